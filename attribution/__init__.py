@@ -1,0 +1,1 @@
+"""What the evidence says. No Django, no Bokeh, no database."""

@@ -1,0 +1,26 @@
+"""CSV for download, in which users' text stays text when a spreadsheet opens it."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Sequence
+
+from attribution.records.values import Value, show_value
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Sequence[Value]]) -> str:
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(map(_cell, header))
+    writer.writerows(map(_cell, row) for row in rows)
+    return out.getvalue()
+
+
+def _cell(value: Value) -> Value:
+    if isinstance(value, str):
+        return f"'{value}" if value.startswith(FORMULA_STARTS) else value
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    return show_value(value) if isinstance(value, bool | tuple | list) else value

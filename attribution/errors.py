@@ -1,0 +1,19 @@
+"""Problems that the user can fix. Any other exception is a bug."""
+
+from collections.abc import Sequence
+
+
+class InputError(Exception):
+    """Bad input or usage. The message names the file and the cause, and is shown as it is."""
+
+
+class AmbiguousInput(InputError):
+    """The input can be read in more than one way; setting `option` to one of `choices` settles it."""
+
+    def __init__(
+        self, question: str, option: str, choices: Sequence[str] = (), preview: Sequence[Sequence[str]] = ()
+    ) -> None:
+        super().__init__(question)
+        self.option = option
+        self.choices = list(choices)
+        self.preview = [list(row) for row in preview]

@@ -1,0 +1,5 @@
+"""Hardware counters and measured peaks."""
+
+from attribution.readers.format import Format
+
+FORMATS: list[Format] = []

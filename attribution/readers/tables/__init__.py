@@ -1,0 +1,5 @@
+"""Home-made logs: tables, JSON and text."""
+
+from attribution.readers.format import Format
+
+FORMATS: list[Format] = []

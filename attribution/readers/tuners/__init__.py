@@ -1,0 +1,5 @@
+"""What auto-tuners write."""
+
+from attribution.readers.format import Format
+
+FORMATS: list[Format] = []

@@ -1,0 +1,1 @@
+"""What readers return. Nothing downstream of these records knows a file format."""

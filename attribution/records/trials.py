@@ -1,0 +1,85 @@
+"""Trials: what a tuner tried, one row per measured configuration, failures included."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from attribution.records.column import ABSENT, Column
+from attribution.records.values import Config
+
+Floats = NDArray[np.float64]
+Role = Literal[
+    "shape", "param", "time", "repeat", "status", "baseline", "cost", "counter", "outcome", "label", "ignored"
+]
+
+
+class ColumnRole(msgspec.Struct, frozen=True):
+    name: str
+    role: Role
+    examples: list[str] = []
+
+
+class Provenance(msgspec.Struct, frozen=True):
+    """What the reader understood, and what the format says about its own trials."""
+
+    format: str
+    columns: list[ColumnRole] = []  # empty where the format fixes the roles
+    time_column: str | None = None
+    unit: str | None = None  # as in the file: "ms", "FPS", "GFLOP/s"
+    rate_scale: float | None = None  # where the file gives a rate: rate = rate_scale / time_us
+    relative_time: bool = False  # only ratios of time_us mean anything (cycles, or a rate with no amount of work)
+    resolution_us: float | None = None  # the smallest step that the timer or its printing shows
+    complete: bool = False  # absent configurations cannot be built
+    winners_only: bool = False
+    biased_sample: bool = False  # only the fastest few were printed
+    toolchain: dict[str, str] = {}
+    notes: list[str] = []  # sentences for the user about how the file was read
+
+
+@dataclass(frozen=True)
+class Trials:
+    provenance: Provenance
+    operator: Column  # text, or None where unknown; likewise dtype and device
+    dtype: Column
+    device: Column
+    shape: dict[str, Column]
+    params: dict[str, Column]
+    time_us: Floats  # NaN exactly where the trial failed
+    failure: Column  # the reason, or None where it ran
+    source: Column  # the file's name
+    repeats_us: Floats | None = None  # rows x repeats, padded with NaN
+    cost_s: Floats | None = None  # what trying it cost the tuner
+    is_baseline: NDArray[np.bool_] | None = None
+    baseline_us: Floats | None = None  # a bare reference time, with no parameters
+    counters: dict[str, Floats] = field(default_factory=dict)  # named in hwmodel.vocabulary
+    outcomes: dict[str, Floats] = field(default_factory=dict)  # other results, under the file's names
+
+    def __len__(self) -> int:
+        return len(self.time_us)
+
+    @property
+    def ran(self) -> NDArray[np.bool_]:
+        return np.isfinite(self.time_us)
+
+    def config(self, row: int) -> Config:
+        return _present(self.params, row)
+
+    def shape_of(self, row: int) -> Config:
+        return _present(self.shape, row)
+
+    def take(self, rows: NDArray[Any]) -> "Trials":
+        def pick(held: Any) -> Any:
+            if isinstance(held, dict):
+                return {name: pick(item) for name, item in held.items()}
+            if isinstance(held, Column):
+                return held.take(rows)
+            return held[rows] if isinstance(held, np.ndarray) else held
+
+        return replace(self, **{name: pick(held) for name, held in vars(self).items()})
+
+
+def _present(columns: dict[str, Column], row: int) -> Config:
+    return {name: column.value(row) for name, column in columns.items() if column.codes[row] != ABSENT}

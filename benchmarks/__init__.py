@@ -1,0 +1,1 @@
+"""Speed and accuracy measurements. Run them with `.venv/bin/python -m benchmarks`."""

@@ -1,0 +1,1 @@
+"""What hardware can do: devices, the cost of operators, rooflines and bottlenecks."""
