@@ -1,0 +1,20 @@
+"""What the surrogate believes about some configurations of one workload."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from attribution.records.trials import Floats
+from attribution.records.values import Config
+
+
+@dataclass(frozen=True)
+class Belief:
+    configs: list[Config]
+    mean: Floats  # of ln(time_us), if it runs
+    covariance: Floats  # of what a measurement would show, calibrated: use it as it is
+    chance: Floats  # that it builds and runs
+
+    def spread(self, weights: Floats) -> Floats:
+        """The standard deviation of each row of `weights @ log time`."""
+        return np.sqrt(np.maximum(np.einsum("ij,ij->i", weights @ self.covariance, weights), 0))
