@@ -1,0 +1,1 @@
+"""What to use on the next shape, and what to stop searching."""

@@ -1,0 +1,136 @@
+"""The guide, the smaller space and the failures, as stored and shown. A loss of 0.05 is 5% slower than the best."""
+
+import msgspec
+
+from attribution.guide.conditions import Condition, all_of, not_all_of
+from attribution.records.values import Config, Value
+
+
+class FailureRule(msgspec.Struct, frozen=True):
+    conditions: list[Condition]  # a trial fails where all of them hold
+    failed: int  # failures that no earlier rule explains
+    ran: int  # trials that match and ran all the same; never one of the fastest
+    cost_s: float | None = None
+    reason: str | None = None  # the commonest reason that the log gives
+    operator: str | None = None
+    device: str | None = None
+
+    @property
+    def text(self) -> str:
+        return all_of(self.conditions)
+
+    @property
+    def constraint(self) -> str:
+        """What a configuration must satisfy to stay clear of these failures."""
+        return not_all_of(self.conditions)
+
+
+class FailureReason(msgspec.Struct, frozen=True):
+    text: str
+    failed: int
+    cost_s: float | None = None
+
+
+class Failures(msgspec.Struct, frozen=True):
+    trials: int
+    failed: int
+    rules: list[FailureRule] = []
+    reasons: list[FailureReason] = []  # the commonest few
+    failed_cost_s: float | None = None  # None where the log has no costs
+    total_cost_s: float | None = None
+
+    @property
+    def explained(self) -> int:
+        return sum(rule.failed for rule in self.rules)
+
+
+class ShapeRule(msgspec.Struct, frozen=True):
+    """Rules do not overlap, and together they cover every shape."""
+
+    conditions: list[Condition]
+    params: Config
+    shape_count: int
+    shapes: list[Config]  # the first few behind it
+    loss: float | None  # the mean over those shapes; None where the log holds only winners
+    worst_loss: float | None
+
+    @property
+    def text(self) -> str:
+        return all_of(self.conditions) or "any shape"
+
+
+class MapPoint(msgspec.Struct, frozen=True):
+    shape: Config
+    x: float
+    y: float
+    rule: int  # index into Guide.rules
+    best: Config
+    best_us: float
+    loss: float | None  # of the rule's configuration on this shape
+
+
+class ShapeMap(msgspec.Struct, frozen=True):
+    x_label: str
+    y_label: str
+    points: list[MapPoint]
+
+
+class KeptValues(msgspec.Struct, frozen=True):
+    name: str
+    kept: list[Value]
+    dropped: list[Value]
+    reason: str
+
+    @property
+    def fixed(self) -> bool:
+        return len(self.kept) == 1
+
+
+class Budget(msgspec.Struct, frozen=True):
+    """The first `size` of the ranked configurations. Losses are on shapes left out, or None where there were none."""
+
+    size: int
+    expected_loss: float | None
+    worst_loss: float | None
+    cost_s: float | None = None  # of tuning one shape
+
+
+class Space(msgspec.Struct, frozen=True):
+    tried: int  # distinct configurations in the log
+    ranked: list[Config]  # most useful first; a budget takes a prefix
+    chosen: Budget
+    curve: list[Budget]
+    values: list[KeptValues]
+    values_size: int  # configurations in the grid of kept values
+    values_loss: float | None
+    constraints: list[FailureRule]
+    cost_s: float | None = None  # of tuning one shape over everything tried
+
+    @property
+    def configs(self) -> list[Config]:
+        return self.ranked[: self.chosen.size]
+
+
+class Guide(msgspec.Struct, frozen=True):
+    """For one operator, data type and device."""
+
+    operator: str | None
+    dtype: str | None
+    device: str | None
+    shape_names: list[str]
+    shape_count: int
+    rules: list[ShapeRule]
+    rules_loss: float | None  # of following the rules, on shapes left out
+    recommend_loss: float | None  # of the fitted recommendation, on shapes left out
+    nearest_loss: float | None  # of copying the nearest shape's winner, for comparison
+    shape_map: ShapeMap | None
+    space: Space
+    caveats: list[str]  # what could not be checked, in sentences
+
+
+class Recommendation(msgspec.Struct, frozen=True):
+    params: Config
+    expected_loss: float | None
+    basis: str  # "measured" on this very shape, or "estimated"
+    why: list[str]
+    alternatives: list[Config] = []
