@@ -1,0 +1,1 @@
+"""Whole models: which step bought what, which operators changed, and whether targets are met."""

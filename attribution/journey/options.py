@@ -1,0 +1,33 @@
+"""What the user says about a journey."""
+
+from typing import Literal
+
+import msgspec
+
+Relation = Literal["<=", "<", ">=", ">"]
+
+
+class Target(msgspec.Struct, frozen=True):
+    metric: str  # latency_ms, power_w, memory_mb, cosine, or any other reading
+    relation: Relation
+    limit: float
+
+
+class StepOptions(msgspec.Struct, frozen=True, omit_defaults=True):
+    title: str = ""  # shown in place of the step's name
+    note: str = ""
+    iterations: int | None = None
+    readings: dict[str, float] = {}  # typed in, such as latency_ms; they win over what files say
+
+
+class JourneyOptions(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Steps are referred to by name: that of their folder, or of their file up to the first dot."""
+
+    step_of_file: dict[str, str] = {}  # file name -> step name, where the default does not fit
+    order: list[str] = []  # steps that are not listed follow in the order of their files
+    steps: dict[str, StepOptions] = {}
+    iterations: list[int] = []  # one count for all steps, or one per step
+    targets: list[Target] = []
+    fail_over: float | None = None  # 0.05 fails a last step that is over 5% slower than the first
+    device: str | None = None  # for profiles that name none
+    pairs: list[tuple[str, str]] = []  # comparisons wanted in a journey too long to hold every pair
