@@ -1,0 +1,108 @@
+"""Contributions as a linear map over the mixes of baseline and best: log_gain = weights @ log_time.
+
+Mix number m takes the best's value for group i where bit i of m is set, so mix 0 is the baseline and the last the best.
+"""
+
+from functools import cache
+from math import factorial
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+MOST_EXACT = 12  # groups; past this, orders are sampled
+SAMPLED_MIXES = 1000
+
+
+@cache
+def all_mixes(groups: int) -> Flags:
+    """Mixes x groups: whether the group has the best's value."""
+    return (np.arange(2**groups)[:, None] >> np.arange(groups) & 1).astype(bool)
+
+
+def order_weights(runs: Floats) -> Floats | None:
+    """Groups x mixes: each group's gain averaged over the orders whose every step runs; None where none does.
+
+    `runs` is 1 for a mix that runs, 0 for one that does not, and otherwise the chance that it does.
+    """
+    groups = len(runs).bit_length() - 1
+    return _plain_weights(groups) if runs.min() == 1 else _weights(runs, groups)
+
+
+@cache
+def pair_weights(groups: int) -> tuple[list[tuple[int, int]], NDArray[np.intp], Floats]:
+    """The Shapley interaction index: the pairs, their squares of mixes (pairs x 4 x contexts), each context's weight."""
+    pairs = [(first, second) for first in range(groups) for second in range(first + 1, groups)]
+    mixes = np.arange(2**groups)
+    squares = [_square(mixes, 1 << first, 1 << second) for first, second in pairs]
+    sizes = all_mixes(groups - 2).sum(axis=1).tolist()
+    shares = [factorial(size) * factorial(groups - 2 - size) / factorial(groups - 1) for size in sizes]
+    return pairs, np.array(squares), np.array(shares)
+
+
+def sampled_orders(groups: int) -> tuple[Flags, NDArray[np.intp]]:
+    """Mixes x groups, baseline first and best last, and orders x steps: the mixes that each order passes through.
+
+    Each order comes with its reverse, which makes the estimate exact for interactions of two.
+    """
+    rng = np.random.default_rng(0)
+    ranks = rng.permuted(np.tile(np.arange(groups), (max(1, SAMPLED_MIXES // groups // 2), 1)), axis=1)
+    ranks = np.concatenate([ranks, groups - 1 - ranks])
+    steps = ranks[:, None, :] < np.arange(groups + 1)[None, :, None]
+    singles = np.eye(groups, dtype=bool)
+    members, index = np.unique(np.concatenate([*steps, singles, ~singles]), axis=0, return_inverse=True)
+    return members, index[: len(ranks) * (groups + 1)].reshape(len(ranks), groups + 1)
+
+
+def path_weights(members: Flags, paths: NDArray[np.intp], runs: Floats) -> Floats | None:
+    """As `order_weights`, over the given orders only."""
+    chance = runs[paths].prod(axis=1)
+    if not chance.any():
+        return None
+    moved = (members[paths[:, 1:]] & ~members[paths[:, :-1]]).argmax(axis=2)
+    weights = np.zeros(members.shape[::-1])
+    np.add.at(weights, (moved, paths[:, :-1]), chance[:, None])
+    np.add.at(weights, (moved, paths[:, 1:]), -chance[:, None])
+    return weights / chance.sum()
+
+
+def _square(mixes: NDArray[np.intp], first: int, second: int) -> list[NDArray[np.intp]]:
+    neither = mixes[mixes & (first | second) == 0]
+    return [neither, neither | first, neither | second, neither | first | second]
+
+
+@cache
+def _plain_weights(groups: int) -> Floats | None:
+    return _weights(np.ones(2**groups), groups)
+
+
+def _weights(runs: Floats, groups: int) -> Floats | None:
+    ways_to, ways_from = _ways(runs, groups), _ways(runs[::-1], groups)[::-1]
+    if not ways_to[-1]:
+        return None
+    beside = _neighbours(groups)
+    leaving, arriving = ways_to * ways_from[beside], ways_to[beside] * ways_from
+    return np.where(all_mixes(groups).T, -arriving, leaving) / ways_to[-1]
+
+
+def _ways(runs: Floats, groups: int) -> Floats:
+    """How many orders reach each mix from the first through mixes that run."""
+    ways = np.zeros(len(runs))
+    ways[0] = 1
+    for mixes, beside in _layers(groups):
+        ways[mixes] = runs[mixes] * ways[beside].sum(axis=0)
+    return ways
+
+
+@cache
+def _neighbours(groups: int) -> NDArray[np.intp]:
+    return np.arange(2**groups) ^ (1 << np.arange(groups))[:, None]
+
+
+@cache
+def _layers(groups: int) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    sizes = all_mixes(groups).sum(axis=1)
+    layers = [np.flatnonzero(sizes == size) for size in range(1, groups + 1)]
+    return [(mixes, _neighbours(groups)[:, mixes]) for mixes in layers]
