@@ -75,7 +75,9 @@ def gemm_view(operator: str | None, shape: Shape, kind: Kind | None = None) -> G
     return gemm if gemm and 0 < math.prod(gemm) < math.inf else None
 
 
-def cost_of(operator: str | None, shape: Shape, element_bytes: float, model: OperatorModel | None = None) -> Cost | None:
+def cost_of(
+    operator: str | None, shape: Shape, element_bytes: float, model: OperatorModel | None = None
+) -> Cost | None:
     """None where the operator or one of its sizes is unknown. A stated formula may raise FormulaError."""
     kind = (model and model.kind) or kind_of(operator, shape)
     flops, elements = _WORK[kind](_Sizes(shape)) if kind else (math.nan, math.nan)

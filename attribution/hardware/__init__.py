@@ -1,0 +1,1 @@
+"""Why it is faster, in hardware terms."""
