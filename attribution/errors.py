@@ -11,9 +11,15 @@ class AmbiguousInput(InputError):
     """The input can be read in more than one way; setting `option` to one of `choices` settles it."""
 
     def __init__(
-        self, question: str, option: str, choices: Sequence[str] = (), preview: Sequence[Sequence[str]] = ()
+        self,
+        question: str,
+        option: str,
+        choices: Sequence[str] = (),
+        preview: Sequence[Sequence[str]] = (),
+        fingerprint: str | None = None,
     ) -> None:
         super().__init__(question)
         self.option = option
         self.choices = list(choices)
-        self.preview = [list(row) for row in preview]
+        self.preview = [list(row) for row in preview]  # the header, then a few rows
+        self.fingerprint = fingerprint  # the same for files with the same header, so that an answer can be remembered

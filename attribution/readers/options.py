@@ -4,11 +4,12 @@ from typing import Literal
 
 import msgspec
 
+from attribution.records.trials import Role
 from attribution.records.values import Config
 
 
 class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Each field is the command-line option of the same name."""
+    """Each field but `roles` is the command-line option of the same name."""
 
     shape: list[str] | None = None
     params: list[str] | None = None
@@ -20,3 +21,4 @@ class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     dtype: str | None = None
     device: str | None = None
     complete: bool = False
+    roles: dict[str, Role] = {}  # corrections from the upload page: a name in Provenance.columns, and what it is

@@ -1,20 +1,36 @@
 """Recognise a file by its content and hand it to its reader."""
 
+import re
+from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any
+
+import msgspec
 
 from attribution.readers import counters, tables, timelines, tuners
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
+from attribution.records.column import Column
+from attribution.records.trials import Trials
 
 # Home-made tables come last: they accept whatever no tool's own format claims.
 FORMATS = [*counters.FORMATS, *timelines.FORMATS, *tuners.FORMATS, *tables.FORMATS]
 
 
 def read(source: Source, options: ReadOptions) -> Any:
-    if not source.data.strip():
-        raise source.error("the file is empty")
+    if not re.search(rb"[^\s\xef\xbb\xbf\xff\xfe]", source.data):
+        raise source.unknown("the file is empty")
     for candidate in FORMATS:
         if candidate.recognises(source):
-            return resolve_name(candidate.reader)(source, options)
-    raise source.error("it is not a tuner log or a profile that Retrotune knows")
+            record = resolve_name(candidate.reader)(source, options)
+            return _supplied(record, options) if isinstance(record, Trials) else record
+    raise source.unknown("it is not a tuner log or a profile that Retrotune knows")
+
+
+def _supplied(trials: Trials, options: ReadOptions) -> Trials:
+    """What the user says of the workload replaces what the file says."""
+    named = {"operator": options.operator, "dtype": options.dtype, "device": options.device}
+    given: dict[str, Any] = {name: Column.constant(value, len(trials)) for name, value in named.items() if value}
+    shape = trials.shape | {name: Column.constant(value, len(trials)) for name, value in options.set.items()}
+    provenance = msgspec.structs.replace(trials.provenance, complete=trials.provenance.complete or options.complete)
+    return replace(trials, shape=shape, provenance=provenance, **given)

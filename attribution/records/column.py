@@ -1,7 +1,8 @@
 """A column as integer codes plus typed levels, since real columns mix 64, "auto", None, True and lists."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -21,10 +22,11 @@ class Column:
     def from_codes(cls, codes: NDArray[Any], levels: Iterable[Value]) -> Self:
         """Accepts levels in any order, with duplicates."""
         given = [canonical(level) for level in levels]
-        ordered = sorted({identity(level): level for level in given}.values(), key=_rank)
-        position = {identity(level): code for code, level in enumerate(ordered)}
-        recode = np.array([*(position[identity(level)] for level in given), ABSENT], dtype=np.int32)
-        return cls(recode[codes], tuple(ordered))
+        ranks = [_rank(level) for level in given]
+        distinct = dict(sorted(dict(zip(ranks, given, strict=True)).items()))
+        position = {rank: code for code, rank in enumerate(distinct)}
+        recode = np.array([*(position[rank] for rank in ranks), ABSENT], dtype=np.int32)
+        return cls(recode.take(codes), tuple(distinct.values()))
 
     @classmethod
     def of(cls, values: Iterable[Value]) -> Self:
@@ -47,8 +49,41 @@ class Column:
     def take(self, rows: NDArray[Any]) -> "Column":
         return Column(self.codes[rows], self.levels)
 
+    def where(self, test: Callable[[Value], bool]) -> NDArray[np.bool_]:
+        """The rows whose value passes `test`, which runs once per level. An absent cell never passes."""
+        return np.array([*map(test, self.levels), False], dtype=np.bool_).take(self.codes)
+
+    def mapped(self, change: Callable[[Value], Value]) -> "Column":
+        return Column.from_codes(self.codes, map(change, self.levels))
+
+    def overlaid(self, rows: NDArray[np.bool_], value: Value) -> "Column":
+        """With `value` in the marked rows."""
+        if not rows.any():
+            return self
+        return Column.from_codes(np.where(rows, len(self.levels), self.codes), [*self.levels, value]).compacted()
+
+    def compacted(self) -> "Column":
+        """Without the levels that no row has."""
+        used = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        recode = np.append(np.cumsum(used) - 1, ABSENT).astype(np.int32)
+        return Column(recode.take(self.codes), tuple(compress(self.levels, used)))
+
+
+def group_ids(columns: Iterable[Column], rows: int) -> NDArray[np.int64]:
+    """Numbers from 0 up, equal exactly for rows that agree in every column."""
+    key, span = np.zeros(rows, dtype=np.int64), 1
+    for column in columns:
+        size = len(column.levels) + 1
+        if span * size >= 2**62:
+            key, span = np.unique(key, return_inverse=True)[1], rows
+        key, span = key * size + (column.codes + 1), span * size
+    if span > 4 * rows:
+        return np.unique(key, return_inverse=True)[1]
+    return (np.cumsum(np.bincount(key, minlength=1) > 0) - 1).take(key)
+
 
 def _rank(level: Value) -> tuple[int, float, str]:
-    if isinstance(level, int | float):
-        return (0, level, identity(level))
-    return (1, 0, identity(level))
+    """Sorts levels, and is equal only for the same value."""
+    if isinstance(level, int | float) and level == level:
+        return (0, level, "flag" if isinstance(level, bool) else "")
+    return (1, 0, f'"{level}"' if isinstance(level, str) else identity(level))

@@ -7,12 +7,25 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from attribution.records.column import ABSENT, Column
+from attribution.records.column import ABSENT, Column, group_ids
 from attribution.records.values import Config
 
 Floats = NDArray[np.float64]
 Role = Literal[
-    "shape", "param", "time", "repeat", "status", "baseline", "cost", "counter", "outcome", "label", "ignored"
+    "shape",
+    "param",
+    "time",
+    "repeat",
+    "status",
+    "baseline",
+    "cost",
+    "counter",
+    "outcome",
+    "label",
+    "ignored",
+    "operator",
+    "dtype",
+    "device",
 ]
 
 
@@ -29,6 +42,7 @@ class Provenance(msgspec.Struct, frozen=True):
     columns: list[ColumnRole] = []  # empty where the format fixes the roles
     time_column: str | None = None
     unit: str | None = None  # as in the file: "ms", "FPS", "GFLOP/s"
+    fingerprint: str | None = None  # the same for files with the same header; see AmbiguousInput
     rate_scale: float | None = None  # where the file gives a rate: rate = rate_scale / time_us
     relative_time: bool = False  # only ratios of time_us mean anything (cycles, or a rate with no amount of work)
     resolution_us: float | None = None  # the smallest step that the timer or its printing shows
@@ -69,6 +83,12 @@ class Trials:
 
     def shape_of(self, row: int) -> Config:
         return _present(self.shape, row)
+
+    def workload_ids(self) -> NDArray[np.int64]:
+        return group_ids([self.operator, self.dtype, self.device, *self.shape.values()], len(self))
+
+    def workload_count(self) -> int:
+        return int(self.workload_ids().max(initial=-1)) + 1
 
     def take(self, rows: NDArray[Any]) -> "Trials":
         def pick(held: Any) -> Any:

@@ -1,0 +1,230 @@
+"""Delimited text as people save it: any separator, title lines, blank rows, decimal commas, any letter case."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from attribution.readers import limits
+from attribution.readers.source import HEAD_CHARACTERS, Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SEPARATORS = ",\t;|"
+SAMPLE_ROWS = 300
+MISSING = ["", "nan", "NaN", "NAN", "-nan", "N/A", "n/a", "NA", "#N/A", "-", "--"]
+NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*%?")
+DECIMAL_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?")
+DECIMAL_POINT = re.compile(r"[-+]?(0\.\d+|\d*\.(\d{1,2}|\d{4,})|\d{4,}\.\d+|\d{1,3}(,\d{3})+\.\d+)([eE][-+]?\d+)?")
+
+csv.field_size_limit(1 << 30)  # cells hold whole build logs
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]  # stripped, in the file's order
+    separator: str
+    decimal: str
+    line: int  # how many lines come before the first row of data
+    preamble: str  # the text above the header
+    rows: list[list[str]]  # the first rows below it
+
+
+def find_header(source: Source, required: Iterable[str] = ()) -> Header | None:
+    """The row that names all of `required` in any case; with none, the row that best heads a table. No pandas."""
+    wanted = {name.casefold() for name in required}
+    if wanted and not all(name in _folded_head(source) for name in wanted):
+        return None
+    found = [best for separator in SEPARATORS if (best := _best_header(source, separator, wanted))]
+    return max(found, key=lambda scored: scored[0])[1] if found else None
+
+
+def has_columns(source: Source, *names: str) -> bool:
+    """Cheap, for recognising a format."""
+    return find_header(source, names) is not None
+
+
+def read_frame(
+    source: Source, required: Iterable[str] = (), known: Iterable[str] = (), **options: Any
+) -> "pd.DataFrame":
+    """The table under the header. Columns in `required` and `known` take the spelling given there.
+
+    `options` go to pandas.read_csv (`dtype=str`, `usecols=...`). Blank rows and repeated headers are dropped.
+    """
+    required = list(required)
+    header = _require_header(source, required)
+    return frame_under(source, header, _spelled(header.names, [*required, *known]), **options)
+
+
+def read_dicts(source: Source, required: Iterable[str] = (), known: Iterable[str] = ()) -> list[dict[str, str]]:
+    """As read_frame, without pandas: stripped text, with decimal commas turned into points. For small files."""
+    required = list(required)
+    header = _require_header(source, required)
+    names = _spelled(header.names, [*required, *known])
+    rows = _cleaned(source, header.separator, header.decimal, header.line)
+    return [dict(zip(names, row + [""] * len(names), strict=False)) for row in rows if row != header.names]
+
+
+def read_rows(source: Source) -> list[list[str]]:
+    """Every row of a file that has no header, cleaned as by read_dicts. Title lines come back as short rows."""
+    separator = max(SEPARATORS[::-1], key=lambda mark: sum(len(row) > 1 for _, row in _sample(source, mark)))
+    return list(
+        _cleaned(source, separator, _decimal_mark([row for _, row in _sample(source, separator)], separator), 0)
+    )
+
+
+def frame_under(source: Source, header: Header, names: Sequence[str] | None = None, **options: Any) -> "pd.DataFrame":
+    import pandas as pd
+
+    names = names or _spelled(header.names, [])
+    limits.check_table(source.name, source.utf8.count(b"\n"), len(names))
+    defaults = {"usecols": range(len(names)), "na_values": MISSING, "thousands": "." if header.decimal == "," else None}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            frame = pd.read_csv(
+                _body(source, header),
+                sep=header.separator,
+                decimal=header.decimal,
+                names=names,
+                header=0,
+                index_col=False,
+                skipinitialspace=True,
+                keep_default_na=False,
+                encoding_errors="replace",
+                **(defaults | options),
+            )
+    except (ValueError, OverflowError) as error:
+        cause = "a quoted cell is never closed" if "EOF inside string" in str(error) else str(error).strip()
+        raise source.error(f"the table is broken or cut short ({cause})") from error
+    return _without_filler(frame, header, names)
+
+
+def _body(source: Source, header: Header) -> io.BytesIO:
+    """From the header on. Skipped by bytes, as a stray quote in a title would swallow the table."""
+    body = io.BytesIO(source.utf8 if b"\n" in source.utf8[: 4 * HEAD_CHARACTERS] else source.text.encode())
+    for _ in range(header.preamble.count("\n")):
+        body.readline()
+    return body
+
+
+def _without_filler(frame: "pd.DataFrame", header: Header, names: Sequence[str]) -> "pd.DataFrame":
+    if frame.empty:
+        return frame
+    first = frame.iloc[:, 0]
+    filler = first.isna()
+    if filler.any():
+        filler &= frame.isna().all(axis="columns")
+    if first.dtype.kind not in "iufb":
+        filler |= first == header.names[list(names).index(frame.columns[0])]
+    return frame[~filler].reset_index(drop=True) if filler.any() else frame
+
+
+def _require_header(source: Source, required: list[str]) -> Header:
+    header = find_header(source, required)
+    if header is None:
+        raise source.error(f"no header row names {', '.join(required)}" if required else "it has no header row")
+    return header
+
+
+def _spelled(names: list[str], spellings: list[str]) -> list[str]:
+    """Distinct names: an unnamed column is "column 3", and a second "time" is "time.1"."""
+    spelling = {name.casefold(): name for name in spellings}
+    seen: Counter[str] = Counter()
+    spelled = []
+    for place, given in enumerate(names, 1):
+        stem = name = given if given in spellings else spelling.get(given.casefold(), given) or f"column {place}"
+        while seen[name]:
+            name = f"{stem}.{seen[stem]}"
+            seen[stem] += bool(seen[name])
+        seen[name] += 1
+        spelled.append(name)
+    return spelled
+
+
+def _cleaned(source: Source, separator: str, decimal: str, skip: int) -> Iterator[list[str]]:
+    limits.check_table(source.name, source.utf8.count(b"\n"), 1)
+    for row in csv.reader(islice(source.open(), skip, None), delimiter=separator, skipinitialspace=True):
+        cells = [cell.strip() for cell in row]
+        if any(cells):
+            yield [with_decimal_point(cell) for cell in cells] if decimal == "," else cells
+
+
+def with_decimal_point(cell: str) -> str:
+    return cell.replace(".", "").replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell
+
+
+def _folded_head(source: Source) -> str:
+    if "folded head" not in source.memo:
+        source.memo["folded head"] = source.head.casefold()
+    return source.memo["folded head"]
+
+
+def _sample(source: Source, separator: str) -> list[tuple[range, list[str]]]:
+    """The first rows that hold anything, each with the lines that it spans."""
+    key = f"rows split at {separator}"
+    if key not in source.memo:
+        source.memo[key] = list(islice(_numbered_rows(source, separator), SAMPLE_ROWS))
+    return source.memo[key]
+
+
+def _numbered_rows(source: Source, separator: str) -> Iterator[tuple[range, list[str]]]:
+    if separator not in source.head:
+        return
+    # Wide exports have headers longer than the head.
+    text = source.head if source.head.count("\n") > 8 else source.open().read(16 * HEAD_CHARACTERS)
+    reader, start = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 0
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        if any(cells):
+            yield range(start, reader.line_num), cells
+        start = reader.line_num
+
+
+def _best_header(source: Source, separator: str, wanted: set[str]) -> tuple[int, Header] | None:
+    sample = _sample(source, separator)
+    scores = _named_scores(sample, wanted) if wanted else _header_scores(sample)
+    if not scores:
+        return None
+    place = max(scores, key=scores.__getitem__)
+    (lines, names), rows = sample[place], [row for _, row in sample[place + 1 :]]
+    preamble = "".join(islice(source.open(), lines.start))
+    return scores[place], Header(names, separator, _decimal_mark(rows, separator), lines.stop, preamble, rows)
+
+
+def _named_scores(sample: list[tuple[range, list[str]]], wanted: set[str]) -> dict[int, int]:
+    for place, (_, row) in enumerate(sample):
+        if len(row) >= len(wanted) and wanted <= {cell.casefold() for cell in row}:
+            return {place: len(row)}
+    return {}
+
+
+def _header_scores(sample: list[tuple[range, list[str]]]) -> dict[int, int]:
+    """Names in a row, times the rows below that are as wide and hold a number."""
+    below: Counter[int] = Counter()
+    scores = {}
+    for place in reversed(range(len(sample))):
+        row = sample[place][1]
+        numbers = sum(1 for cell in row if NUMBER.fullmatch(cell))
+        names = len(set(row) - {""}) - numbers
+        if names >= 2 and names > 3 * numbers and 2 * names >= len(row):
+            # A trailing separator makes the header or the rows one cell wider.
+            support = below[len(row)] + below[-len(row)] + (below[len(row) - 1] if row[-1] == "" else 0)
+            scores[place] = (names - 2 * numbers) * (2 * support + 1)
+        below[len(row)] += any(cell[:1].isdigit() or cell[-1:].isdigit() for cell in row)
+        below[1 - len(row)] += row[-1] == ""
+    return dict(sorted(scores.items()))
+
+
+def _decimal_mark(rows: list[list[str]], separator: str) -> str:
+    cells = [cell for row in rows for cell in row[:200] if "," in cell or "." in cell]
+    commas = [cell for cell in cells if DECIMAL_COMMA.fullmatch(cell)]
+    if not commas or any(DECIMAL_POINT.fullmatch(cell) for cell in cells):
+        return "."
+    grouped = all(re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell) for cell in commas)  # 1,234 may be a thousand and more
+    return "." if grouped and separator != ";" else ","

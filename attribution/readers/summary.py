@@ -1,0 +1,60 @@
+"""What `inspect` says of a record: plain counts and sums over the file."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from attribution.records.profile import Profile
+from attribution.records.trials import Trials
+
+
+def summarise(record: Any) -> dict[str, Any]:
+    if isinstance(record, Trials):
+        return _of_trials(record)
+    if isinstance(record, Profile):
+        return _of_profile(record)
+    # Small records say what they hold through a `summary()` method of their own.
+    details = record.summary() if hasattr(record, "summary") else {}
+    return {"format": record.format, "kind": type(record).__name__.lower(), **details}
+
+
+def _of_trials(trials: Trials) -> dict[str, Any]:
+    provenance, ran = trials.provenance, trials.ran
+    timed = ran.any() and not provenance.relative_time
+    return {
+        "format": provenance.format,
+        "kind": "trials",
+        "trials": len(trials),
+        "failed": int((~ran).sum()),
+        "workloads": trials.workload_count(),
+        "best_us": float(np.nanmin(trials.time_us)) if timed else None,
+        "params": list(trials.params),
+        "shape": list(trials.shape),
+        "time_column": provenance.time_column,
+        "unit": provenance.unit,
+        "operators": _named(trials.operator.levels),
+        "dtypes": _named(trials.dtype.levels),
+        "devices": _named(trials.device.levels),
+        "columns": msgspec.to_builtins(provenance.columns),
+        "notes": provenance.notes,
+    }
+
+
+def _named(levels: tuple[Any, ...]) -> list[str]:
+    return [str(level) for level in levels if level is not None]
+
+
+def _of_profile(profile: Profile) -> dict[str, Any]:
+    timed = np.isfinite(profile.time_us).any()
+    return {
+        "format": profile.format,
+        "kind": "profile",
+        "launches": int(profile.calls.sum()),
+        "total_us": float(np.nansum(profile.time_us)) if timed else None,
+        "kernels": len(set(profile.names)),
+        "iterations": profile.iterations,
+        "devices": _named((profile.device,)),
+        "counters": [*profile.counters, *profile.labels],
+        "notes": profile.notes,
+    }

@@ -1,0 +1,85 @@
+"""The files that a command is given, and the options that say how to read them."""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from attribution.errors import InputError
+from attribution.readers.options import ReadOptions
+from attribution.records.trials import Trials
+from attribution.records.values import Config, parse_value
+
+# A comma starts a new pair only before `name=`, so that a value may be a list: tile=[64,64],warps=4
+NEXT_PAIR = re.compile(r"[,，](?=[^,，=\[\]()]*(?:\([^()=]*\))?\s*=)")
+
+
+def add_read_options(parser: argparse.ArgumentParser) -> None:
+    """Adds the options only: each command declares its own `files`."""
+    group = parser.add_argument_group("reading", "Override what was recognised, or supply what a file lacks.")
+    group.add_argument("--shape", type=_names, metavar="M,N,K", help="the columns that describe the problem")
+    group.add_argument("--params", type=_names, metavar="a,b", help="the columns that were tuned")
+    group.add_argument("--time", metavar="COLUMN", help="the column that holds the time or the rate")
+    group.add_argument("--unit", help="its unit: s, ms, us, ns, cycles, FPS, GFLOP/s, ...")
+    group.add_argument("--direction", choices=["lower", "higher"], help="which is better, where the unit does not say")
+    group.add_argument("--set", action="append", default=[], metavar="M=512", help="shape values that the file lacks")
+    group.add_argument("--operator", help="such as matmul or conv2d")
+    group.add_argument("--dtype", help="such as fp16")
+    group.add_argument("--device", help='such as "H100 SXM"')
+    group.add_argument("--complete", action="store_true", help="configurations that are absent cannot be built")
+
+
+def read_options(args: argparse.Namespace) -> ReadOptions:
+    given = {name: getattr(args, name) for name in ReadOptions.__struct_fields__ if hasattr(args, name)}
+    return ReadOptions(**given | {"set": parse_assignments(",".join(args.set))})
+
+
+def parse_assignments(text: str) -> Config:
+    pairs = [pair.partition("=") for pair in NEXT_PAIR.split(text.strip(" ,")) if pair.strip()]
+    if any(not (name.strip() and value.strip()) for name, _, value in pairs):
+        raise InputError(f"Cannot read {text!r}: write name=value pairs with commas between them, as in M=512,N=64.")
+    return {name.strip(): parse_value(value) for name, _, value in pairs}
+
+
+def read_records(paths: Iterable[str | Path], options: ReadOptions) -> list[tuple[str, Any]]:
+    """(name, record) for each file. Other files in a folder or archive, such as a README, are named and left out."""
+    paths = [Path(path) for path in paths]
+    names = [path.resolve().name for path in paths]
+    shown = names if len(set(names)) == len(names) else [path.as_posix() for path in paths]
+    return [record for path, name in zip(paths, shown, strict=True) for record in _records_in(path, name, options)]
+
+
+def read_trials(args: argparse.Namespace) -> Trials:
+    """The tuner logs in `args.files`, as one run."""
+    from attribution.records.merge import merge_trials
+
+    records = read_records(args.files, read_options(args))
+    logs = [record for _, record in records if isinstance(record, Trials)]
+    if not logs:
+        names = ", ".join(name for name, _ in records)
+        raise InputError(f"{names}: no tuning trials here. For profiles, use `compare` or `roofline`.")
+    return merge_trials(logs)
+
+
+def _records_in(path: Path, name: str, options: ReadOptions) -> Iterator[tuple[str, Any]]:
+    from attribution.readers.registry import read
+    from attribution.readers.source import UnknownFormat
+    from attribution.readers.unpack import sources_from
+
+    unknown, found = [], False
+    for source in sources_from(path, name):
+        try:
+            yield source.name, read(source, options)
+            found = True
+        except UnknownFormat as error:
+            unknown.append(str(error))
+    if not found:
+        raise UnknownFormat("\n".join(unknown[:10]) or f"{name}: it holds no files")
+    for message in unknown:
+        print(f"Left out {message}", file=sys.stderr)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in re.split("[,，]", text) if name.strip()]
