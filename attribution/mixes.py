@@ -8,11 +8,14 @@ import numpy as np
 
 from attribution.records.trials import Floats
 from attribution.records.values import Config
-from attribution.weights import MOST_EXACT, all_mixes, order_weights, path_weights, sampled_orders
+from attribution.weights import all_mixes, order_weights, path_weights, sampled_orders
 from attribution.workloads import Codes, Flags, Indices, Workload
 
 Groups = list[list[int]]  # positions in workload.names
 NOT_TRIED = -1
+MOST_EXACT = 14  # groups; past this, or with more mixes to estimate than a sample holds, orders are sampled
+MOST_ESTIMATED = 1024
+MOST_STOPS = 4096
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,10 @@ class Mixes:
         return (np.isfinite(self.log_time) | self.missing).astype(float)
 
     @cached_property
-    def weights(self) -> Floats | None:
-        """Groups x mixes, taking every missing mix to run."""
-        return self.weights_for(self.may_run)
+    def weights(self) -> Floats:
+        """Groups x mixes, taking every missing mix to run; all zero where no order does."""
+        weights = self.weights_for(self.may_run)
+        return np.zeros(self.members.shape[::-1]) if weights is None else weights
 
     def weights_for(self, runs: Floats) -> Floats | None:
         return order_weights(runs) if self.paths is None else path_weights(self.members, self.paths, runs)
@@ -76,20 +80,21 @@ class Mixes:
 
 
 def find_mixes(workload: Workload, baseline: int, best: int, tied: Callable[[int, int], bool]) -> Mixes:
-    """`tied` says whether two parameters never vary apart. The result always has weights."""
+    """`tied` says whether two parameters never vary apart. Some order of the result's groups always runs."""
     changed = np.flatnonzero(workload.codes[baseline] != workload.codes[best]).tolist()
     mixes = _lay_out(workload, baseline, best, [[position] for position in changed])
     if not np.isfinite(mixes.log_time).all():
         groups = _tie_up(changed, tied)
         mixes = mixes if len(groups) == len(changed) else _lay_out(workload, baseline, best, groups)
-    while mixes.weights is None:
+    while not mixes.weights.any():
         mixes = _lay_out(workload, baseline, best, _join(mixes.groups, _forced_moves(mixes)))
     return mixes
 
 
 def _lay_out(workload: Workload, baseline: int, best: int, groups: Groups) -> Mixes:
     tried, members = _tried_mixes(workload, baseline, best, groups)
-    if len(groups) <= MOST_EXACT:
+    missing = 0 if workload.trials.provenance.complete else 2 ** len(groups) - len(tried)
+    if len(groups) <= MOST_EXACT and missing <= MOST_ESTIMATED:
         index = np.full(2 ** len(groups), NOT_TRIED)
         index[members @ (1 << np.arange(len(groups)))] = tried
         return Mixes(workload, baseline, best, groups, all_mixes(len(groups)), index)
@@ -130,7 +135,7 @@ def _forced_moves(mixes: Mixes) -> Flags:
         tried, members = _tried_mixes(mixes.workload, mixes.baseline, mixes.best, mixes.groups)
         stops = members[mixes.workload.ran[tried]]
     stops = stops[np.argsort(stops.sum(axis=1), kind="stable")]
-    stops = np.concatenate([stops[:-1][: 2**MOST_EXACT], stops[-1:]])
+    stops = np.concatenate([stops[:-1][:MOST_STOPS], stops[-1:]])
     leads_to = stops.astype(np.float32) @ (~stops).T.astype(np.float32) == 0
     np.fill_diagonal(leads_to, False)
     before, after = _depths(leads_to), _depths(leads_to.T[::-1, ::-1])[::-1]

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-MOST_EXACT = 12  # groups; past this, orders are sampled
 SAMPLED_MIXES = 1000
 
 
@@ -33,7 +32,7 @@ def order_weights(runs: Floats) -> Floats | None:
 
 @cache
 def pair_weights(groups: int) -> tuple[list[tuple[int, int]], NDArray[np.intp], Floats]:
-    """The Shapley interaction index: the pairs, their squares of mixes (pairs x 4 x contexts), each context's weight."""
+    """For the Shapley interaction index: the pairs, their mixes (pairs x 4 x contexts), and each context's weight."""
     pairs = [(first, second) for first in range(groups) for second in range(first + 1, groups)]
     mixes = np.arange(2**groups)
     squares = [_square(mixes, 1 << first, 1 << second) for first, second in pairs]

@@ -71,7 +71,8 @@ class Workload:
 
     @cached_property
     def best(self) -> int | None:
-        return int(np.where(self.ran, self.time_us, np.inf).argmin()) if self.ran.any() else None
+        fastest = int(np.where(self.ran, self.time_us, np.inf).argmin())
+        return fastest if self.ran[fastest] else None
 
     @cached_property
     def columns(self) -> list[Column]:

@@ -1,0 +1,162 @@
+"""The retrospective in sentences."""
+
+import math
+from typing import TYPE_CHECKING
+
+from attribution.figures import count, duration, factor, number, percent, ratio
+from attribution.records.values import Config, show_value
+from attribution.results import Contribution, Interaction, Summary, WorkloadDetail
+
+if TYPE_CHECKING:
+    from attribution.baseline import Located
+    from attribution.records.trials import Provenance
+
+NOTABLE = 0.02  # a log gain smaller than this is not worth a sentence
+WINNERS_ONLY = "The log holds only the winner of each search, so nothing shows what the other configurations cost."
+BIASED = "The log prints only the fastest few candidates, and estimates from those alone would flatter every parameter."
+
+
+class Clock:
+    """Shows a time in the log's own terms where microseconds would be made up."""
+
+    def __init__(self, source: "Provenance | Summary") -> None:
+        self.is_relative, self._unit, self._scale = source.relative_time, source.unit, source.rate_scale
+
+    @property
+    def is_rate(self) -> bool:
+        return self.is_relative and self._scale is not None
+
+    @property
+    def unit(self) -> str:
+        return (self._unit or "") if self.is_relative else "µs"
+
+    def value(self, time_us: float) -> float:
+        return self._scale / time_us if self._scale and self.is_relative else time_us
+
+    def __call__(self, time_us: float | None) -> str:
+        if time_us is None or not self.is_relative:
+            return duration(time_us)
+        return f"{number(self.value(time_us))} {self.unit}".strip()
+
+
+def headline(detail: WorkloadDetail, provenance: "Provenance") -> str:
+    return " ".join(filter(None, [_outcome(detail, Clock(provenance)), detail.why.headroom]))
+
+
+def run_headline(summary: Summary, featured: WorkloadDetail) -> str:
+    if summary.workloads == 1:
+        return featured.headline
+    shapes = count(summary.workloads, "shape")
+    if summary.winners_only and not summary.compared:
+        return f"The winning configurations of {shapes}."
+    if not summary.compared:
+        return f"{count(summary.trials, 'trial')} on {shapes}, with no baseline to compare them with."
+    if summary.within_noise == summary.compared:
+        return f"No gain beyond noise on any of {count(summary.compared, 'shape')}."
+    scope = shapes if summary.compared == summary.workloads else f"{summary.compared:,} of {shapes}"
+    top = max(summary.parameters, key=lambda parameter: parameter.log_gain or 0, default=None)
+    credit = f"; {top.name} bought the most, {factor(top.log_gain)}" if top and top.log_gain else ""
+    return f"{ratio(summary.speedup)} faster over {scope} (geometric mean){credit}."
+
+
+def no_split(detail: WorkloadDetail, provenance: "Provenance", located: "Located | None") -> str:
+    baseline = detail.baseline
+    if detail.best is None:
+        return "No trial ran."
+    if provenance.winners_only:
+        return WINNERS_ONLY
+    if baseline is None or located is None:
+        return "There is no baseline to measure a gain from."
+    if baseline.params is None:
+        return "The log gives the baseline's time but not its parameters." + f" {BIASED}" * provenance.biased_sample
+    if located.open_names:
+        return f"The baseline fits several trials: it does not give {listing(list(located.open_names))}."
+    if baseline.time_us is None:
+        return (
+            f"The baseline failed here ({baseline.failure})." if baseline.failure else "The baseline was not run here."
+        )
+    return "A gain that is within noise has no parts." if detail.verdict == "within_noise" else BIASED
+
+
+def interaction_kind(pair: Interaction) -> str:
+    if abs(pair.log_gain) < NOTABLE:
+        return "independent"
+    if pair.log_gain > 0:
+        return "synergy"
+    return "overlap" if min(pair.apart) > 0 else "conflict"
+
+
+def interaction_text(pair: Interaction) -> str:
+    first, second = map(factor, pair.apart)
+    return f"alone {first} and {second}, together {factor(pair.together)}, not {factor(sum(pair.apart))}"
+
+
+def notable_interactions(detail: WorkloadDetail, most: int) -> list[Interaction]:
+    return [pair for pair in detail.interactions[:most] if abs(pair.log_gain) >= NOTABLE]
+
+
+def change_text(detail: WorkloadDetail, params: list[str]) -> str:
+    """As in "block_m 32 → 128"."""
+    return ", ".join(f"{name} {value_change(detail, name)}" for name in params)
+
+
+def value_change(detail: WorkloadDetail, name: str) -> str:
+    before, after = (side.params if side else None for side in (detail.baseline, detail.best))
+    return f"{shown_in(before, name)} → {shown_in(after, name)}"
+
+
+def shown_in(config: Config | None, name: str) -> str:
+    return show_value(config[name]) if config and name in config else "unset"
+
+
+def slower(log_cost: float) -> str:
+    """How much slower something gets, as people say it: "7.0% slower", "2.31× slower", "3.1% faster"."""
+    size = math.expm1(abs(log_cost))
+    return f"{percent(size) if size < 1 else factor(abs(log_cost))} {'slower' if log_cost >= 0 else 'faster'}"
+
+
+def listing(names: list[str]) -> str:
+    shown = names if len(names) <= 5 else [*names[:4], f"{len(names) - 4} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def _outcome(detail: WorkloadDetail, clock: Clock) -> str:
+    best, baseline = detail.best, detail.baseline
+    if best is None:
+        return "The only trial failed." if detail.trials == 1 else f"All {detail.trials:,} trials failed."
+    if not baseline or detail.speedup is None:
+        return _best_alone(detail, best.time_us, clock)
+    times = f"{clock(baseline.time_us)} → {clock(best.time_us)}"
+    if best.params == baseline.params:
+        return f"Nothing beat the baseline, at {clock(best.time_us)}, in {count(detail.trials, 'trial')}."
+    if detail.speedup < 1:
+        return f"No gain: the best trial is {slower(-math.log(detail.speedup))} than the baseline ({times})."
+    if detail.verdict == "within_noise":
+        return f"No gain beyond noise: the best trial is {ratio(detail.speedup)} the baseline's speed ({times})."
+    return f"{ratio(detail.speedup)} faster ({times}){_credit(detail)}."
+
+
+def _best_alone(detail: WorkloadDetail, time_us: float | None, clock: Clock) -> str:
+    if time_us is None:
+        return "The log names the winning configuration, but gives no time."
+    if detail.configs == 1:
+        return f"One configuration, at {clock(time_us)}."
+    tied = f"{detail.tie_count:,} more cannot be told from it" if detail.tie_count else "no other comes close"
+    return f"The best of {count(detail.configs, 'configuration')} runs at {clock(time_us)}; {tied}."
+
+
+def _credit(detail: WorkloadDetail) -> str:
+    parts = detail.contributions
+    if not parts:
+        return ""
+    if detail.trust == "unreliable":
+        return ", but these trials cannot tell which parameter bought it"
+    if len(parts) == 1:
+        return f", all from {_named(parts[0])}"
+    hedge = {"good": "an estimated ", "rough": "roughly "}.get(detail.trust or "", "")
+    second = f" and {_named(parts[1])} {factor(parts[1].log_gain)}" if parts[1].log_gain >= NOTABLE else ""
+    return f": {_named(parts[0])} bought {hedge}{factor(parts[0].log_gain)}{second}"
+
+
+def _named(part: Contribution) -> str:
+    return listing(part.params) + " together" * (len(part.params) > 1)

@@ -1,0 +1,54 @@
+"""From trials to a retrospective. The command line and the background job both call `build_report`."""
+
+from collections.abc import Callable
+
+from attribution.analyst import Analyst
+from attribution.baseline import Baselines, file_names
+from attribution.errors import InputError
+from attribution.findings import Finding
+from attribution.options import AnalysisOptions
+from attribution.records.trials import Trials
+from attribution.records.values import Config, show_config
+from attribution.results import Retrospective, WorkloadDetail, show_shape
+from attribution.summary import summarise
+from attribution.workloads import Workload, Workloads, group_workloads, matches_shape
+
+Progress = Callable[[int, int], None]  # workloads done, and in all
+PROGRESS_STEPS = 50
+
+
+def build_report(trials: Trials, options: AnalysisOptions, progress: Progress | None = None) -> Retrospective:
+    return report_on(group_workloads(trials), options, progress)
+
+
+def report_on(workloads: Workloads, options: AnalysisOptions, progress: Progress | None = None) -> Retrospective:
+    """For a caller that needs the grouping too."""
+    chosen = _choose(workloads, options.only)
+    baselines = Baselines(workloads, options)
+    located = [baselines.locate(workload) for workload in chosen]
+    baselines.require_given(located)
+    analyst, details = Analyst(workloads, options), []
+    for workload, baseline in zip(chosen, located, strict=True):
+        if progress and len(details) % (len(chosen) // PROGRESS_STEPS + 1) == 0:
+            progress(len(details), len(chosen))
+        details.append(analyst.analyse(workload, baseline))
+    _hand_out([], details)
+    return Retrospective(summarise(workloads, details, analyst.explainer.findings()), details)
+
+
+def _choose(workloads: Workloads, only: Config | None) -> list[Workload]:
+    if not len(workloads):
+        raise InputError(f"{file_names(workloads.trials)}: there are no trials.")
+    chosen = [workload for workload in workloads if not only or matches_shape(workload, only)]
+    if not chosen:
+        examples = "; ".join(show_shape(workloads[index].shape) for index in range(min(3, len(workloads))))
+        known = f"Its shapes include {examples}." if workloads.trials.shape else "It has no shape columns."
+        raise InputError(f"{file_names(workloads.trials)}: no workload has {show_config(only or {})}. {known}")
+    return chosen
+
+
+def _hand_out(findings: list[Finding], details: list[WorkloadDetail]) -> None:
+    by_key = {detail.key: detail for detail in details}
+    for finding in findings:
+        if finding.workload in by_key:
+            by_key[finding.workload].findings.append(finding)

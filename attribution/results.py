@@ -1,0 +1,186 @@
+"""A retrospective as it is stored, printed and drawn. Imports no numerical library.
+
+Times are microseconds. Gains are natural logarithms, positive where faster.
+"""
+
+import math
+from typing import Literal
+
+import msgspec
+
+from attribution.findings import Finding
+from attribution.guide.results import Failures
+from attribution.hardware.results import Why
+from attribution.records.values import Config, Value, show_value
+from attribution.surrogate.results import NextRuns, Trust
+
+SCHEMA_VERSION = 1
+
+Verdict = Literal["faster", "within_noise", "noise_unknown"]
+BaselineSource = Literal["given", "marked", "saved"]
+SplitBasis = Literal["measured", "estimated"]
+
+
+class Baseline(msgspec.Struct, frozen=True):
+    params: Config | None  # None where the log gives only a reference time
+    time_us: float | None  # None where it was not run on this workload, or failed
+    source: BaselineSource
+    failure: str | None = None
+
+
+class Timed(msgspec.Struct, frozen=True):
+    params: Config
+    time_us: float | None
+
+
+class Noise(msgspec.Struct, frozen=True):
+    threshold: float  # the gain that luck could give the best of this many trials
+    se: float | None  # of the gain, from repeats
+    borderline: bool
+
+
+class Contribution(msgspec.Struct, frozen=True):
+    params: list[str]  # more than one where they cannot be separated
+    log_gain: float
+    low: float | None
+    high: float | None
+    alone: float | None  # measured, or None
+    revert_cost: float | None  # likewise
+    basis: SplitBasis
+    alone_fails: bool = False
+    revert_fails: bool = False
+
+    @property
+    def name(self) -> str:
+        return " + ".join(self.params)
+
+
+class Interaction(msgspec.Struct, frozen=True):
+    """`log_gain` is `together` less both of `apart`; each is averaged over the other changes."""
+
+    params: list[str]
+    log_gain: float
+    apart: tuple[float, float]
+    basis: SplitBasis
+
+    @property
+    def together(self) -> float:
+        return sum(self.apart) + self.log_gain
+
+
+class Sweep(msgspec.Struct, frozen=True):
+    """Measured times for each value of one parameter."""
+
+    param: str
+    values: list[Value]
+    from_best_us: list[float | None]  # the other parameters at the best's values
+    from_baseline_us: list[float | None]  # at the baseline's; empty without one
+    fastest_us: list[float | None]  # at whatever suits that value
+    best_at: int | None
+    baseline_at: int | None
+
+    def costs(self, times: list[float | None]) -> list[tuple[float, Value]]:
+        """What moving to each other value costs, as a share of the best's time, cheapest first."""
+        best_us = None if self.best_at is None else self.from_best_us[self.best_at]
+        moves = [(time, at) for at, time in enumerate(times) if time and at != self.best_at]
+        return [(time / best_us - 1, self.values[at]) for time, at in sorted(moves)] if best_us else []
+
+
+class WorkloadDetail(msgspec.Struct, kw_only=True):
+    key: str
+    index: int  # its place among the run's workloads
+    operator: str | None
+    shape: Config
+    dtype: str | None
+    device: str | None
+    trials: int
+    failed: int
+    configs: int
+    headline: str = ""
+    baseline: Baseline | None = None
+    best: Timed | None = None
+    speedup: float | None = None
+    verdict: Verdict | None = None
+    noise: Noise | None = None
+    tie_count: int = 0
+    ties: list[Timed] = []  # the fastest few; `params` holds only what differs from the best
+    contributions: list[Contribution] = []
+    no_split: str | None = None  # why there are no contributions
+    trust: Trust | None = None  # of an estimated split
+    mixes: int = 0
+    mixes_measured: int = 0
+    mixes_failed: int = 0  # or that cannot be built
+    sampled: bool = False  # a fixed sample of the orders stands for all of them
+    interactions: list[Interaction] = []  # strongest first
+    sweeps: list[Sweep] = []
+    next_experiments: list[Config] = []
+    next_runs: NextRuns | None = None
+    why: Why = Why()
+    findings: list[Finding] = []
+
+    @property
+    def shape_label(self) -> str:
+        return show_shape(self.shape)
+
+    @property
+    def label(self) -> str:
+        return " · ".join(filter(None, [self.operator, self.shape_label, self.dtype, self.device])) or "All trials"
+
+    @property
+    def log_gain(self) -> float | None:
+        return None if self.speedup is None else math.log(self.speedup)
+
+
+class Parameter(msgspec.Struct, frozen=True):
+    name: str
+    values: list[Value]  # the first few dozen
+    log_gain: float | None = None  # its mean contribution over the workloads that have a split
+
+
+class BaselineOffer(msgspec.Struct, frozen=True):
+    label: str
+    params: Config
+
+
+class Summary(msgspec.Struct, kw_only=True):
+    """About the whole run. Its size does not grow with the run's."""
+
+    headline: str = ""
+    format: str
+    trials: int
+    failed: int
+    workloads: int
+    operators: list[str]
+    dtypes: list[str]
+    devices: list[str]
+    parameters: list[Parameter]
+    featured: str  # the key of the workload to open first
+    speedup: float | None  # the geometric mean over the workloads that have one
+    compared: int  # workloads with a speedup
+    within_noise: int
+    split: int  # workloads with contributions
+    baseline_offers: list[BaselineOffer]
+    failures: Failures
+    findings: list[Finding]  # about the whole run; each workload holds its own
+    relative_time: bool = False  # only ratios of times mean anything
+    unit: str | None = None  # as in the log
+    rate_scale: float | None = None  # where the log gave a rate: rate = rate_scale / time_us
+    winners_only: bool = False
+    complete: bool = False
+    toolchain: dict[str, str] = {}
+    notes: list[str] = []
+
+
+class Retrospective(msgspec.Struct):
+    summary: Summary
+    workloads: list[WorkloadDetail]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self.summary.findings, *(finding for detail in self.workloads for finding in detail.findings)]
+
+
+def show_shape(shape: Config) -> str:
+    if list(shape) == ["shape"]:
+        return show_value(shape["shape"])
+    return " ".join(f"{name}={show_value(value)}" for name, value in shape.items())

@@ -1,0 +1,113 @@
+"""What a reader should know about one workload's split before acting on it."""
+
+import math
+from collections.abc import Iterator
+
+from attribution.figures import count, factor, percent
+from attribution.findings import Basis, Finding, Severity
+from attribution.narration import change_text, interaction_kind, interaction_text, listing, notable_interactions, slower
+from attribution.results import Contribution, WorkloadDetail
+
+OPPOSITE = 0.05  # a log gain; below it, opposite signs may be noise
+STRONG_SHARE = 0.15  # of the gain: an interaction of this size changes how to tune
+
+_Note = tuple[str, Severity, str, str | None]  # code, severity, text, next step
+
+
+def workload_findings(detail: WorkloadDetail) -> list[Finding]:
+    basis: Basis = "estimated" if detail.trust else "measured"
+    facts = [*_baseline(detail), *_noise(detail), *_groups(detail)]
+    readings = [*_trust(detail), *_opposite_signs(detail), *_interaction(detail)]
+    return [
+        *(Finding(*note, workload=detail.key) for note in facts),
+        *(Finding(*note, basis=basis, workload=detail.key) for note in readings),
+    ]
+
+
+def misleads(part: Contribution) -> bool:
+    """Whether the average points one way and a controlled figure the other."""
+    controlled = [figure for figure in (part.alone, part.revert_cost) if figure is not None]
+    return any(figure * part.log_gain < 0 and abs(figure) >= OPPOSITE for figure in controlled)
+
+
+def _baseline(detail: WorkloadDetail) -> Iterator[_Note]:
+    baseline = detail.baseline
+    if detail.best is None:
+        yield "all_failed", "critical", "No trial ran, so there is no best.", "Fix the failures and tune again."
+    elif baseline and baseline.failure:
+        yield "baseline_failed", "warning", str(detail.no_split), "Choose a baseline that runs on this shape."
+    elif baseline and baseline.time_us is None:
+        step = "Time the baseline on this shape and add it to the log, or choose one that was run."
+        yield "baseline_not_run", "warning", str(detail.no_split), step
+
+
+def _noise(detail: WorkloadDetail) -> Iterator[_Note]:
+    if not detail.noise or not detail.speedup or detail.speedup <= 1:
+        return
+    luck = f"luck alone can give the best of {count(detail.configs, 'configuration')} {_share(detail.noise.threshold)}"
+    gain, step = (
+        percent(detail.speedup - 1),
+        "Rerun the baseline and the best in turn, several times, and add the rows.",
+    )
+    if detail.verdict == "within_noise":
+        text = f"The gain of {gain} is within noise: {luck}."
+        yield "within_noise", "warning", text, step if detail.noise.borderline else "Keep the baseline."
+    elif detail.noise.borderline:
+        yield "borderline_gain", "warning", f"The gain of {gain} is not far past noise: {luck}.", step
+
+
+def _groups(detail: WorkloadDetail) -> Iterator[_Note]:
+    for part in detail.contributions:
+        if len(part.params) > 1:
+            text = (
+                f"{listing(part.params)} cannot be separated: no order of trials that ran changes one without the "
+                f"rest, so their {factor(part.log_gain)} is shared."
+            )
+            step = "Run the next experiments, which vary them apart." if detail.next_experiments else None
+            yield "cannot_separate", "info", text, step
+
+
+def _trust(detail: WorkloadDetail) -> Iterator[_Note]:
+    if not detail.trust:
+        return
+    missing = detail.mixes - detail.mixes_measured - detail.mixes_failed
+    gap = (
+        f"{missing:,} of the {detail.mixes:,} mixes of baseline and best {'was' if missing == 1 else 'were'} never run"
+    )
+    outlook = {
+        "good": "the split is an estimate",
+        "rough": "the split is rough",
+        "unreliable": "no split can be trusted",
+    }
+    step = f"Run the {count(len(detail.next_experiments), 'next experiment')} and add the times."
+    severity: Severity = "info" if detail.trust == "good" else "warning"
+    yield "missing_mixes", severity, f"{gap}, so {outlook[detail.trust]}.", step
+
+
+def _opposite_signs(detail: WorkloadDetail) -> Iterator[_Note]:
+    if detail.trust == "unreliable":
+        return
+    for part in detail.contributions:
+        if part.log_gain < 0 and (part.revert_cost or 0) >= OPPOSITE:
+            text = (
+                f"{change_text(detail, part.params)} averages {factor(part.log_gain)}, yet undoing it makes the best "
+                f"{slower(part.revert_cost or 0)}: it pays only beside the other changes."
+            )
+            yield "opposite_signs", "info", text, "Keep it."
+
+
+def _interaction(detail: WorkloadDetail) -> Iterator[_Note]:
+    for pair in notable_interactions(detail, 1):
+        kind, names = interaction_kind(pair), " and ".join(pair.params)
+        if kind == "synergy" and (len(detail.contributions) == 2 or _is_strong(pair.log_gain, detail)):
+            yield kind, "info", f"{names} are a synergy: {interaction_text(pair)}.", "Tune them together."
+        elif kind == "overlap" and _is_strong(pair.log_gain, detail):
+            yield kind, "info", f"{names} overlap: {interaction_text(pair)}.", "Do not multiply their separate gains."
+
+
+def _is_strong(log_gain: float, detail: WorkloadDetail) -> bool:
+    return abs(log_gain) >= STRONG_SHARE * (detail.log_gain or 0)
+
+
+def _share(log_gain: float) -> str:
+    return percent(math.expm1(log_gain))
