@@ -1,1 +1,13 @@
-SECRET_KEY = "tests"
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["RETROTUNE_DATA"] = tempfile.mkdtemp(prefix="retrotune-tests-")
+atexit.register(shutil.rmtree, os.environ["RETROTUNE_DATA"], ignore_errors=True)
+for name in ("DATABASE_URL", "REDIS_URL", "RETROTUNE_URL"):
+    os.environ.pop(name, None)
+
+from dashboard.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,1 @@
+"""What a team tunes: operators, shapes and devices."""

@@ -1,0 +1,49 @@
+from django.db import models
+
+from dashboard.teams.models import TeamOwned
+
+
+class Device(TeamOwned):
+    """A team's own device, or its correction of one in the built-in catalogue."""
+
+    name = models.CharField(max_length=200)
+    figures = models.TextField()  # a hwmodel Device as JSON
+    updated = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "name"], name="one_device_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Operator(TeamOwned):
+    slug = models.CharField(max_length=200)
+    name = models.TextField()
+    kind = models.CharField(max_length=40, blank=True)  # the hardware model's kind; empty where it knows none
+    aliases = models.JSONField(default=list, blank=True)  # slugs of other names that mean this operator
+    baseline = models.JSONField(null=True, blank=True)  # used where a run marks none
+    hardware = models.JSONField(default=dict, blank=True)  # what the team states: FLOPs, bytes, tile parameters
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "slug"], name="one_operator_per_slug")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Shape(TeamOwned):
+    """One workload: an operator at one shape and dtype on one device."""
+
+    operator = models.ForeignKey(Operator, models.CASCADE, related_name="shapes")
+    key = models.CharField(max_length=40)  # attribution.records.values.workload_key
+    values = models.TextField()  # JSON, as text because PostgreSQL's JSON type reorders keys
+    label = models.TextField(blank=True)
+    dtype = models.TextField(blank=True)
+    device = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "key"], name="one_shape_per_key")]
+
+    def __str__(self) -> str:
+        return self.label

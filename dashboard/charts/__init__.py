@@ -1,0 +1,1 @@
+"""Bokeh charts, drawn from report records only."""

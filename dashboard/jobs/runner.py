@@ -1,0 +1,87 @@
+"""One attempt at one job: claim it, hold its lease, and commit only if the attempt is still current."""
+
+import errno
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from uuid import UUID
+
+from django.conf import settings
+from django.db import DatabaseError, OperationalError, connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from attribution.errors import InputError
+from dashboard.jobs.models import Job
+from dashboard.jobs.queue import LEASE, Progress
+
+HEARTBEAT_S = 0.4
+log = logging.getLogger(__name__)
+
+
+def attempt(job_id: UUID | str) -> None:
+    job = _claim(job_id)
+    if job is None:
+        return
+    mine = Job.objects.filter(id=job.id, state=Job.State.RUNNING, attempt=job.attempt)
+    try:
+        with _heartbeat(mine) as progress:
+            commit = import_string(settings.JOB_HANDLERS[job.kind])(job, progress)
+        with transaction.atomic():
+            if mine.update(state=Job.State.DONE, progress=1, finished=timezone.now()):
+                commit()
+    except Exception as error:
+        if not isinstance(error, InputError):
+            log.exception("Job %s failed", job.id)
+        mine.update(state=Job.State.FAILED, error=explain(error), finished=timezone.now())
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error).replace("\0", "")
+    if is_disk_full(error):
+        return "The server's disk is full. Your files are kept: free some space, then try again."
+    if isinstance(error, MemoryError):
+        return "The worker ran out of memory. Your files are kept."
+    return f"Retrotune hit a fault of its own ({type(error).__name__}). Your files are kept; the log has the details."
+
+
+def is_disk_full(error: Exception) -> bool:
+    if isinstance(error, OperationalError):
+        return "disk is full" in str(error) or "No space left" in str(error)
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def _claim(job_id: UUID | str) -> Job | None:
+    waiting = Job.objects.filter(id=job_id, state=Job.State.QUEUED)
+    job = waiting.first()
+    if job is None:
+        return None
+    claimed = waiting.filter(attempt=job.attempt).update(
+        state=Job.State.RUNNING, attempt=job.attempt + 1, due=timezone.now() + LEASE, stage="Starting"
+    )
+    job.attempt += 1
+    return job if claimed else None
+
+
+@contextmanager
+def _heartbeat(mine: QuerySet[Job]) -> Iterator[Progress]:
+    """One thread renews the lease and publishes progress, so reporting progress costs the handler nothing."""
+    latest: dict[str, float | str] = {}
+    stop = threading.Event()
+
+    def beat() -> None:
+        while not stop.wait(HEARTBEAT_S):
+            with suppress(DatabaseError):  # a missed beat is harmless until the lease runs out
+                mine.update(due=timezone.now() + LEASE, **latest)
+        connection.close()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield lambda share, stage: latest.update(progress=share, stage=stage)
+    finally:
+        stop.set()
+        thread.join()

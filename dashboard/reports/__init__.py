@@ -1,0 +1,1 @@
+"""Reports as pages and exports, for members, share links and offline files alike."""

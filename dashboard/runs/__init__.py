@@ -1,0 +1,1 @@
+"""Uploads, the runs they form, and the reports made from them."""

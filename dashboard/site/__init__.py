@@ -1,0 +1,1 @@
+"""What every page shares: layout helpers, static files, health and error pages."""

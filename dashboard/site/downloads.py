@@ -1,0 +1,12 @@
+"""Responses that the browser saves."""
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+
+def download(content: str | bytes, title: str, extension: str, content_type: str) -> HttpResponse:
+    """The title is often the user's text, so only its letters and digits reach the header."""
+    name = f"{slugify(title, allow_unicode=True)[:80] or 'retrotune'}.{extension}"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(content, content_type=f"{content_type}; charset=utf-8", headers=headers)

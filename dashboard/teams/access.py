@@ -1,0 +1,57 @@
+"""Who may see and change what. An outsider gets 404; a member whose role is too low gets 403."""
+
+from typing import TypeVar
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
+
+from dashboard.teams.models import Membership, Role, Team, TeamOwned
+
+Owned = TypeVar("Owned", bound=TeamOwned)
+SESSION_TEAM = "team"
+
+
+def memberships(request: HttpRequest) -> dict[UUID, Membership]:
+    """The user's memberships by team id, read once per request."""
+    if "memberships" not in vars(request):
+        found = Membership.objects.filter(user=request.user.pk).select_related("team").order_by("created")
+        vars(request)["memberships"] = {member.team_id: member for member in found} if request.user.pk else {}
+    return vars(request)["memberships"]
+
+
+def current_membership(request: HttpRequest) -> Membership | None:
+    mine = list(memberships(request).values())
+    chosen = [member for member in mine if str(member.team_id) == request.session.get(SESSION_TEAM)]
+    return next(iter(chosen or mine), None)
+
+
+def current_team(request: HttpRequest, role: Role = Role.VIEWER) -> Team:
+    """The team that lists and new things belong to."""
+    membership = current_membership(request)
+    if membership is None:
+        raise PermissionDenied("You are not in a team yet.")
+    _require(membership, role)
+    return membership.team
+
+
+def fetch(request: HttpRequest, among: type[Owned] | QuerySet[Owned], id: UUID, role: Role = Role.VIEWER) -> Owned:
+    """The object with this id in any of the user's teams."""
+    found = get_object_or_404(among, id=id)
+    membership = memberships(request).get(found.team_id)
+    if membership is None:
+        raise Http404
+    _require(membership, role)
+    return found
+
+
+def may(request: HttpRequest, thing: TeamOwned, role: Role) -> bool:
+    membership = memberships(request).get(thing.team_id)
+    return membership is not None and membership.role >= role
+
+
+def _require(membership: Membership, role: Role) -> None:
+    if membership.role < role:
+        raise PermissionDenied(f"This needs the {role.label.lower()} role in {membership.team}.")

@@ -1,0 +1,2 @@
+def setup_link() -> str | None:
+    return None

@@ -1,0 +1,13 @@
+from django.urls import include, path
+
+from dashboard.jobs import views as jobs
+from dashboard.site import views as site
+
+urlpatterns = [
+    path("healthz", site.health, name="health"),
+    path("jobs/<uuid:id>/", jobs.progress, name="job-progress"),
+    path("jobs/<uuid:id>/retry/", jobs.retry, name="job-retry"),
+    path("", include("dashboard.teams.urls")),
+    path("", include("dashboard.runs.urls")),
+    path("", include("dashboard.reports.urls")),
+]

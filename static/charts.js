@@ -1,0 +1,55 @@
+// Draws each [data-chart] as it nears the screen: from its URL or, in an offline file, from the JSON inside it.
+(() => {
+  const bokehUrl = document.currentScript.dataset.bokeh;
+  let bokeh;
+
+  const loadBokeh = () =>
+    (bokeh ??= window.Bokeh
+      ? Promise.resolve()
+      : new Promise((resolve, reject) => {
+          document.head.append(Object.assign(document.createElement("script"), { src: bokehUrl, onload: resolve, onerror: reject }));
+        }));
+
+  async function specification(element) {
+    const inline = element.querySelector("script");
+    if (inline) return JSON.parse(inline.textContent);
+    const response = await fetch(element.dataset.chart);
+    if (!response.ok) throw new Error(response.statusText);
+    return response.json();
+  }
+
+  async function draw(element) {
+    if (element.dataset.state) return;
+    element.dataset.state = "loading";
+    try {
+      const [item] = await Promise.all([specification(element), loadBokeh()]);
+      Bokeh.set_log_level("warn");
+      await Bokeh.embed.embed_item(item, element);
+      element.dataset.state = "drawn";
+    } catch (error) {
+      element.dataset.state = "failed";
+      element.textContent = "This chart could not be loaded. Reload the page to try again.";
+      console.error(error);
+    }
+  }
+
+  const nearScreen = new IntersectionObserver(
+    (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => draw(entry.target)),
+    { rootMargin: "400px" },
+  );
+  const waiting = () => [...document.querySelectorAll("[data-chart]:not([data-state])")];
+  const watch = () => waiting().forEach((element) => nearScreen.observe(element));
+
+  // The rest follow one by one once the page is quiet, so that printing finds them drawn.
+  async function drawRest() {
+    for (const element of waiting()) if (element.checkVisibility()) await draw(element);
+  }
+
+  function start() {
+    watch();
+    setTimeout(drawRest, 2000);
+  }
+
+  document.readyState === "loading" ? document.addEventListener("DOMContentLoaded", start) : start();
+  document.addEventListener("htmx:afterSettle", watch);
+})();
