@@ -67,6 +67,8 @@ NSIGHT_METRICS = {
     "sm__pipe_fma_cycles_active" + ELAPSED: Translation("vector_util", 0.01),
     "sm__pipe_fma_cycles_active" + ACTIVE: Translation("vector_util", 0.01),
     "smsp__pipe_fma_cycles_active" + ACTIVE: Translation("vector_util", 0.01),
+    "sm__pipe_fp64_cycles_active" + ELAPSED: Translation("fp64_util", 0.01),
+    "sm__pipe_alu_cycles_active" + ELAPSED: Translation("integer_util", 0.01),
     "sm__issue_active" + ELAPSED: Translation("issue_util", 0.01),
     "sm__inst_issued" + ELAPSED: Translation("issue_util", 0.01),
     "smsp__issue_active" + ACTIVE: Translation("issue_util", 0.01),

@@ -17,6 +17,7 @@ COUNTERS: dict[str, Counter] = {
     "dram_bytes": Counter("DRAM traffic", "bytes"),
     "l2_bytes": Counter("L2 traffic", "bytes"),
     "l1_bytes": Counter("L1 traffic", "bytes"),
+    "global_bytes": Counter("Global memory traffic, L2 hits included", "bytes"),
     "spills": Counter("Spilled registers", "count"),
     "spill_requests": Counter("Spill loads and stores", "count"),
     "blocks": Counter("Blocks", "count"),
@@ -34,7 +35,9 @@ COUNTERS: dict[str, Counter] = {
     "flops": Counter("FLOPs counted", "count"),
     "matrix_util": Counter("Matrix unit busy", "share", True),
     "vector_util": Counter("Vector unit busy", "share", True),
+    "fp64_util": Counter("FP64 pipe busy", "share", True),
     "scalar_util": Counter("Scalar unit busy", "share", True),
+    "integer_util": Counter("Integer pipe (ALU) busy", "share", True),
     "issue_util": Counter("Issue slots busy", "share", True),
     "compute_util": Counter("SM throughput", "share", True),
     "load_util": Counter("Load pipe (MTE2) busy", "share", True),
@@ -62,8 +65,8 @@ CONTEXT: dict[str, Counter] = {
     "peak_l1_gb_per_s": Counter("L1 peak at the profiled clock", "GB/s"),
 }
 
-# Counters that are text, held in a profile's labels: top_stall, precision (of the counted FLOPs) and
-# busiest_pipe (the vocabulary name of the unit that sets compute_util).
+# Counters that are text, held in a profile's labels: top_stall, and the precision of the counted FLOPs.
+# In a row that stands for several calls, counts are those of one call.
 
 
 def describe(name: str) -> Counter:

@@ -46,7 +46,7 @@ def _profile(path: Path) -> Profile:
     from attribution.readers.counters.msprof_op import join_parts
 
     records = join_parts(read_records([path], ReadOptions()))
-    profiles = [record for record in records if isinstance(record, Profile)]
+    profiles = [record for _, record in records if isinstance(record, Profile)]
     if len(profiles) != 1:
         held = f"{len(profiles)} profiles, and one is needed" if profiles else "no profile"
         raise InputError(f"{path.name}: it holds {held}. Give an Nsight Compute export or an `msprof op` folder.")
@@ -62,7 +62,7 @@ def _table(path: Path) -> LaunchTable:
 
 
 def _ceilings(path: Path) -> Ceilings:
-    for record in read_records([path], ReadOptions()):
+    for _, record in read_records([path], ReadOptions()):
         if isinstance(record, Ceilings):
             return record
     raise InputError(f"{path.name}: it holds no measured peaks. Give a file from mperf, ERT, clpeak or rocprof.")

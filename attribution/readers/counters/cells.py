@@ -1,0 +1,36 @@
+"""Cells of counter files as numbers."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from attribution.readers.delimited import find_header, read_dicts
+from attribution.readers.source import Source
+from attribution.records.trials import Floats
+
+LARGEST = 1e30
+
+
+def number(cell: str | None) -> float:
+    """NaN for a gap, and for what no counter can be: negative or beyond all measure."""
+    try:
+        value = float(cell or "")
+    except ValueError:
+        return math.nan
+    return value if 0 <= value < LARGEST else math.nan
+
+
+def lower_case_rows(source: Source, required: list[str]) -> list[dict[str, str]]:
+    header = find_header(source, required)
+    return read_dicts(source, required, [name.lower() for name in header.names] if header else [])
+
+
+def column(rows: Iterable[dict[str, str]], name: str) -> Floats:
+    return np.array([number(row.get(name)) for row in rows], dtype=float)
+
+
+def with_values(counters: dict[str, Floats]) -> dict[str, Floats]:
+    """Without the counters that no launch has."""
+    finite = {name: np.where(np.isfinite(values), values, np.nan) for name, values in counters.items()}
+    return {name: values for name, values in finite.items() if not np.isnan(values).all()}

@@ -1,0 +1,118 @@
+"""An `msprof op` folder: one kernel, in several CSV files that only the folder links."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from attribution.readers.counters.ascend_pipes import MOST_BUSY, pipe_of
+from attribution.readers.counters.cells import column, lower_case_rows, with_values
+from attribution.readers.delimited import has_columns
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.records.profile import Profile
+from attribution.records.trials import Floats
+from hwmodel.thresholds import THRESHOLDS
+
+Rows = list[dict[str, str]]
+FORMAT = "msprof_op"
+UNNAMED = "unnamed kernel"
+FLOPS_PER_CUBE_STEP = 8192
+ALONE = "This file has one row per core. The kernel's name and time are in OpBasicInfo.csv: give the whole folder."
+CUBE_FLOPS = "The cube's FLOP count is only its instruction count times 8,192, so it was not used."
+
+
+def read_part(source: Source, options: ReadOptions) -> Profile:
+    return _per_core(source) if has_columns(source, "block_id", "sub_block_id") else _basic_info(source)
+
+
+def join_parts(records: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """(name, record) pairs, with the files of each `msprof op` folder as one Profile in the place of the first."""
+    groups: dict[tuple[str, int], list[tuple[str, Any]]] = {}
+    for place, (name, record) in enumerate(records):
+        is_part = isinstance(record, Profile) and record.format == FORMAT and len(record) == 1
+        groups.setdefault((posixpath.dirname(name), -1 if is_part else place), []).append((name, record))
+    return [pair for (folder, _), parts in groups.items() for pair in _joined(folder, parts)]
+
+
+def _joined(folder: str, parts: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    if len(parts) == 1:
+        return parts
+    named = [pair for pair in parts if pair[1].names != [UNNAMED]]
+    if len(named) > 1:  # several captures in one folder: nothing says which files belong together
+        return parts
+    name, main = (named or parts)[0]
+    counters = {counter: values for _, part in sorted(parts, key=_order) for counter, values in part.counters.items()}
+    notes = {note for _, part in parts for note in part.notes} - ({ALONE} if named else set())
+    return [(name, replace(main, source=folder or main.source, counters=counters, notes=sorted(notes)))]
+
+
+def _order(pair: tuple[str, Profile]) -> tuple[bool, str]:
+    """Several files repeat some ratios. The one with all the pipes has the last word."""
+    return ("scalar_util" in pair[1].counters, pair[0])
+
+
+def _basic_info(source: Source) -> Profile:
+    rows = lower_case_rows(source, ["op name", "task duration(us)"])
+    time_us = column(rows, "task duration(us)")
+    if np.isnan(time_us).all():
+        raise source.error("it has the header of OpBasicInfo.csv but no kernel with a duration")
+    counters = with_values({"blocks": column(rows, "block dim"), "clock_mhz": column(rows, "current freq")})
+    names = [row["op name"] for row in rows]
+    return Profile(FORMAT, source.name, names, time_us, np.ones(len(rows), dtype=np.int64), counters=counters)
+
+
+def _per_core(source: Source) -> Profile:
+    rows = lower_case_rows(source, ["block_id", "sub_block_id"])
+    if not rows:
+        raise source.error("it has the header of an `msprof op` file but no row for any core")
+    times = {kind: np.nan_to_num(column(rows, f"{kind}_time(us)")) for kind in ("aic", "aiv")}
+    flops, notes = _flops(rows)
+    figures = _pipes(rows, times) | _cores(rows, np.maximum(*times.values())) | _memory(rows) | {"flops": flops}
+    counters = with_values({name: np.array([value], dtype=float) for name, value in figures.items()})
+    one = np.ones(1, dtype=np.int64)
+    return Profile(FORMAT, source.name, [UNNAMED], np.array([np.nan]), one, counters=counters, notes=[ALONE, *notes])
+
+
+def _pipes(rows: Rows, times: dict[str, Floats]) -> dict[str, float]:
+    """Weighted by core time: a core that returns at once is all scalar work, and would sway a plain mean."""
+    longest = max(time.max() for time in times.values())
+    shares: dict[str, float] = {}
+    for name in rows[0]:
+        found = pipe_of(name)
+        if found and times[found[0]].max() > THRESHOLDS["idle_core"] * longest:
+            ratios = column(rows, name)
+            weights = np.where(ratios <= MOST_BUSY, times[found[0]], 0)
+            if weights.any():
+                share = float(np.average(np.nan_to_num(ratios), weights=weights))
+                shares[found[1]] = max(shares.get(found[1], 0), share)
+    return shares
+
+
+def _cores(rows: Rows, time_us: Floats) -> dict[str, float]:
+    working = time_us > THRESHOLDS["idle_core"] * time_us.max()
+    active = {row["block_id"] for row, works in zip(rows, working.tolist(), strict=True) if works}
+    return {"cores": len({row["block_id"] for row in rows}), "active_cores": len(active)} if active else {}
+
+
+def _total(rows: Rows, pattern: str) -> float:
+    cells = np.array([column(rows, name) for name in rows[0] if re.fullmatch(pattern, name)])
+    return np.nan if np.isnan(cells).all() else float(np.nansum(cells))
+
+
+def _memory(rows: Rows) -> dict[str, float]:
+    hits, misses = _total(rows, r"ai[cv]_\w+_cache_hit"), _total(rows, r"ai[cv]_\w+_cache_miss_allocate")
+    return {
+        "global_bytes": 1024 * _total(rows, r"(read|write)_main_memory_datas\(kb\)"),
+        "l2_hit_rate": hits / (hits + misses) if hits + misses > 0 else np.nan,
+    }
+
+
+def _flops(rows: Rows) -> tuple[float, list[str]]:
+    cube = _total(rows, "aic_cube_fops")
+    if cube > 0 and cube == FLOPS_PER_CUBE_STEP * _total(rows, "aic_cube_total_instr_number"):
+        return np.nan, [CUBE_FLOPS]
+    return _total(rows, "aic_cube_fops|aiv_vec_fops"), []

@@ -1,0 +1,108 @@
+"""Peaks that a benchmark measured: ERT, clpeak, rocprofiler-compute, and a plain JSON of copy and matmul rates."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+
+from attribution.readers.counters.cells import lower_case_rows, number
+from attribution.readers.json_text import load
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.records.ceilings import Ceilings
+from hwmodel.precisions import precision_of
+from hwmodel.roofline import Roofs
+
+Peaks = Iterable[tuple[str, Any]]
+ROCPROF_GFLOPS = {
+    "FP64": "fp64flops",
+    "FP32": "fp32flops",
+    "FP16": "mfmaf16flops",
+    "BF16": "mfmabf16flops",
+    "FP8": "mfmaf8flops",
+    "INT8": "mfmai8ops",
+}
+ROCPROF_LEVELS = {"DRAM": "hbmbw", "L2": "l2bw", "L1": "l1bw"}
+CLPEAK_GFLOPS = {"FP32": "single-precision", "FP16": "half-precision", "FP64": "double-precision"}
+
+
+class _Series(msgspec.Struct):
+    data: list[tuple[str, float]]
+
+
+class _Measured(msgspec.Struct):
+    gbytes: _Series
+    gflops: _Series
+
+
+class _Ert(msgspec.Struct):
+    empirical: _Measured
+
+
+def read_ert(source: Source, options: ReadOptions) -> Ceilings:
+    try:
+        measured = msgspec.convert(load(source), _Ert, strict=False).empirical
+    except msgspec.ValidationError as error:
+        raise source.error(f"it is not laid out as ERT's roofline.json ({error})") from error
+    return _ceilings("ert", source, measured.gflops.data, measured.gbytes.data)
+
+
+def read_clpeak(source: Source, options: ReadOptions) -> Ceilings:
+    """Of several devices, the one that --device names, or else the first."""
+    blocks = [(block.partition("\n")[0].strip(), block) for block in re.split(r"Device: ", source.text)[1:]]
+    measured = [(name, block) for name, block in blocks if _best(block, "global memory bandwidth")]
+    if not measured:
+        raise source.error("this clpeak log holds no device with a measured bandwidth")
+    wanted = (options.device or "").casefold()
+    name, block = next((pair for pair in measured if wanted in pair[0].casefold()), measured[0])
+    others = sorted({other for other, _ in measured} - {name})
+    notes = [f"These are the peaks of {name}. The log also has {', '.join(others)}."] if others else []
+    gflops = [(precision, _best(block, f"{heading} compute")) for precision, heading in CLPEAK_GFLOPS.items()]
+    units = re.search(r"Compute units *: *(\d{1,6})", block)
+    bandwidth = [("DRAM", _best(block, "global memory bandwidth"))]
+    return _ceilings("clpeak", source, gflops, bandwidth, name, int(units[1]) if units else None, notes)
+
+
+def read_rocprof(source: Source, options: ReadOptions) -> Ceilings:
+    rows = lower_case_rows(source, ["hbmbw", "fp32flops"]) or [{}]
+    gflops = [(precision, rows[0].get(name)) for precision, name in ROCPROF_GFLOPS.items()]
+    levels = [(level, rows[0].get(name)) for level, name in ROCPROF_LEVELS.items()]
+    notes = [f"These are the peaks of the first of {len(rows)} devices."] if len(rows) > 1 else []
+    return _ceilings("rocprof-roofline", source, gflops, levels, notes=notes)
+
+
+def read_measured_peaks(source: Source, options: ReadOptions) -> Ceilings:
+    fields = load(source)
+    if not isinstance(fields, dict):
+        raise source.error("a file of measured peaks holds one JSON object")
+    rates = {precision_of(name): value for name, value in fields.items() if name.endswith("TFLOP_per_s")}
+    gflops = [((precision or "peak").upper(), 1000 * number(str(value))) for precision, value in rates.items()]
+    device = str(fields["device"]) if fields.get("device") else None
+    return _ceilings("ceilings", source, gflops, [("DRAM", fields.get("copy_GB_per_s"))], device)
+
+
+def _best(block: str, heading: str) -> float | None:
+    """Over the vector widths listed under a heading."""
+    found = re.search(rf"{heading} \(.*\n((?:\s*(?:float|half|double)\d* *:.*\n?)+)", block, re.IGNORECASE)
+    rates = [number(rate.replace(",", ".")) for rate in re.findall(r": *(\S+)", found[1])] if found else []
+    return max((rate for rate in rates if rate > 0), default=None)
+
+
+def _ceilings(
+    format_name: str,
+    source: Source,
+    gflops: Peaks,
+    gb_per_s: Peaks,
+    device: str | None = None,
+    cores: int | None = None,
+    notes: Sequence[str] = (),
+) -> Ceilings:
+    roofs = Roofs(_positive(gflops), _positive(gb_per_s), f"{source.name}, measured")
+    if not (roofs.gflops or roofs.gb_per_s):
+        raise source.error("it holds no measured peak")
+    return Ceilings(format_name, source.name, roofs, device=device, cores=cores, notes=list(notes))
+
+
+def _positive(peaks: Peaks) -> dict[str, float]:
+    return {name: number(str(value)) for name, value in peaks if number(str(value)) > 0}
