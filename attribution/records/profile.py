@@ -34,6 +34,8 @@ class Profile:
     iteration_of: NDArray[np.int64] | None = None  # per row: 0 to iterations - 1, or OUTSIDE
     iteration_us: list[float] = field(default_factory=list)  # each marked iteration's duration, under the profiler
     copies: "Profile | None" = None  # memory copies and fills, which stay out of the sums
+    readings: dict[str, float] = field(default_factory=dict)  # named as in Readings, such as memory_mb
+    counts_launches: bool = True  # False where the file lists operators without saying how often they ran
     on_host: bool = False  # no device ran: the rows are operators with their own time on the CPU
     resolution_us: float | None = None  # the smallest step of the file's times, where it is coarse
     toolchain: dict[str, str] = field(default_factory=dict)

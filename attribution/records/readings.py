@@ -1,5 +1,7 @@
 """Readings: named scalars of one run of a model."""
 
+from typing import Any
+
 import msgspec
 
 
@@ -20,11 +22,14 @@ class Breakdown(msgspec.Struct, frozen=True):
 class Readings(msgspec.Struct, frozen=True):
     format: str
     source: str
-    # latency_ms, power_w, peak_power_w, memory_mb, cosine, accuracy, fusions..., and a table's own columns
-    values: dict[str, float]
+    values: dict[str, float]  # named in records.metrics, or after a table's own columns
     rows: int = 0  # the samples, devices, tensors or passes that the values sum up
     device: str | None = None
     latencies_ms: list[float] = []  # where the latency was measured more than once
     breakdown: Breakdown | None = None
     fusion_passes: dict[str, int] = {}  # how often each pass took effect
     notes: list[str] = []
+
+    def summary(self) -> dict[str, Any]:
+        values = self.values | ({"step_us": self.breakdown.step_us} if self.breakdown else {})
+        return {"launches": None, "total_us": None, "rows": self.rows, "values": values, "notes": self.notes}

@@ -1,6 +1,7 @@
 """Steps: one file that describes several steps of a journey."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from attribution.records.profile import Profile
 from attribution.records.readings import Readings
@@ -23,13 +24,12 @@ class Steps:
     steps: list[TableStep]
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def launches(self) -> int | None:
+    def summary(self) -> dict[str, Any]:
+        """The sums are those of the first step."""
         profile = self.steps[0].profile
-        return None if profile is None else profile.launches
-
-    @property
-    def total_us(self) -> float | None:
-        """Of the first step."""
-        profile = self.steps[0].profile
-        return None if profile is None else profile.total_us
+        return {
+            "launches": profile and profile.launches,
+            "total_us": profile and profile.total_us,
+            "steps": [step.name for step in self.steps],
+            "notes": self.notes,
+        }

@@ -1,0 +1,65 @@
+"""Ascend's small reports, as readings: step_trace_time, fusion_result and precision comparisons."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from statistics import fmean
+from typing import Any
+
+from attribution import figures
+from attribution.readers import json_text
+from attribution.readers.delimited import read_dicts
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.readers.timelines.rows import amount
+from attribution.readers.timelines.table_shapes import precision_columns
+from attribution.records.readings import Breakdown, Readings
+
+STEP_COLUMNS = ("Computing", "Communication(Not Overlapped)", "Overlapped", "Free")
+COSINE = re.compile(r"[-+]?\d*\.?\d+(e[-+]?\d+)?", re.IGNORECASE)
+
+
+def read_step_trace(source: Source, options: ReadOptions) -> Readings:
+    rows = read_dicts(source, STEP_COLUMNS, ["Step"])
+    if not rows:
+        raise source.error("it lists no steps")
+    means = [fmean(amount(source, row[column], column) for row in rows) for column in STEP_COLUMNS]
+    steps = len({row.get("Step") for row in rows}) if "Step" in rows[0] else len(rows)  # devices repeat a step
+    return Readings("step_trace_time", source.name, {}, len(rows), breakdown=Breakdown(steps, *means))
+
+
+def read_fusion(source: Source, options: ReadOptions) -> Readings:
+    graphs = re.sub(r"\}\s*\{", "},{", source.text)  # the compiler may write its objects back to back
+    passes = list(_passes(json_text.load(Source(source.name, f"[{graphs}]".encode()))))
+    effects: Counter[str] = Counter()
+    for name, counts in passes:
+        effects[name] += int(amount(source, counts.get("effect_times"), f"effect_times of {name}"))
+    applied = dict((+effects).most_common())
+    return Readings("fusion_result", source.name, {"fusions": effects.total()}, len(passes), fusion_passes=applied)
+
+
+def read_precision(source: Source, options: ReadOptions) -> Readings:
+    """A model is as accurate as its worst tensor."""
+    name, cosine = precision_columns(source) or ("", "")
+    rows = read_dicts(source, (name, cosine))
+    scored = [(float(row[cosine]), row[name]) for row in rows if COSINE.fullmatch(row[cosine])]
+    if not scored or not all(math.isfinite(score) for score, _ in scored):
+        raise source.error("no tensor in it has a cosine similarity")
+    lowest, tensor = min(scored)
+    notes = [f"The cosine is the lowest of {figures.count(len(scored), 'tensor')}: that of {tensor}."]
+    notes += [f"Tensors with no cosine: {len(rows) - len(scored):,}."] if len(scored) < len(rows) else []
+    return Readings("precision_compare", source.name, {"cosine": lowest}, len(rows), notes=notes)
+
+
+def _passes(value: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Whatever the layout, a pass is an object with match_times."""
+    waiting: list[tuple[str, Any]] = [("", value)]
+    while waiting:
+        name, held = waiting.pop()
+        if isinstance(held, list):
+            waiting += [(name, item) for item in held]
+        elif isinstance(held, dict) and "match_times" in held:
+            yield name, held
+        elif isinstance(held, dict):
+            waiting += held.items()

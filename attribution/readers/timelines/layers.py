@@ -1,0 +1,54 @@
+"""Time per layer of one inference: trtexec and OpenVINO's benchmark_app."""
+
+import re
+from collections import Counter
+
+import msgspec
+
+from attribution.readers.delimited import find_header, read_dicts
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.readers.timelines.rows import Row, amount, decode, profile_of
+from attribution.records.metrics import US_PER, split_unit
+from attribution.records.profile import Profile
+
+REFORMAT = "Reformatting CopyNode"
+UNESCAPED_NAME = re.compile(r'(?<="name" : )"(.*)"(?=, "timeMs")')
+
+
+class _Layer(msgspec.Struct, rename="camel"):
+    name: str | None = None  # the first entry holds only the count of runs
+    average_ms: float = 0
+
+
+def read_trtexec(source: Source, options: ReadOptions) -> Profile:
+    escaped = UNESCAPED_NAME.sub(lambda name: msgspec.json.encode(name[1]).decode(), source.text)
+    rows = [
+        # Copies between layouts come and go from build to build, so they are compared as one operator.
+        Row(layer.name, layer.average_ms * US_PER["ms"], operator=REFORMAT if layer.name.startswith(REFORMAT) else None)
+        for layer in decode(Source(source.name, escaped.encode()), list[_Layer])
+        if layer.name is not None
+    ]
+    note = "Layer times do not add up to the latency: profiling slows layers, and streams overlap."
+    return profile_of(source, "trtexec", rows, iterations=1, notes=[note])
+
+
+def read_openvino(source: Source, options: ReadOptions) -> Profile:
+    header = find_header(source, ("layerName", "execStatus"))
+    time = next((name for name in header.names if name.casefold().startswith("realtime")), None) if header else None
+    if time is None:
+        raise source.error("it has no realTime column")
+    scale = US_PER.get(split_unit(time)[1], US_PER["ms"])
+    rows = [
+        Row(
+            row["layerName"],
+            amount(source, row[time], f"the time of {row['layerName']}") * scale,
+            1,
+            row.get("layerType"),
+        )
+        for row in read_dicts(source, ("layerName", "execStatus", time), ["layerType"])
+        if row["execStatus"].upper().removeprefix("STATUS.") == "EXECUTED"
+    ]
+    # The detailed report lists every layer once per inference request.
+    requests = min(Counter(row.name for row in rows).values(), default=1)
+    return profile_of(source, "openvino", rows, iterations=requests)

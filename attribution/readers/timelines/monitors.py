@@ -1,0 +1,88 @@
+"""Power and memory from nvidia-smi and npu-smi."""
+
+import re
+from collections import defaultdict
+from statistics import fmean
+from typing import NamedTuple
+
+from attribution.readers.delimited import read_dicts
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.records.readings import Readings
+
+GPU_COLUMN = re.compile(r"power\.draw[\w.]* \[w\]|memory\.used \[mib\]", re.IGNORECASE)
+GPU_IDS = ("index", "uuid", "pci.bus_id", "serial")
+BUSY, MEMORY = "utilization.gpu [%]", "memory.used [MiB]"
+NPU_CHIP = re.compile(
+    r"^\|\s*(?P<id>\d+)\s+(?P<name>\S+)\s*\|\s*[A-Za-z]+\s*\|\s*(?P<power>\S+).*\n\s*"
+    r"\|\s*(?P<chip>\d+)[^|\n]*\|[^|\n]*\|\s*(?P<busy>\S+)(?P<memory>.*)",
+    re.MULTILINE,
+)
+
+
+class _Sample(NamedTuple):
+    device: str
+    name: str | None
+    busy: float | None
+    power_w: float | None
+    memory_mb: float | None
+
+
+def read_nvidia_smi(source: Source, options: ReadOptions) -> Readings:
+    columns = GPU_COLUMN.findall(source.head[:8192])
+    power = next((column for column in columns if column.casefold().startswith("power")), "")
+    samples = [
+        _Sample(
+            next((row[key] for key in GPU_IDS if key in row), ""),
+            row.get("name"),
+            *(_leading_number(row.get(column, "")) for column in (BUSY, power, MEMORY)),
+        )
+        for row in read_dicts(source, columns[:1], [power, BUSY, MEMORY, "name", *GPU_IDS])
+    ]
+    return _readings(source, "nvidia-smi", samples)
+
+
+def read_npu_smi(source: Source, options: ReadOptions) -> Readings:
+    samples = [
+        _Sample(
+            f"{chip['id']}/{chip['chip']}",
+            f"Ascend {chip['name'].removeprefix('Ascend')}",
+            _leading_number(chip["busy"]),
+            _leading_number(chip["power"]),
+            max(map(float, re.findall(r"(\d{1,12})\s*/", chip["memory"])), default=None),  # DDR or HBM
+        )
+        for chip in NPU_CHIP.finditer(source.text)
+    ]
+    return _readings(source, "npu_smi_info", samples)
+
+
+def _leading_number(cell: str) -> float | None:
+    number = re.match(r"\d{1,12}([.,]\d+)?", cell)
+    return float(number[0].replace(",", ".")) if number else None
+
+
+def _readings(source: Source, format_name: str, samples: list[_Sample]) -> Readings:
+    """Of the busiest device, since the others did not run the model."""
+    devices = defaultdict(list)
+    for sample in samples:
+        devices[sample.device].append(sample)
+    own = max(
+        devices.values(),
+        key=lambda held: (sum(s.busy or 0 for s in held), sum(s.power_w or 0 for s in held)),
+        default=[],
+    )
+    powered = [(sample.power_w, sample.busy) for sample in own if sample.power_w is not None]
+    working = [power for power, busy in powered if busy]
+    memories = [sample.memory_mb for sample in own if sample.memory_mb is not None]
+    values = {"memory_mb": max(memories)} if memories else {}
+    notes = [f"The readings are those of the busiest of {len(devices)} devices."] if len(devices) > 1 else []
+    if powered:
+        values |= {
+            "power_w": fmean(working or [power for power, _ in powered]),
+            "peak_power_w": max(p for p, _ in powered),
+        }
+    if not values:
+        raise source.error("it holds no reading of power or memory")
+    if all(sample.busy == 0 for sample in own):
+        notes.append("The device was idle whenever it was sampled, so this is not the model's power.")
+    return Readings(format_name, source.name, values, len(samples), own[0].name, notes=notes)

@@ -1,0 +1,70 @@
+"""What the small readers share: amounts in cells, typed JSON, and a profile from rows."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from attribution.readers import json_text
+from attribution.readers.source import Source
+from attribution.records.profile import Profile
+
+LARGEST = 1e18
+COLLECTIVES = ("nccl", "rccl", "msccl", "hcom_", "hccl")
+
+
+class Row(NamedTuple):
+    name: str
+    time_us: float
+    calls: float = 1
+    operator: str | None = None
+
+
+def amount(source: Source, cell: Any, what: str) -> float:
+    """A time or a count."""
+    try:
+        value = float(cell)
+    except (TypeError, ValueError, OverflowError):
+        value = math.nan
+    if not 0 <= value < LARGEST:
+        raise source.error(f"{what[:80]} is {str(cell)[:40]!r}, where a number that is not negative belongs")
+    return value
+
+
+def decode(source: Source, kind: Any) -> Any:
+    try:
+        try:
+            return msgspec.json.decode(source.utf8, type=kind, strict=False)
+        except msgspec.ValidationError:
+            raise
+        except (ValueError, RecursionError) as error:
+            if "truncated" in str(error):
+                raise source.error("the JSON is cut short") from None
+            # The tolerant parser takes NaN and stray bytes, or says what is wrong.
+            return msgspec.json.decode(msgspec.json.encode(json_text.load(source)), type=kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise source.error(f"its JSON is not laid out as its format's is ({error})") from None
+
+
+def is_collective(kernel: str) -> bool:
+    start = kernel[:64].lower()
+    return any(word in start for word in COLLECTIVES)
+
+
+def profile_of(source: Source, format_name: str, rows: Sequence[Row], **fields: Any) -> Profile:
+    if not rows:
+        raise source.error("it lists no kernels or layers that ran")
+    names, times, calls, operators = map(list, zip(*rows, strict=True))
+    time_us = np.array([amount(source, time, f"the time of {name}") for name, time in zip(names, times, strict=True)])
+    return Profile(
+        format_name,
+        source.name,
+        names,
+        time_us,
+        np.array(calls, dtype=np.int64),
+        operators=operators if any(operators) else None,
+        communication=np.array([is_collective(name) for name in names]),
+        **fields,
+    )

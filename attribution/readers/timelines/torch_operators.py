@@ -1,0 +1,102 @@
+"""Which PyTorch operator launched each kernel, and on what shapes."""
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from attribution.readers.source import Source
+from attribution.readers.timelines.trace_events import NONE, Event, Spans, decode_args
+
+# These enclose operators without being one.
+WRAPPER = re.compile(
+    r"autograd::engine|torch::autograd::(?!CppNode)|Torch-Compiled|TorchDynamo|Compiled(Function|Fx)|ProfilerStep|## "
+    r"|record_param_comms|CheckpointFunction|Optimizer\.|.*\.forward$|forward$|backward$"
+)
+LIBRARY_OPERATOR = re.compile(r"\w+::[\w.]+$")
+CONVOLUTION = re.compile(r"aten::(conv[123]d|_?convolution)$")
+NOT_TENSORS = ("", "Scalar", "ScalarList", "GenericList")
+ABSENT = msgspec.Raw(b"[]")
+
+
+class _Inputs(msgspec.Struct, gc=False):
+    dims: msgspec.Raw = msgspec.field(default=ABSENT, name="Input Dims")
+    old_dims: msgspec.Raw = msgspec.field(default=ABSENT, name="Input dims")
+    types: msgspec.Raw = msgspec.field(default=ABSENT, name="Input type")
+    values: msgspec.Raw = msgspec.field(default=ABSENT, name="Concrete Inputs")
+
+
+class _Call(NamedTuple):
+    operator: str | None = None
+    shapes: str | None = None
+    dtypes: str | None = None
+    output_shapes: str | None = None
+
+
+def of_launches(source: Source, operators: list[Event], launches: Spans, whole: bool = False) -> dict[str, Any]:
+    """Profile fields. The outermost library operator counts, as it is the one that the model's author called.
+
+    With `whole`, a launch belongs only to an operator that is at least as long: it is then an operator itself.
+    """
+    ranks = {name: _rank(name) for name in {event.name for event in operators}}
+    rank, spans = np.array([ranks[event.name] for event in operators]), Spans.of(operators)
+    owners = np.full(len(launches), NONE)
+    for level in (1, 2):
+        rows = np.append(np.flatnonzero(rank == level), NONE)
+        found = rows[spans.take(rows[:-1]).around(launches, outermost=level == 2)]
+        fits = found != NONE
+        if whole:
+            fits &= spans.duration[found] >= launches.duration
+        owners[fits] = found[fits]
+    calls = _calls(source, operators, np.unique(owners[owners != NONE]).tolist())
+    names, shapes, dtypes, outputs = map(list, zip(*(calls[owner] for owner in owners.tolist()), strict=True))
+    return {"operators": names, "operator_calls": owners, "shapes": shapes, "dtypes": dtypes, "output_shapes": outputs}
+
+
+def _rank(name: str) -> int:
+    return 0 if WRAPPER.match(name) else 2 if LIBRARY_OPERATOR.match(name) else 1
+
+
+def _calls(source: Source, operators: list[Event], rows: list[int]) -> dict[int, _Call]:
+    calls = {NONE: _Call()}
+    for row, inputs in zip(rows, decode_args(source, [operators[row] for row in rows], _Inputs), strict=True):
+        dims = inputs.old_dims if inputs.dims is ABSENT else inputs.dims
+        calls[row] = _call(operators[row].name, bytes(dims), bytes(inputs.types), bytes(inputs.values))
+    return calls
+
+
+@lru_cache(maxsize=8192)
+def _call(name: str, dims_json: bytes, types_json: bytes, values_json: bytes) -> _Call:
+    try:
+        dims, types, values = msgspec.json.decode(b"[%s,%s,%s]" % (dims_json, types_json, values_json), type=list[list])
+    except ValueError:  # shapes are an extra: the kernel's time stands without them
+        return _Call(name)
+    tensors = [
+        (sizes, str(dtype))
+        for sizes, dtype in zip(dims, types or ["?"] * len(dims), strict=False)
+        if dtype not in NOT_TENSORS and sizes and isinstance(sizes, list) and all(type(n) is int for n in sizes)
+    ]
+    if not tensors:
+        return _Call(name)
+    shapes, output = [sizes for sizes, _ in tensors], None
+    if CONVOLUTION.match(name):
+        output = _convolved(shapes, [str(value) for value in values])
+    dtypes = ";".join(dtype for _, dtype in tensors) if types else None
+    return _Call(name, ";".join(map(_text, shapes)), dtypes, output and _text(output))
+
+
+def _convolved(shapes: list[list[int]], values: list[str]) -> list[int] | None:
+    """Traces record no outputs, and a convolution's work depends on its stride."""
+    settings = [[int(n) for n in re.findall(r"\d+", value)] for value in values[3:6]]
+    if len(shapes) < 2 or len(settings) < 3 or not all(settings) or 0 in settings[0] or values[6:7] == ["True"]:
+        return None
+    image, kernel = shapes[:2]
+    strides, paddings, dilations = (setting * len(image) for setting in settings)
+    sides = zip(image[2:], kernel[2:], strides, paddings, dilations, strict=False)
+    return [image[0], kernel[0], *((n + 2 * pad - gap * (k - 1) - 1) // step + 1 for n, k, step, pad, gap in sides)]
+
+
+def _text(sizes: list[int]) -> str:
+    return ",".join(map(str, sizes))

@@ -1,0 +1,171 @@
+"""PyTorch profiler traces: CUDA, ROCm and CPU only, in the 2021 layout and today's."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.readers.timelines import torch_operators
+from attribution.readers.timelines.rows import decode, is_collective
+from attribution.readers.timelines.trace_events import Event, Spans, decode_args
+from attribution.records.profile import OUTSIDE, Profile
+
+FORMAT = "torch-trace"
+KINDS = {
+    **dict.fromkeys(["kernel", "Kernel"], "kernel"),
+    **dict.fromkeys(["gpu_memcpy", "gpu_memset", "Memcpy", "Memset"], "copy"),
+    **dict.fromkeys(["cuda_runtime", "cuda_driver", "Runtime", "xpu_runtime", "privateuse1_runtime"], "launch"),
+    **dict.fromkeys(["cpu_op", "Operator"], "operator"),
+    "user_annotation": "annotation",
+    "cpu_instant_event": "instant",
+    "cuda_profiler_range": "counter",
+}
+RUNS_AHEAD = 1.02  # the device took this much longer than the host's marks: they do not time the iteration
+
+
+class _Device(msgspec.Struct):
+    id: int = 0
+    name: str | None = None
+
+
+class _Distributed(msgspec.Struct):
+    world_size: int | None = None
+
+
+class _Trace(msgspec.Struct, rename="camel"):
+    trace_events: list[Event]
+    device_properties: list[_Device] = []
+    distributed_info: _Distributed | None = None
+
+
+class _Args(msgspec.Struct, gc=False):
+    correlation: int | None = None
+    device: int | str | None = None
+    stream: int | str | None = None
+
+
+class _Allocation(msgspec.Struct, gc=False):
+    total: float = msgspec.field(default=0, name="Total Allocated")
+    device_type: int = msgspec.field(default=0, name="Device Type")
+
+
+def read(source: Source, options: ReadOptions) -> Profile:
+    trace = decode(source, _Trace)
+    events = _by_kind(trace.trace_events)
+    trace.trace_events.clear()  # half of a trace is arrows, which nothing here reads
+    profile = _device_profile(source, events, trace) if events["kernel"] else _host_profile(source, events)
+    memory = _peak_memory(source, events["instant"], profile.on_host)
+    return replace(profile, world_size=trace.distributed_info and trace.distributed_info.world_size, readings=memory)
+
+
+def _by_kind(events: list[Event]) -> dict[str, list[Event]]:
+    kinds: dict[str, list[Event]] = defaultdict(list)
+    destinations = {category: kinds[kind] for category, kind in KINDS.items()}
+    for event in events:
+        destination = destinations.get(event.cat)
+        if destination is not None:
+            destination.append(event)
+    return kinds
+
+
+def _device_profile(source: Source, events: dict[str, list[Event]], trace: _Trace) -> Profile:
+    launches = dict(
+        zip((args.correlation for args in decode_args(source, events["launch"], _Args)), events["launch"], strict=True)
+    )
+    launches.pop(None, None)
+    kernels, origins, args = _activity(source, events["kernel"], launches)
+    copies, copy_origins, _ = _activity(source, events["copy"], launches)
+    marks = _marks(events, origins.middle)
+    iteration_of = marks.period_of(origins.middle)
+    busiest = max({arg.device for arg in args}, key=[arg.device for arg in args].count)
+    device = next(
+        (d.name for d in trace.device_properties if d.id == busiest or len(trace.device_properties) == 1), None
+    )
+    collective = {name: is_collective(name) for name in set(kernels.names)}
+    kernels = replace(
+        kernels,
+        communication=np.array([collective[name] for name in kernels.names]),
+        device=device,
+        notes=["It covers several devices; their kernels are summed."] if len({a.device for a in args}) > 1 else [],
+        **torch_operators.of_launches(source, events["operator"], origins),
+    )
+    if not len(marks):
+        return replace(kernels, copies=copies)
+    return replace(
+        kernels,
+        copies=replace(copies, iteration_of=marks.period_of(copy_origins.middle)),
+        iterations=len(marks),
+        iteration_of=iteration_of,
+        iteration_us=_iteration_times(marks, Spans.of(events["kernel"]), iteration_of),
+    )
+
+
+def _activity(source: Source, events: list[Event], launches: dict[Any, Event]) -> tuple[Profile, Spans, list[_Args]]:
+    """What ran on the device, and the host's call that started each; an event whose call is lost stands for it."""
+    args, spans = decode_args(source, events, _Args), Spans.of(events)
+    profile = Profile(
+        FORMAT,
+        source.name,
+        [event.name for event in events],
+        spans.duration,
+        np.ones(len(events), dtype=np.int64),
+        start_us=spans.start,
+        streams=[str(arg.stream) for arg in args],
+    )
+    origins = [launches.get(arg.correlation, event) for arg, event in zip(args, events, strict=True)]
+    return profile, Spans.of(origins), args
+
+
+def _marks(events: dict[str, list[Event]], work_at: NDArray[np.float64]) -> Spans:
+    """The iterations that did work: a profiler that stops often leaves an empty last one."""
+    candidates = (*events["annotation"], *events["operator"])
+    first_by_name = {event.name: event for event in reversed(candidates) if event.name.startswith("ProfilerStep")}
+    marks = Spans.of(sorted(first_by_name.values(), key=lambda event: event.ts))
+    used = np.unique(marks.period_of(work_at))
+    return marks.take(used[used != OUTSIDE])
+
+
+def _iteration_times(marks: Spans, kernels: Spans, iteration_of: NDArray[np.int64]) -> list[float]:
+    """The marks' durations, unless the host only queued work and ran ahead of the device."""
+    inside = iteration_of != OUTSIDE
+    ends = np.zeros(len(marks))
+    np.maximum.at(ends, iteration_of[inside], kernels.end[inside])
+    on_device = np.diff(ends, prepend=kernels.start[inside].min())
+    ran_ahead = on_device.sum() > RUNS_AHEAD * (marks.end[-1] - marks.start[0]) and (on_device > 0).all()
+    return (on_device if ran_ahead else marks.duration).tolist()
+
+
+def _host_profile(source: Source, events: dict[str, list[Event]]) -> Profile:
+    if events["counter"]:
+        note = "It was recorded in counter mode, which distorts every time. Record it again without counters."
+        return Profile(FORMAT, source.name, [], np.zeros(0), np.zeros(0, dtype=np.int64), notes=[note])
+    operators = [event for event in events["operator"] if not event.name.startswith("ProfilerStep")]
+    if not operators:
+        raise source.error("the trace holds no kernels and no PyTorch operators")
+    spans = Spans.of(operators)
+    marks = _marks(events, spans.start)
+    return Profile(
+        FORMAT,
+        source.name,
+        [event.name for event in operators],
+        spans.self_times(),
+        np.ones(len(operators), dtype=np.int64),
+        iterations=len(marks) or None,
+        iteration_of=marks.period_of(spans.start) if len(marks) else None,
+        iteration_us=marks.duration.tolist(),
+        on_host=True,
+        notes=["No kernel ran on a device, so the times are the operators' own on the CPU."],
+        **torch_operators.of_launches(source, operators, spans, whole=True),
+    )
+
+
+def _peak_memory(source: Source, instants: Sequence[Event], on_host: bool) -> dict[str, float]:
+    allocations = decode_args(source, [event for event in instants if event.name == "[memory]"], _Allocation)
+    peak = max((entry.total for entry in allocations if (entry.device_type == 0) == on_host), default=0)
+    return {"memory_mb": peak / 2**20} if peak else {}
