@@ -22,6 +22,7 @@ COMMANDS = {
     "push": "Upload files to a dashboard",
     "backup": "Write everything stored to one archive",
     "restore": "Load a backup into an empty installation",
+    "recover": "Print a link that sets a new password for an account",
     "test": "Run the tests",
 }
 BAD_INPUT, BUG = 2, 3

@@ -1,6 +1,6 @@
 """Who may see and change what. An outsider gets 404; a member whose role is too low gets 403."""
 
-from typing import TypeVar
+from typing import TypeVar, cast
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
@@ -8,10 +8,15 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
-from dashboard.teams.models import Membership, Role, Team, TeamOwned
+from dashboard.teams.models import Membership, Role, Team, TeamOwned, User
 
 Owned = TypeVar("Owned", bound=TeamOwned)
 SESSION_TEAM = "team"
+
+
+def user_of(request: HttpRequest) -> User:
+    """For views that need an account, which is all but those that opt out."""
+    return cast(User, request.user)
 
 
 def memberships(request: HttpRequest) -> dict[UUID, Membership]:
@@ -32,7 +37,7 @@ def current_team(request: HttpRequest, role: Role = Role.VIEWER) -> Team:
     """The team that lists and new things belong to."""
     membership = current_membership(request)
     if membership is None:
-        raise PermissionDenied("You are not in a team yet.")
+        raise PermissionDenied("You are not in a team. Ask an owner for an invitation link.")
     _require(membership, role)
     return membership.team
 
@@ -40,11 +45,16 @@ def current_team(request: HttpRequest, role: Role = Role.VIEWER) -> Team:
 def fetch(request: HttpRequest, among: type[Owned] | QuerySet[Owned], id: UUID, role: Role = Role.VIEWER) -> Owned:
     """The object with this id in any of the user's teams."""
     found = get_object_or_404(among, id=id)
-    membership = memberships(request).get(found.team_id)
+    fetch_team(request, found.team_id, role)
+    return found
+
+
+def fetch_team(request: HttpRequest, id: UUID, role: Role = Role.VIEWER) -> Team:
+    membership = memberships(request).get(id)
     if membership is None:
         raise Http404
     _require(membership, role)
-    return found
+    return membership.team
 
 
 def may(request: HttpRequest, thing: TeamOwned, role: Role) -> bool:

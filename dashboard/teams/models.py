@@ -47,3 +47,40 @@ class TeamOwned(models.Model):
 
     class Meta:
         abstract = True
+
+
+class OneTimeLink(models.Model):
+    """A link that creates the first account, joins a team or sets a password. Only its token's hash is kept."""
+
+    class Purpose(models.TextChoices):
+        SETUP = "setup"
+        INVITATION = "invitation"
+        RECOVERY = "recovery"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    purpose = models.CharField(max_length=20, choices=Purpose)
+    digest = models.CharField(max_length=64, unique=True)
+    issuer = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")  # none: the server's operator
+    team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="invitations")
+    role = models.PositiveSmallIntegerField(choices=Role, null=True)
+    account = models.ForeignKey(User, models.CASCADE, null=True, related_name="recovery_links")
+    note = models.CharField(max_length=100, blank=True)
+    created = models.DateTimeField(auto_now_add=True)
+    expires = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.purpose
+
+
+class Event(TeamOwned):
+    """One line of a team's record. It holds names as text, so it outlives what it names."""
+
+    actor = models.CharField(max_length=150)
+    action = models.CharField(max_length=50)
+    subject = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["team", "-created"])]
+
+    def __str__(self) -> str:
+        return f"{self.actor} {self.action} {self.subject}"

@@ -1,0 +1,42 @@
+"""Changes to who is in a team. A team always keeps an owner."""
+
+from django.db import transaction
+
+from dashboard.teams import audit
+from dashboard.teams.models import Membership, Role, Team, User
+
+
+class LastOwner(Exception):
+    pass
+
+
+@transaction.atomic
+def create_team(name: str, owner: User) -> Team:
+    team = Team.objects.create(name=name)
+    Membership.objects.create(team=team, user=owner, role=Role.OWNER)
+    audit.record(team, owner, "created", f"the team {name}")
+    return team
+
+
+@transaction.atomic
+def change_role(membership: Membership, role: Role, by: User) -> None:
+    if role < Role.OWNER:
+        _give_up_ownership(membership)
+    Membership.objects.filter(id=membership.id).update(role=role)
+    audit.record(membership.team, by, "changed the role of", f"{membership.user} to {role.label.lower()}")
+
+
+@transaction.atomic
+def remove(membership: Membership, by: User) -> None:
+    _give_up_ownership(membership)
+    membership.delete()
+    action, subject = ("left", "the team") if membership.user == by else ("removed", str(membership.user))
+    audit.record(membership.team, by, action, subject)
+
+
+def _give_up_ownership(membership: Membership) -> None:
+    # The lock makes two owners who demote each other take turns.
+    team = Team.objects.select_for_update().get(id=membership.team_id)
+    if not team.memberships.filter(role=Role.OWNER).exclude(id=membership.id).exists():
+        raise LastOwner("A team needs an owner. Make someone else an owner first.")
+    team.invitations.filter(issuer=membership.user).delete()
