@@ -10,7 +10,8 @@ from typing import Literal
 import msgspec
 
 CATALOGUE_FILE = Path(__file__).parent / "data" / "devices.csv"
-PRECISIONS = ("fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8", "vector_fp16")
+ANY_PRECISION = "any"  # a measured peak that does not say which precision it ran
+PRECISIONS = ("fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8", "vector_fp16", ANY_PRECISION)
 LEVELS = ("DRAM", "L3", "L2", "L1")
 BUFFERS = ("shared", "L1", "UB", "L0A", "L0B", "L0C")
 _BRANDS = {"nvidia", "tesla", "geforce", "amd", "instinct", "huawei", "arm"}
@@ -35,7 +36,8 @@ class Device(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def peak_gflops(self, precision: str | None) -> float | None:
         # Wherever both exist, BF16 runs on the FP16 units.
-        return self.gflops.get(precision or "") or (self.gflops.get("fp16") if precision == "bf16" else None)
+        names = (precision or "", "fp16" if precision == "bf16" else "", ANY_PRECISION)
+        return next((self.gflops[name] for name in names if name in self.gflops), None)
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from hwmodel.devices import Device
+from hwmodel.devices import ANY_PRECISION, Device
 
 Bottleneck = Literal["matrix", "vector", "scalar", "transfer", "dram", "l2", "l1", "parallelism", "latency"]
 PointBasis = Literal["measured", "modelled"]
@@ -41,15 +41,12 @@ class Roofs(msgspec.Struct, frozen=True):
     gflops: dict[str, float] = {}  # by precision or instruction
     gb_per_s: dict[str, float] = {}  # by memory level
     source: str = ""
+    in_use: str | None = None  # the compute roof that the points fall under
 
     @property
     def main_memory(self) -> str | None:
         """Level names are free text, so main memory is the slowest."""
         return min(self.gb_per_s, key=self.gb_per_s.__getitem__, default=None)
-
-    @property
-    def main_gb_per_s(self) -> float | None:
-        return min(self.gb_per_s.values(), default=None)
 
 
 def device_roofs(device: Device | None) -> Roofs:
@@ -60,7 +57,7 @@ def device_roofs(device: Device | None) -> Roofs:
 
 
 def roof_name(precision: str) -> str:
-    return precision.upper().replace("VECTOR_", "Vector ")
+    return precision.upper().replace("VECTOR", "Vector").replace("_", " ").replace(ANY_PRECISION.upper(), "Peak")
 
 
 def compute_peak(device: Device | None, precision: str | None, matrix: bool = True) -> float | None:
@@ -72,7 +69,7 @@ def compute_peak(device: Device | None, precision: str | None, matrix: bool = Tr
     if device.family == "ascend":  # its FP32 peak is the matrix unit's
         vector = device.gflops.get("vector_fp16")
         return vector / 2 if vector and precision == "fp32" else vector
-    return (device.gflops.get("vector_fp16") if precision != "fp32" else None) or device.gflops.get("fp32")
+    return (device.gflops.get("vector_fp16") if precision != "fp32" else None) or device.peak_gflops("fp32")
 
 
 def place(

@@ -1,6 +1,6 @@
 """The "why" of one workload, as it is stored and shown."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -12,13 +12,15 @@ from hwmodel.roofline import Bottleneck, Point, Roofs
 class Sentence(msgspec.Struct, frozen=True):
     text: str
     basis: Basis
+    follows: bool = False  # it continues the sentence before it
 
 
 class Verdict(msgspec.Struct, frozen=True):
-    bottleneck: Bottleneck
+    bottleneck: Bottleneck | None  # None where the export does not name the busy unit
     title: str  # "instruction issue"
     evidence: str
     headroom: str | None = None
+    share: float | None = None  # how busy the bounding unit is; None where the kernel is waiting
 
 
 class CounterChange(msgspec.Struct, frozen=True):
@@ -36,6 +38,7 @@ class CounterEffect(msgspec.Struct, frozen=True):
 class Link(msgspec.Struct, frozen=True):
     """One row of the chain: a change, the counters that it moved most, and the time that it bought."""
 
+    params: list[str]
     change: str
     effects: list[CounterEffect]
     log_gain: float
@@ -45,7 +48,7 @@ class Link(msgspec.Struct, frozen=True):
 class ToProfile(msgspec.Struct, frozen=True):
     """What would turn modelled reasons into measured ones."""
 
-    reason: str
+    covers: Literal["ends", "mixes"]  # the baseline and the best, or every mix of the two
     configs: list[Config]
 
 

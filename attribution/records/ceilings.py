@@ -1,6 +1,7 @@
 """Ceilings: a machine's measured roofs, and points if the file has them."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from hwmodel.roofline import Point, Roofs
 
@@ -14,3 +15,12 @@ class Ceilings:
     device: str | None = None
     cores: int | None = None
     notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> dict[str, Any]:
+        roofs = {"gflops": self.roofs.gflops, "gb_per_s": self.roofs.gb_per_s}
+        return {
+            **roofs,
+            "points": len(self.points),
+            "devices": [self.device] if self.device else [],
+            "notes": self.notes,
+        }

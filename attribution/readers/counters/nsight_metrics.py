@@ -149,10 +149,11 @@ def _add_work(metrics: Metrics, counters: dict[str, Floats], seconds: Floats) ->
     """Adds the FLOPs and their rate, and returns the roof that each launch's work mostly falls under."""
     matrix = _matrix_rates(metrics, seconds)
     rates = {f"vector_{name}": _vector_rate(metrics, kind, seconds) for kind, name in VECTOR_PRECISIONS.items()}
+    vector_counted = ~np.isnan(_sum(*rates.values()))
     rates |= matrix
     busy = counters.get("matrix_util", metrics.unknown) > IDLE_MATRIX_UNIT
     used_matrix = busy | (counters.get("matrix_instructions", metrics.unknown) > 0)
-    uncounted = used_matrix & ~(_sum(metrics.unknown, *matrix.values()) > 0)
+    uncounted = (used_matrix | ~vector_counted) & ~(_sum(metrics.unknown, *matrix.values()) > 0)
     total = np.where(uncounted, np.nan, _sum(*rates.values()))
     largest = np.nan_to_num(list(rates.values())).argmax(axis=0)
     peaks = [2 * metrics[PEAK_FMA.format(kind)] for kind in VECTOR_PRECISIONS] + [metrics.unknown] * len(matrix)

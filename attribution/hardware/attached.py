@@ -1,0 +1,134 @@
+"""Which workload and configuration each attached profile belongs to."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from attribution.errors import InputError
+from attribution.figures import count
+from attribution.hardware.inputs import Attachment
+from attribution.hardware.launches import Counters, counters_of, rows_by_kernel
+from attribution.records.profile import Profile
+from attribution.records.values import Config, identity, show_config
+from attribution.workloads import Workload, Workloads, matches_shape
+from hwmodel.operators import kind_of
+
+_GEOMETRY = ("blocks", "threads_per_block", "registers")
+
+
+@dataclass
+class Attached:
+    """The profiles of one workload."""
+
+    sides: dict[str, Counters] = field(default_factory=dict)  # "before" and "after"
+    configs: dict[str, Counters] = field(default_factory=dict)  # by config_key
+    profiles: list[Profile] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def of(self, config: Config | None) -> Counters | None:
+        return self.configs.get(config_key(config)) if config and self.configs else None
+
+    @property
+    def device(self) -> str | None:
+        return next((profile.device for profile in self.profiles if profile.device), None)
+
+    @property
+    def precision(self) -> str | None:
+        held = (counters.labels.get("precision") for counters in (*self.sides.values(), *self.configs.values()))
+        # The vector units' precision says nothing about how the data is stored.
+        return next((name for name in held if name and not name.startswith("vector")), None)
+
+
+def config_key(config: Config) -> str:
+    return identity(sorted(config.items(), key=lambda item: item[0]))
+
+
+def attach(workloads: Workloads, attachments: list[Attachment]) -> dict[int, Attached]:
+    """By workload index."""
+    attached: dict[int, Attached] = defaultdict(Attached)
+    for attachment in attachments:
+        profile = attachment.profile
+        if not profile.counters:
+            raise InputError(f"{profile.source}: it holds times but no hardware counters. Use `compare` for it.")
+        for workload, launches in _launches_by_workload(workloads, attachment):
+            held = attached[workload.index]
+            held.profiles.append(profile)
+            if attachment.role == "table":
+                _add_table(held, workload, attachment, launches)
+            elif attachment.role == "config":
+                config = _complete(workload, attachment.config, profile.source)
+                held.configs[config_key(config)] = _main_kernel(held, workload, profile)
+            else:
+                held.sides[attachment.role] = _main_kernel(held, workload, profile)
+    return dict(attached)
+
+
+def _launches_by_workload(workloads: Workloads, attachment: Attachment) -> list[tuple[Workload, dict[str, Config]]]:
+    """A table with shape columns may cover several workloads."""
+    source, shape_names = attachment.profile.source, {name.casefold() for name in workloads.trials.shape}
+    if attachment.workload:
+        candidates = [workload for workload in workloads if workload.key == attachment.workload]
+    else:
+        candidates = [workload for workload in workloads if matches_shape(workload, attachment.shape)]
+    groups: dict[str, tuple[Config, dict[str, Config]]] = {}
+    for launch, config in (attachment.table.configs if attachment.table else {"": {}}).items():
+        shape = {name: value for name, value in config.items() if name.casefold() in shape_names}
+        groups.setdefault(config_key(shape), (shape, {}))[1][launch] = config
+    found = []
+    for shape, launches in groups.values():
+        fitting = [workload for workload in candidates if matches_shape(workload, shape)]
+        if len(fitting) > 1:
+            raise InputError(
+                f"{source}: a profile belongs to one shape, and {len(fitting):,} fit. "
+                f"Say which, as in --for {show_config(fitting[0].shape).replace(', ', ',')}."
+            )
+        found += [(workload, launches) for workload in fitting]
+    if not found:
+        wanted = f" {show_config(attachment.shape)}" if attachment.shape else ""
+        raise InputError(f"{source}: the log does not have the shape{wanted} that this profile is attached to.")
+    return found
+
+
+def _main_kernel(held: Attached, workload: Workload, profile: Profile) -> Counters:
+    """The kernel named like the operator or, failing that, the longest."""
+    kernels = {name: rows for (name, _), rows in rows_by_kernel(profile).items()}
+    if not kernels:
+        raise InputError(f"{profile.source}: it holds only communication, and no kernel.")
+    kind = kind_of(workload.operator, workload.shape)
+    name = next((name for name in kernels if kind and kind_of(name, {}) == kind), next(iter(kernels)))
+    rows = kernels[name]
+    if any(np.ptp(profile.counters[counter][rows]) > 0 for counter in _GEOMETRY if counter in profile.counters):
+        raise InputError(
+            f"{profile.source}: its {len(rows):,} launches of {name[:60]} are of different configurations. "
+            "Attach it with a table of each launch's parameters (--counters and --configs)."
+        )
+    if len(kernels) > 1:
+        held.notes.append(
+            f"Of the {len(kernels):,} kernels in {profile.source}, the counters are those of {name[:60]}."
+        )
+    return counters_of(profile, rows)
+
+
+def _add_table(held: Attached, workload: Workload, attachment: Attachment, launches: dict[str, Config]) -> None:
+    profile = attachment.profile
+    source = attachment.table.source if attachment.table else profile.source
+    rows: dict[str, list[int]] = defaultdict(list)
+    for row, launch in enumerate(profile.launch_ids or map(str, range(len(profile)))):
+        if launch in launches:
+            rows[config_key(_complete(workload, launches[launch], source))].append(row)
+    if not rows:
+        raise InputError(f"{source}: none of its launch IDs is in {profile.source}.")
+    if absent := len(launches) - sum(map(len, rows.values())):
+        held.notes.append(f"{profile.source} lacks {count(absent, 'row')} of {source}.")
+    held.configs |= {key: counters_of(profile, own) for key, own in rows.items()}
+
+
+def _complete(workload: Workload, given: Config, source: str) -> Config:
+    """Under the log's names. A parameter that never varies may be left out."""
+    folded = {name.casefold(): value for name, value in given.items()}
+    config = {name: given.get(name, folded[name.casefold()]) for name in workload.names if name.casefold() in folded}
+    for place, name in enumerate(workload.names):
+        if name not in config and np.ptp(workload.codes[:, place]) > 0:
+            raise InputError(f"{source}: it does not give {name}, which the log varies.")
+    return workload.config(0) | config

@@ -1,0 +1,55 @@
+"""What is known of one workload's hardware, before and after tuning."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from attribution.hardware.bottleneck import verdict_of
+from attribution.hardware.launches import Counters
+from attribution.hardware.machine import Machine
+from attribution.hardware.results import Verdict
+from attribution.records.values import Config, show_value
+from hwmodel.operators import Cost, Gemm, Kind
+from hwmodel.tiles import Tiling, role_value
+
+
+@dataclass(frozen=True)
+class Side:
+    params: Config | None
+    time_us: float | None  # the tuner's, in the log's own terms
+    counters: Counters
+
+    @cached_property
+    def verdict(self) -> Verdict | None:
+        return verdict_of(self.counters) if self.counters.values else None
+
+
+@dataclass(frozen=True)
+class Case:
+    machine: Machine
+    kind: Kind | None
+    cost: Cost | None
+    gemm: Gemm | None
+    roles: dict[str, str]  # role -> parameter
+    before: Side | None
+    after: Side
+
+    @property
+    def speedup(self) -> float | None:
+        before_us = self.before.time_us if self.before else None
+        return before_us / self.after.time_us if before_us and self.after.time_us else None
+
+    @property
+    def cores(self) -> int | None:
+        return self.machine.device.cores if self.machine.device else None
+
+    def tiling(self, params: Config) -> Tiling:
+        return Tiling(**{role: role_value(role, params.get(name)) for role, name in self.roles.items()})
+
+    def splits_unknown_ways(self, params: Config) -> bool:
+        return params.get(self.roles.get("split_k", "")) is True
+
+    def change(self, names: list[str]) -> str:
+        """As in "block_m 32 → 128"."""
+        sides = [(self.before.params if self.before else None) or {}, self.after.params or {}]
+        values = ([show_value(side.get(name, "unset")) for side in sides] for name in names)
+        return ", ".join(f"{name} {old} → {new}" for name, (old, new) in zip(names, values, strict=True))

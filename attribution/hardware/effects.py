@@ -1,0 +1,78 @@
+"""Each parameter's effect on each counter: the weights that split the time, applied to the counter."""
+
+import math
+
+import numpy as np
+
+from attribution.hardware.attached import Attached
+from attribution.hardware.results import CounterEffect
+from attribution.mixes import NOT_TRIED, Mixes
+from attribution.records.trials import Floats
+from hwmodel.vocabulary import COUNTERS
+
+# Counters that can explain a time, and the direction in which each one helps.
+DRIVERS = {
+    "instructions": -1,
+    "dram_bytes": -1,
+    "l2_bytes": -1,
+    "global_bytes": -1,
+    "spill_requests": -1,
+    "cycles_per_issue": -1,
+    "active_cores": 1,
+    "occupancy": 1,
+}
+NOTABLE_CHANGE = math.log(1.1)
+MOST_LINKS = 3
+
+
+def counter_effects(mixes: Mixes, attached: Attached) -> list[CounterEffect]:
+    """For the counters that are above zero on every mix that has a weight. They add up to the counter's change."""
+    weights = mixes.weights
+    if weights is None or not (attached.configs or mixes.workload.trials.counters):
+        return []
+    used = np.flatnonzero(np.abs(weights).sum(axis=0))
+    columns = _logged(mixes, used) | _profiled(mixes, used, attached)
+    effects = []
+    for counter in COUNTERS:
+        if counter in columns and _usable(columns[counter]):
+            changes = (-weights[:, used] @ np.log(columns[counter])).round(12) + 0.0
+            effects += [
+                CounterEffect(names, counter, change)
+                for names, change in zip(mixes.names, changes.tolist(), strict=True)
+            ]
+    return effects
+
+
+def main_effects(effects: list[CounterEffect], names: list[str], log_gain: float) -> list[CounterEffect]:
+    """The counters that this change moved most, in the direction that accounts for its gain or its loss."""
+
+    def strength(effect: CounterEffect) -> float:
+        return effect.log_change * DRIVERS.get(effect.counter, 0) * math.copysign(1, log_gain)
+
+    own = [effect for effect in effects if effect.params == names and strength(effect) >= NOTABLE_CHANGE]
+    return sorted(own, key=strength, reverse=True)[:MOST_LINKS]
+
+
+def explains_time(effects: list[CounterEffect]) -> bool:
+    return any(effect.counter in DRIVERS for effect in effects)
+
+
+def _usable(values: Floats) -> bool:
+    return bool(((values > 0) & np.isfinite(values)).all())
+
+
+def _logged(mixes: Mixes, used: np.ndarray) -> dict[str, Floats]:
+    index = mixes.index[used]
+    if (index == NOT_TRIED).any():
+        return {}
+    rows = mixes.workload.rows[index]
+    return {name: values[rows] for name, values in mixes.workload.trials.counters.items()}
+
+
+def _profiled(mixes: Mixes, used: np.ndarray, attached: Attached) -> dict[str, Floats]:
+    if not attached.configs:
+        return {}
+    launches = [counters for mix in used.tolist() if (counters := attached.of(mixes.config(mix)))]
+    if len(launches) < len(used):
+        return {}
+    return {name: np.array([counters[name] for counters in launches]) for name in launches[0].values}

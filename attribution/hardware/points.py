@@ -1,0 +1,107 @@
+"""A kernel's place on the roofline: measured where counters allow, and modelled otherwise."""
+
+from attribution.hardware.bottleneck import verdict_of
+from attribution.hardware.launches import Counters, Rows, counters_of
+from attribution.hardware.machine import Machine, machine_for
+from attribution.records.profile import Profile
+from hwmodel.devices import Device
+from hwmodel.operators import Cost
+from hwmodel.precisions import precision_of
+from hwmodel.roofline import Level, Point, Roofs, place
+from hwmodel.tensor_costs import cost_of_tensors
+
+_CACHES = {"L2": "l2_bytes", "L1": "l1_bytes"}
+FROM_SHAPE = "FLOPs come from the shape; time and bytes are measured."
+LEAST_BYTES = "The bytes are the least possible, so the real intensity can be lower."
+WITH_L2_HITS = "The bytes include L2 hits, so the intensity at DRAM is higher."
+
+
+def locate(
+    label: str,
+    counters: Counters,
+    machine: Machine,
+    cost: Cost | None = None,
+    time_us: float | None = None,
+    tile_bytes: float | None = None,
+) -> tuple[Point, Roofs]:
+    """`time_us` is the tuner's, and `tile_bytes` what the tiles load and store according to the model."""
+    profiled_us = counters.time_us or time_us
+    traffic = _positive(counters["dram_gb_per_s"]) or _rate(counters["dram_bytes"], profiled_us)
+    note = FROM_SHAPE if cost and profiled_us else None
+    if not traffic and (traffic := _rate(counters["global_bytes"], profiled_us)):
+        note = WITH_L2_HITS
+    modelled = not traffic and cost is not None
+    time_us = (time_us or profiled_us) if modelled else profiled_us
+    # The shape's FLOPs win over counted ones, which credit a kernel for its padding.
+    gflops = _rate(cost.flops, time_us) if cost else None
+    gflops = gflops or _positive(counters["gflops"]) or _rate(counters["flops"], time_us)
+    if modelled and cost:
+        intensity, note = cost.flops / cost.least_bytes, LEAST_BYTES
+        caches = [Level("L2", cost.flops / tile_bytes, gflops)] if tile_bytes and gflops else []
+    else:
+        intensity = gflops / traffic if gflops and traffic else None
+        rates = {level: _rate(counters[name], time_us) for level, name in _CACHES.items()}
+        caches = [Level(level, gflops / rate, gflops) for level, rate in rates.items() if rate and gflops]
+    roof, peak = _compute_roof(counters, machine, cost, gflops)
+    roofs, verdict = machine.roofs(roof, peak, counters), verdict_of(counters)
+    point = place(
+        label,
+        intensity,
+        gflops,
+        peak,
+        roofs.gb_per_s.get("DRAM"),
+        basis="modelled" if modelled else "measured",
+        bottleneck=verdict.bottleneck if verdict else None,
+        time_us=time_us,
+        caches=caches,
+        note=note if intensity and gflops else _why_absent(counters, gflops),
+    )
+    return point, roofs
+
+
+def point_of(
+    profile: Profile, rows: Rows, label: str, device: Device | None, dtype: str | None = None, cost: Cost | None = None
+) -> Point:
+    """One call of the kernel that these rows launched. Without `cost`, it comes from the first row's tensors."""
+    counters, row = counters_of(profile, rows), rows[0]
+    dtype = dtype or (profile.dtypes[row] if profile.dtypes else None)
+    machine = machine_for(device, dtype, None, counters.labels.get("precision"))
+    return locate(label, counters, machine, cost or _tensor_cost(profile, row, machine))[0]
+
+
+def _tensor_cost(profile: Profile, row: int, machine: Machine) -> Cost | None:
+    inputs = profile.shapes[row] if profile.shapes else None
+    if not inputs or machine.assumed or not machine.element_bytes:
+        return None
+    operator = (profile.operators[row] if profile.operators else None) or profile.names[row]
+    outputs = profile.output_shapes[row] if profile.output_shapes else None
+    return cost_of_tensors(operator, inputs, outputs, machine.element_bytes)
+
+
+def _compute_roof(
+    counters: Counters, machine: Machine, cost: Cost | None, gflops: float | None
+) -> tuple[str, float | None]:
+    counted = counters.labels.get("precision")
+    if counted:
+        machine, matrix = Machine(machine.device, precision_of(counted)), not counted.startswith("vector")
+    else:
+        matrix = cost.matrix if cost else not (counters.has("vector_util") and not counters["matrix_util"] > 0)
+    name, peak = machine.peak(matrix, gflops)
+    return name, peak or _positive(counters["peak_gflops"])
+
+
+def _why_absent(counters: Counters, gflops: float | None) -> str:
+    if gflops:
+        return "No DRAM traffic was collected, so it has no intensity."
+    if counters["flops"] == 0:
+        return "It did no floating-point work that was counted, so it has no place on a roofline."
+    return "Its FLOPs were not collected, and no operator and shape give them."
+
+
+def _rate(amount: float, time_us: float | None) -> float | None:
+    """In billions a second."""
+    return _positive(amount / time_us / 1e3) if time_us else None
+
+
+def _positive(value: float) -> float | None:
+    return value if 0 < value < 1e30 else None

@@ -1,0 +1,216 @@
+"""Modelled reasons: what a parameter's change does to tiles, buffers and cores.
+
+A reason is given only where it points the same way as the time, and is worked out beside the best's other values.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from attribution.figures import count, number, percent
+from attribution.hardware.case import Case
+from hwmodel.operators import Gemm
+from hwmodel.tiles import ACCUMULATOR_BYTES, Tiling
+
+NOTABLE_PADDING = 0.1
+ROUNDS_TO_FILL = 2  # with fewer tiles a core than this, more tiles help
+WARP_GROUP = 4
+KIB = 1024
+ALIGNMENT = {"nvidia": 16, "amd": 16, "ascend": 32}  # bytes of the widest load, or of one transfer block
+_OPERANDS = {
+    "conv2d": {"tile_m": "filter", "tile_n": "input patch"},
+    "matmul": {"tile_m": "tile of B", "tile_n": "tile of A"},
+}
+_UNKNOWN = Gemm(math.nan, math.nan, math.nan)
+
+
+@dataclass(frozen=True)
+class Move:
+    """From the slower tiling to the faster one, which differ in one role."""
+
+    case: Case
+    role: str
+    slow: Tiling
+    fast: Tiling
+    counted_splits: bool  # false where split_k is only on or off
+
+    @property
+    def gemm(self) -> Gemm:
+        return self.case.gemm or _UNKNOWN
+
+    @property
+    def values(self) -> tuple[float, float]:
+        return getattr(self.slow, self.role), getattr(self.fast, self.role)
+
+    @property
+    def grew(self) -> bool:
+        return self.values[1] > self.values[0]
+
+
+def reason_for(case: Case, name: str) -> str | None:
+    """Why moving this parameter from the baseline's value to the best's would help."""
+    role = next((role for role, param in case.roles.items() if param == name), None)
+    before, after = case.before.params if case.before else None, case.after.params
+    if not (role and before and after):
+        return None
+    slow = after | {name: before.get(name)}
+    counted = not (case.splits_unknown_ways(slow) or case.splits_unknown_ways(after))
+    move = Move(case, role, case.tiling(slow), case.tiling(after), counted)
+    found = [text for reason in _REASONS[role] if (text := reason(move))]
+    return "; ".join(found[:2]) or None
+
+
+def fit_facts(case: Case) -> Iterator[str]:
+    """What still stands in the best's way, and how near its tiles are to the device's limits."""
+    tiling = case.tiling(case.after.params or {})
+    waste = 1 - tiling.useful_share(case.gemm or _UNKNOWN)
+    if waste >= NOTABLE_PADDING and case.gemm and not case.splits_unknown_ways(case.after.params or {}):
+        tile, sizes = (" × ".join(map(number, sides[:3])) for sides in (tiling, case.gemm))
+        yield f"The best's {tile} tile does not divide {sizes}, so {percent(waste)} of its multiplications are padding."
+    yield from filter(None, [_buffers(case, tiling), _alignment(case)])
+
+
+def tile_bytes(case: Case, tiling: Tiling) -> float | None:
+    """What all the tiles load and store, wherever it is cached."""
+    if not (case.gemm and case.machine.element_bytes):
+        return None
+    elements = tiling.loaded_elements(case.gemm) + case.gemm.batch * case.gemm.m * case.gemm.n * tiling.split_k
+    return elements * case.machine.element_bytes if elements > 0 else None
+
+
+def _matrix_fit(move: Move) -> str | None:
+    device, axis = move.case.machine.device, ("tile_m", "tile_n", "tile_k").index(move.role)
+    if not device or len(device.matrix_tile) <= axis or move.case.machine.precision not in ("fp16", "bf16"):
+        return None
+    if device.family == "nvidia" and device.matrix_tile[0] > 16 and move.fast.warps < WARP_GROUP:
+        return None  # too few warps for the wide instruction
+    (old, new), side = move.values, device.matrix_tile[axis]
+    if not (old % side > 0 and new % side == 0):
+        return None
+    tile = (
+        " × ".join(map(str, device.matrix_tile[:2]))
+        if device.family != "nvidia"
+        else f"{side}-{'row' if axis == 0 else 'element'}"
+    )
+    filled = old / (math.ceil(old / side) * side)
+    return f"{number(new)} fills the matrix unit's {tile} tile, where {number(old)} fills {percent(filled)} of it"
+
+
+def _reuse(move: Move) -> str | None:
+    side = move.gemm.m if move.role == "tile_m" else move.gemm.n
+    old, new = (-(-side // tile) for tile in move.values)
+    if not new < old:
+        return None
+    operand = _OPERANDS[move.case.kind or ""][move.role]
+    return f"each {operand} is loaded {_times(new)}, not {_times(old)}"
+
+
+def _padding(move: Move) -> str | None:
+    old, new = (1 - tiling.useful_share(move.gemm) for tiling in (move.slow, move.fast))
+    if not old - new >= NOTABLE_PADDING:
+        return None
+    return f"padding falls from {percent(old)} to {percent(new)} of the multiplications"
+
+
+def _more_tiles(move: Move) -> str | None:
+    old, new, cores = move.slow.tiles(move.gemm), move.fast.tiles(move.gemm), move.case.cores
+    if not (cores and old < new and old < ROUNDS_TO_FILL * cores):
+        return None
+    chip = count(cores, move.case.machine.core_name)
+    if move.counted_splits:
+        return f"there are {number(new)} blocks for the {chip}, not {number(old)}"
+    return (
+        f"unsplit, the best's tile gives only {count(int(old), 'block')} for {chip}" if move.role == "split_k" else None
+    )
+
+
+def _shorter_loop(move: Move) -> str | None:
+    old, new = move.slow.k_steps(move.gemm), move.fast.k_steps(move.gemm)
+    if not new < old:
+        return None
+    if move.counted_splits:
+        return f"each block walks K in {count(int(new), 'step')}, not {number(old)}"
+    if move.role == "split_k":
+        return f"several blocks share the {number(old)} steps along K"
+    old, new = (math.ceil(move.gemm.k / depth) for depth in move.values)
+    return f"K is walked in {count(new, 'step')}, not {number(old)}"
+
+
+def _smaller_buffers(move: Move) -> str | None:
+    element_bytes = move.case.machine.element_bytes or math.nan
+    old, new = (tiling.buffer_bytes(element_bytes) / KIB for tiling in (move.slow, move.fast))
+    return f"a block's input tiles take {number(new)} KiB on chip, not {number(old)}" if new < old else None
+
+
+def _overlap(move: Move) -> str | None:
+    if not move.grew or move.fast.k_steps(move.gemm) < 2:
+        return None
+    ahead = min(move.fast.stages, move.fast.k_steps(move.gemm)) - 1
+    steps = "step" if ahead == 1 else f"{number(ahead)} steps"
+    return f"the loads of the next {steps} along K can run during this step's arithmetic"
+
+
+def _accumulators(move: Move) -> str | None:
+    old, new = move.slow.accumulators_per_thread(), move.fast.accumulators_per_thread()
+    if not (old > 0 and new > 0) or old == new:
+        return None
+    if move.grew:
+        return f"a thread holds {number(new)} accumulators, not {number(old)}, and more warps can hide each wait"
+    return f"a thread computes {number(new)} outputs, not {number(old)}, so its set-up and addressing are spread wider"
+
+
+def _locality(move: Move) -> str | None:
+    if move.grew and move.gemm.m > move.fast.tile_m:
+        return "tiles that share inputs run close together, so those inputs can stay in L2"
+    return None
+
+
+def _buffers(case: Case, tiling: Tiling) -> str | None:
+    device, element_bytes = case.machine.device, case.machine.element_bytes
+    if not device or not element_bytes:
+        return None
+    # Ascend kernels keep two of each input tile so that loading overlaps arithmetic.
+    copies = tiling.stages if "stages" in case.roles or device.family != "ascend" else 2
+    needs = {
+        "shared": tiling.buffer_bytes(element_bytes),
+        "L1": tiling._replace(stages=copies).buffer_bytes(element_bytes),
+        "L0A": tiling.tile_m * tiling.tile_k * element_bytes * min(copies, 2),
+        "L0B": tiling.tile_n * tiling.tile_k * element_bytes * min(copies, 2),
+        "L0C": tiling.tile_m * tiling.tile_n * ACCUMULATOR_BYTES,
+        "UB": math.nan if case.gemm else tiling.tile_m * tiling.tile_n * element_bytes * copies,
+    }
+    shares = {name: needs[name] / KIB / room for name, room in device.buffers_kib.items() if needs.get(name, 0) > 0}
+    name = max(shares, key=shares.__getitem__, default=None)
+    if name is None or not 0.5 < shares[name] <= 1:
+        return None
+    held = "" if name == "L0C" or copies == 1 else f", held {_times(min(copies, 2) if 'L0' in name else copies)},"
+    room = f"{number(device.buffers_kib[name])} KiB of {'shared memory' if name == 'shared' else name}"
+    return f"The best's tiles{held} take {number(needs[name] / KIB)} of the {room}, so twice the tile would not fit."
+
+
+def _alignment(case: Case) -> str | None:
+    device, element_bytes = case.machine.device, case.machine.element_bytes
+    unit = ALIGNMENT.get(device.family) if device else None
+    if case.kind != "matmul" or not (case.gemm and unit and element_bytes):
+        return None
+    for name, length in (("K", case.gemm.k), ("N", case.gemm.n)):
+        if length > 1 and length * element_bytes % unit:
+            row = f"A row of {name} = {number(length)} is {number(length * element_bytes)} bytes"
+            return f"{row}, not a multiple of {unit}, so rows start unaligned and cannot use the widest loads."
+    return None
+
+
+def _times(amount: float) -> str:
+    return {1: "once", 2: "twice"}.get(int(amount), f"{number(amount)} times")
+
+
+_TILE_SIDE = (_matrix_fit, _reuse, _padding, _more_tiles)
+_REASONS: dict[str, tuple[Callable[[Move], str | None], ...]] = {
+    "tile_m": _TILE_SIDE,
+    "tile_n": _TILE_SIDE,
+    "tile_k": (_matrix_fit, _shorter_loop, _padding, _smaller_buffers),
+    "split_k": (_more_tiles, _shorter_loop),
+    "stages": (_overlap, _smaller_buffers),
+    "warps": (_accumulators,),
+    "group": (_locality,),
+}

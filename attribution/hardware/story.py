@@ -1,0 +1,194 @@
+"""The chain from parameter to hardware to time, in sentences."""
+
+import math
+from collections.abc import Iterator
+
+from attribution.figures import count, duration, factor, number, ratio
+from attribution.findings import Basis
+from attribution.hardware.bottleneck import stall_text
+from attribution.hardware.case import Case, Side
+from attribution.hardware.launches import Counters
+from attribution.hardware.reasons import fit_facts, reason_for
+from attribution.hardware.results import CounterEffect, Link, Sentence
+from hwmodel.thresholds import THRESHOLDS
+
+NOTABLE_GAIN = math.log(1.05)
+NOTABLE_RATIO = 1.25
+TIMERS_AGREE = 1.1
+MOST_CHANGES = 5
+_EFFECT_WORDS = {
+    "instructions": "instructions",
+    "dram_bytes": "DRAM traffic",
+    "l2_bytes": "L2 traffic",
+    "global_bytes": "global memory traffic",
+    "spill_requests": "spills",
+    "cycles_per_issue": "the wait between instructions",
+    "active_cores": "the cores with work",
+    "occupancy": "occupancy",
+}
+
+
+def tell(case: Case, chain: list[Link], traced: bool) -> list[Sentence]:
+    """`traced` says whether counters cover the mixes."""
+    changes = [told for link in chain[:MOST_CHANGES] for told in _change(case, link, traced)]
+    whole = _whole_change(case, case.before, case.after) if case.before else []
+    measured = [Sentence(text, "measured") for text in [_bottlenecks(case), *whole] if text]
+    return [*measured[:1], *changes, *measured[1:], *(Sentence(text, "modelled") for text in fit_facts(case))]
+
+
+def _change(case: Case, link: Link, traced: bool) -> Iterator[Sentence]:
+    if abs(link.log_gain) < NOTABLE_GAIN:
+        return
+    reasons = [reason for name in link.params if link.log_gain > 0 and (reason := reason_for(case, name))]
+    size = ("an estimated " if link.basis == "estimated" else "") + factor(abs(link.log_gain))
+    lead = f"{link.change} made it {size} faster" if link.log_gain > 0 else f"{link.change} cost {size} on average"
+    basis: Basis = "modelled" if link.basis == "measured" else link.basis
+    if link.effects:
+        yield Sentence(f"{lead}: it {_effects(link.effects)}.", link.basis)
+        if reasons:
+            yield Sentence(f"With it, {reasons[0]}.", "modelled", follows=True)
+    elif reasons:
+        yield Sentence(f"{lead}: {reasons[0]}.", basis)
+    elif traced:
+        yield Sentence(f"{lead}, which none of the collected counters accounts for.", link.basis)
+
+
+def _effects(effects: list[CounterEffect]) -> str:
+    parts = [
+        f"{'raised' if effect.log_change > 0 else 'cut'} {_EFFECT_WORDS[effect.counter]} {factor(abs(effect.log_change))}"
+        for effect in effects
+    ]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def _bottlenecks(case: Case) -> str | None:
+    before, after = case.before.verdict if case.before else None, case.after.verdict
+    if after is None:
+        return f"The baseline was bound by {before.title}." if before else None
+    share = case.after.counters["matrix_util"]
+    ending = f", at {number(100 * after.share, 2)}% of its peak" if after.share else ""
+    if share > 0 and after.bottleneck != "matrix":
+        ending += f", with the matrix unit {case.after.counters.shown('matrix_util')} busy"
+    if before is None:
+        return f"The best is bound by {after.title}{ending}."
+    if before.title == after.title:
+        return f"It was bound by {before.title} and still is{ending}."
+    return f"It was bound by {before.title} and is now bound by {after.title}{ending}."
+
+
+def _whole_change(case: Case, before: Side, after: Side) -> list[str | None]:
+    old, new = before.counters, after.counters
+    if not (old.values and new.values):
+        return []
+    parts = (_instructions, _grid, _stalls, _occupancy, _spills, _shares)
+    return [*(part(old, new) for part in parts), _dram(case, old, new), _cache(old, new), _timers(case, old, new)]
+
+
+def _ratio(old: Counters, new: Counters, name: str) -> float:
+    """New over old, and NaN unless both are above zero."""
+    return new[name] / old[name] if old[name] > 0 and new[name] > 0 else math.nan
+
+
+def _notable(old: Counters, new: Counters, name: str) -> bool:
+    change = _ratio(old, new, name)
+    return change >= NOTABLE_RATIO or change <= 1 / NOTABLE_RATIO
+
+
+def _span(old: Counters, new: Counters, name: str) -> str:
+    return f"{old.shown(name)} → {new.shown(name)}"
+
+
+def _instructions(old: Counters, new: Counters) -> str | None:
+    if not _notable(old, new, "instructions"):
+        return None
+    change, span = _ratio(old, new, "instructions"), _span(old, new, "instructions")
+    if change > 1:
+        return f"The best executes {ratio(change)} as many instructions ({span}), so the gain is not from less work."
+    return f"The best executes {ratio(1 / change)} fewer instructions ({span})."
+
+
+def _grid(old: Counters, new: Counters) -> str | None:
+    """Only where the grid was too small: otherwise its size follows from the tile and explains nothing."""
+    small = old["waves"] < THRESHOLDS["full_wave"] or old["active_cores"] < old["cores"]
+    if not (small and _ratio(old, new, "blocks") >= NOTABLE_RATIO):
+        return None
+    cores = f" on {count(round(new['cores']), new.core_name)}" if new.has("cores") else ""
+    return f"The grid grew from {old.shown('blocks')} to {new.shown('blocks')} blocks{cores}."
+
+
+def _stalls(old: Counters, new: Counters) -> str | None:
+    if not (_notable(old, new, "cycles_per_issue") and new["cycles_per_issue"] < old["cycles_per_issue"]):
+        return None
+    text = f"A warp issues an instruction every {new.shown('cycles_per_issue')} cycles, not {old.shown('cycles_per_issue')}."
+    before, after = stall_text(old), stall_text(new)
+    if before and after and old.labels["top_stall"] == new.labels["top_stall"]:
+        return f"{text} Warps spent {before}, and now {new.shown('stall_share')}."
+    return f"{text} Warps spent {before}{f', and now {after}' if after else ''}." if before else text
+
+
+def _occupancy(old: Counters, new: Counters) -> str | None:
+    if not _notable(old, new, "occupancy"):
+        return None
+    span = f"from {old.shown('occupancy')} to {new.shown('occupancy')}"
+    if new["occupancy"] > old["occupancy"]:
+        return f"Occupancy rose {span}, so more warps are there to hide each wait."
+    registers = f" as registers per thread went {_span(old, new, 'registers')}" * (new["registers"] > old["registers"])
+    return f"Occupancy fell {span}{registers}, so higher occupancy is not what this kernel gained from."
+
+
+def _spills(old: Counters, new: Counters) -> str | None:
+    for name, noun in (("spills", "registers a thread"), ("spill_requests", "loads and stores")):
+        if old[name] > 0 and new[name] == 0:
+            return f"The baseline spilled {old.shown(name)} {noun} to local memory, and the best spills none."
+    return None
+
+
+def _shares(old: Counters, new: Counters) -> str | None:
+    """Shares of peak mostly restate the time, so they are told only where no count is at hand."""
+    if old.has("instructions"):
+        return None
+    words = {"matrix_util": "the matrix unit", "vector_util": "the vector unit", "dram_util": "DRAM bandwidth"}
+    moved = [name for name in (*words, "dram_gb_per_s") if abs(new[name] / (old[name] or math.nan) - 1) > 0.1]
+    parts = [f"{words[name]} went {_span(old, new, name)}" for name in moved if name in words]
+    text = f"As shares of their peaks, {' and '.join(parts)}." if parts else ""
+    if "dram_gb_per_s" in moved and "dram_util" not in moved:
+        text += f" DRAM bandwidth went {_span(old, new, 'dram_gb_per_s')}."
+    return text.strip() or None
+
+
+def _dram(case: Case, old: Counters, new: Counters) -> str | None:
+    if not _ratio(old, new, "dram_bytes") > 0:
+        return None
+    moved = _notable(old, new, "dram_bytes")
+    text = f"DRAM traffic went {_span(old, new, 'dram_bytes')}"
+    if not case.cost:
+        return f"{text}." if moved else None
+    least = Counters({"dram_bytes": case.cost.least_bytes}).shown("dram_bytes")
+    before, after = (side["dram_bytes"] / case.cost.least_bytes for side in (old, new))
+    if after < 1 / TIMERS_AGREE:
+        return f"{text}, less than the {least} of inputs and output: part of the data stays in L2 as the kernel ends."
+    if moved:
+        return f"{text}: from {ratio(before)} to {ratio(after)} the least possible ({least})."
+    return f"DRAM traffic hardly changed: {new.shown('dram_bytes')}, or {ratio(after)} the least possible."
+
+
+def _cache(old: Counters, new: Counters) -> str | None:
+    name = next((name for name in ("l2_bytes", "global_bytes") if _notable(old, new, name)), None)
+    if name is None:
+        return None
+    change, words = _ratio(old, new, name), _EFFECT_WORDS[name]
+    moved = f"fell {ratio(1 / change)}" if change < 1 else f"rose {ratio(change)}"
+    return f"{words[0].upper()}{words[1:]} {moved} ({_span(old, new, name)})."
+
+
+def _timers(case: Case, old: Counters, new: Counters) -> str | None:
+    if not (old.time_us and new.time_us and case.speedup):
+        return None
+    profiled = old.time_us / new.time_us
+    if 1 / TIMERS_AGREE < profiled / case.speedup < TIMERS_AGREE:
+        return None
+    times = f"{duration(old.time_us)} → {duration(new.time_us)}"
+    return (
+        f"Under the profiler the gain is {ratio(profiled)} ({times}), against {ratio(case.speedup)} in the log. "
+        "The speedup and its split use the log's timer; the counters belong to the profiled launches."
+    )
