@@ -79,6 +79,15 @@ class Sweep(msgspec.Struct, frozen=True):
     best_at: int | None
     baseline_at: int | None
 
+    @property
+    def is_controlled(self) -> bool:
+        """Whether some trial differs from the best in this parameter alone."""
+        return bool(self.costs(self.from_best_us))
+
+    @property
+    def moves(self) -> list[tuple[float, Value]]:
+        return self.costs(self.from_best_us) or self.costs(self.fastest_us)
+
     def costs(self, times: list[float | None]) -> list[tuple[float, Value]]:
         """What moving to each other value costs, as a share of the best's time, cheapest first."""
         best_us = None if self.best_at is None else self.from_best_us[self.best_at]

@@ -2,9 +2,13 @@
 
 import argparse
 import sys
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import msgspec
+
+from attribution.errors import InputError
 
 SCHEMA_VERSION = 1
 
@@ -16,3 +20,13 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 def print_json(fields: dict[str, Any]) -> None:
     """NaN and infinity become null."""
     sys.stdout.write(msgspec.json.encode({"schema_version": SCHEMA_VERSION, **fields}).decode() + "\n")
+
+
+def write_file(path: Path, text: str, inputs: Iterable[str | Path] = ()) -> None:
+    """Refuses to write over one of the command's own inputs."""
+    if any(path.resolve() == Path(given).resolve() for given in inputs):
+        raise InputError(f"{path}: this is one of the input files. Choose another name for the output.")
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from error

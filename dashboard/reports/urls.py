@@ -1,11 +1,35 @@
 """Everything listed in ROUTES is read-only and also works under a share link."""
 
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.module_loading import import_string
 
-from dashboard.reports.scope import Route, member_scope, mount
+from dashboard.reports import trial_views, views
+from dashboard.reports.scope import ReportScope, Route, View, member_scope, mount
+from dashboard.runs.models import Report
+
+VIEWS = {Report.Kind.RETROSPECTIVE: "dashboard.reports.views", Report.Kind.JOURNEY: "dashboard.journeys.views"}
+
+
+def by_kind(name: str) -> View:
+    """Both kinds of report have a view of this name."""
+
+    def view(request: HttpRequest, scope: ReportScope) -> HttpResponseBase:
+        return import_string(f"{VIEWS[Report.Kind(scope.report.kind)]}.{name}")(request, scope)
+
+    return view
+
 
 ROUTES: list[Route] = [
-    ("", lambda request, scope: HttpResponse(scope.report.summary, content_type="application/json"), "report"),
+    ("", by_kind("page"), "report"),
+    ("export.html", by_kind("export_html"), "report-html"),
+    ("export.md", by_kind("export_markdown"), "report-markdown"),
+    ("shapes/", views.shapes, "report-shapes"),
+    ("shapes/choices/", views.switcher, "report-shape-choices"),
+    ("shapes.csv", views.shapes_as_csv, "report-shapes-csv"),
+    ("trials/", trial_views.page, "report-trials"),
+    ("trials.csv", trial_views.csv, "report-trials-csv"),
+    ("charts/<slug:key>/<slug:name>.json", views.chart_json, "chart-json"),
+    ("charts/<slug:key>/<slug:name>.csv", views.chart_csv, "chart-csv"),
 ]
 
 urlpatterns = mount(ROUTES, "reports/<uuid:id>/", member_scope)

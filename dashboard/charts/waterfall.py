@@ -1,0 +1,139 @@
+"""The waterfall: from the baseline to the best, one change at a time."""
+
+import math
+from dataclasses import dataclass
+from itertools import accumulate
+
+from bokeh.models import ColumnDataSource, FixedTicker, Range1d
+
+from attribution.figures import factor, number
+from attribution.narration import Clock, change_text
+from attribution.results import Summary, WorkloadDetail
+from dashboard.charts.base import FONT, GAIN, INK, LOSS, NEUTRAL, Chart, Figure, add_tooltip, new_figure
+
+NEGATIVE_SHARE = 0.25  # of the gain; past it, losses are merged with their partners
+ROW_HEIGHT, AXIS_HEIGHT = 50, 52
+LONGEST_LABEL = 60
+
+
+@dataclass(frozen=True)
+class Bar:
+    parts: tuple[str, ...]  # the names of the contributions in it
+    params: tuple[str, ...]
+    log_gain: float
+    margin: float | None
+
+    def __add__(self, other: "Bar") -> "Bar":
+        """The margins add, which overstates the sum's: their covariance is not stored."""
+        margin = None if self.margin is None or other.margin is None else self.margin + other.margin
+        return Bar(self.parts + other.parts, self.params + other.params, self.log_gain + other.log_gain, margin)
+
+
+def bars_of(detail: WorkloadDetail) -> list[Bar]:
+    """Largest first. "34.6× then 0.16×" says less than "5.5× together", so large losses join their partners."""
+    bars = [
+        Bar((part.name,), tuple(part.params), part.log_gain, None if part.high is None else part.high - part.log_gain)
+        for part in detail.contributions
+    ]
+    while -sum(min(bar.log_gain, 0) for bar in bars) > NEGATIVE_SHARE * max(detail.log_gain or 0, 0) and len(bars) > 1:
+        worst = bars.pop()
+        partner = max(bars, key=lambda bar: (bar.log_gain > 0, _bond(bar, worst, detail), bar.log_gain))
+        bars = sorted([*(bar for bar in bars if bar is not partner), partner + worst], key=lambda bar: -bar.log_gain)
+    return bars
+
+
+def rows_height(rows: int) -> int:
+    return ROW_HEIGHT * rows + AXIS_HEIGHT
+
+
+def waterfall(detail: WorkloadDetail, summary: Summary) -> Chart | None:
+    if not detail.contributions:
+        return None
+    fields = ["log_gain", "low", "high", "alone", "revert_cost", "basis"]
+    rows = [
+        [change_text(detail, part.params), math.exp(part.log_gain), *(getattr(part, field) for field in fields)]
+        for part in detail.contributions
+    ]
+    title = "Each change's share of the speedup" + (", estimated, with 90% intervals" if detail.trust else "")
+    return Chart(title, ["change", "factor", *fields], rows, lambda: _draw(detail, Clock(summary)))
+
+
+def _bond(first: Bar, second: Bar, detail: WorkloadDetail) -> float:
+    pairs = (
+        pair for pair in detail.interactions if {*pair.params} & {*first.parts} and {*pair.params} & {*second.parts}
+    )
+    return max((abs(pair.log_gain) for pair in pairs), default=0)
+
+
+def _draw(detail: WorkloadDetail, clock: Clock) -> Figure:
+    bars = bars_of(detail)
+    ends = list(accumulate(bar.log_gain for bar in bars))
+    margins = [(bar.margin or 0) if detail.trust else 0 for bar in bars]
+    low = min(0, *(end - margin for end, margin in zip(ends, margins, strict=True)))
+    high = max(end + margin for end, margin in zip(ends, margins, strict=True))
+    left, right = low - (high - low) * 0.01, high + (high - low) * 0.03
+    plot = new_figure(
+        rows_height(len(bars) + 1), x_range=Range1d(left, right), y_range=Range1d(len(bars) + 0.36, -0.66)
+    )
+    source = ColumnDataSource(_columns(detail, clock, bars, ends))
+    plot.segment(x0=ends, x1=ends, y0=list(range(len(bars))), y1=list(range(1, len(bars) + 1)), color=NEUTRAL)
+    drawn = plot.hbar(
+        y="row", left="start", right="end", height=0.36, source=source, border_radius=2, color="colour",
+        fill_alpha="alpha", hatch_pattern="hatch", hatch_color="colour", hatch_scale=6, hatch_weight=0.8,
+    )  # fmt: skip
+    if detail.trust:
+        _whiskers(plot, ends, margins)
+    label_rows(plot, source, left)
+    _speedup_axis(plot, left, right)
+    add_tooltip(plot, [drawn], [("Change", "change"), ("Factor", "factor"), ("So far", "so_far")])
+    return plot
+
+
+def _columns(detail: WorkloadDetail, clock: Clock, bars: list[Bar], ends: list[float]) -> dict[str, list]:
+    """One row per bar, then the total."""
+    times = [clock(side.time_us) for side in (detail.baseline, detail.best) if side]
+    changes = [*(change_text(detail, list(bar.params)) for bar in bars), f"in all, {' → '.join(times)}"]
+    gains = [*(bar.log_gain for bar in bars), ends[-1]]
+    estimated = [*(bool(detail.trust) for _ in bars), False]
+    return {
+        "row": list(range(len(gains))),
+        "start": [0, *ends[:-1], 0],
+        "end": [*ends, ends[-1]],
+        "colour": [*(GAIN if bar.log_gain >= 0 else LOSS for bar in bars), INK],
+        "alpha": [0.15 if flag else 1 for flag in estimated],
+        "hatch": ["/" if flag else " " for flag in estimated],
+        "change": changes,
+        "label": [text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…" for text in changes],
+        "factor": [factor(gain) for gain in gains],
+        "so_far": [factor(end) for end in (*ends, ends[-1])],
+    }
+
+
+def _whiskers(plot: Figure, ends: list[float], margins: list[float]) -> None:
+    rows = list(range(len(ends)))
+    lows, highs = ([end + sign * margin for end, margin in zip(ends, margins, strict=True)] for sign in (-1, 1))
+    plot.segment(x0=lows, x1=highs, y0=rows, y1=rows, color=INK, line_width=1.5)
+    plot.scatter(x=lows + highs, y=rows + rows, marker="dash", angle=math.pi / 2, size=9, color=INK, line_width=1.5)
+
+
+def label_rows(plot: Figure, source: ColumnDataSource, left: float) -> None:
+    """Above each bar, where they fit on a phone too."""
+    style = {"x": left, "y": "row", "y_offset": -12, "source": source, "text_font": {"value": FONT}}
+    plot.text(text="factor", x_offset=8, text_font_size="13px", text_font_style="bold", text_color="colour", **style)
+    plot.text(text="label", x_offset=60, text_font_size="13px", text_color=INK, **style)
+
+
+def _speedup_axis(plot: Figure, left: float, right: float) -> None:
+    ticks = {math.log(speedup): f"{number(speedup)}×" for speedup in _round_speedups(math.exp(left), math.exp(right))}
+    plot.xaxis.update(ticker=FixedTicker(ticks=list(ticks)), major_label_overrides=ticks)
+    plot.xaxis.axis_label = "Speedup over the baseline (log scale)"
+    plot.xgrid.ticker = plot.xaxis[0].ticker
+    plot.yaxis.visible = plot.ygrid.visible = False
+
+
+def _round_speedups(low: float, high: float) -> list[float]:
+    ladders = [[1 + step * rung for rung in range(-9, 40)] for step in (0.02, 0.05, 0.1)]
+    ladders += [[0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 2.5, 3, 4, 5]]
+    ladders += [[float(base**power) for power in range(-4, 24)] for base in (2, 4, 10)]
+    inside = ([rung for rung in ladder if low <= rung <= high] for ladder in ladders if ladder[-1] > high)
+    return next((rungs for rungs in inside if len(rungs) <= 7), [1.0])

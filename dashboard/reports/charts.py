@@ -1,0 +1,57 @@
+"""The charts that a workload's page can show, by name, and where each is loaded from."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from attribution.results import Summary, WorkloadDetail
+from dashboard.charts.base import Chart
+from dashboard.charts.costs import costs
+from dashboard.charts.sweeps import sweep_chart
+from dashboard.charts.waterfall import waterfall
+
+BUILDERS: dict[str, Callable[[WorkloadDetail, Summary], Chart | None]] = {
+    "waterfall": waterfall,
+    "costs": costs,
+}
+SWEEP = "sweep-"  # then the sweep's number
+MOST_SWEEPS = 16
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A chart's place in a page."""
+
+    title: str
+    url: str = ""
+    csv_url: str = ""
+    inline: str = ""
+
+
+def chart_named(name: str, detail: WorkloadDetail, summary: Summary) -> Chart | None:
+    if name in BUILDERS:
+        return BUILDERS[name](detail, summary)
+    sweeps = {f"{SWEEP}{number}": sweep for number, sweep in enumerate(detail.sweeps)}
+    return sweep_chart(sweeps[name], summary) if name in sweeps else None
+
+
+class Slots:
+    """In a template, `charts.waterfall` is that chart's slot, or None where there is no evidence for it."""
+
+    def __init__(self, summary: Summary, detail: WorkloadDetail, base_url: str | None) -> None:
+        self._summary, self._detail, self._base_url = summary, detail, base_url
+        self._made: dict[str, Slot | None] = {}
+
+    def __getitem__(self, name: str) -> Slot | None:
+        if name not in self._made:
+            chart = chart_named(name, self._detail, self._summary)
+            self._made[name] = self._slot(name, chart) if chart else None
+        return self._made[name]
+
+    def sweeps(self) -> Iterator[Slot | None]:
+        return (self[f"{SWEEP}{number}"] for number in range(min(len(self._detail.sweeps), MOST_SWEEPS)))
+
+    def _slot(self, name: str, chart: Chart) -> Slot:
+        if self._base_url is None:
+            return Slot(chart.title, inline=chart.json())
+        url = f"{self._base_url}charts/{self._detail.key}/{name}"
+        return Slot(chart.title, f"{url}.json", f"{url}.csv")

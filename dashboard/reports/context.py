@@ -1,0 +1,101 @@
+"""What the templates of one workload need, from records alone: for a member, a share link, a manual or a file."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from attribution import narration
+from attribution.figures import count, factor
+from attribution.records.values import show_config
+from attribution.results import Interaction, Summary, WorkloadDetail
+from attribution.workload_findings import misleads
+from dashboard.charts.costs import dearest
+from dashboard.charts.sweeps import shows_baseline
+from dashboard.charts.waterfall import bars_of, rows_height
+from dashboard.reports import tables
+from dashboard.reports.charts import Slots
+from dashboard.reports.outline import MOST_INTERACTIONS, by_severity
+
+FIRST_FINDINGS = 4
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    value: str
+    was: str | None  # the baseline's value, where it differs
+
+
+def workload_context(summary: Summary, detail: WorkloadDetail, base_url: str | None = None) -> dict[str, Any]:
+    """Without `base_url`, charts are written into the page."""
+    clock, findings = narration.Clock(summary), by_severity([*detail.findings, *summary.findings])
+    slots = Slots(summary, detail, base_url)
+    return {
+        "summary": summary,
+        "detail": detail,
+        "charts": slots,
+        "sweep_charts": slots.sweeps,
+        "sweeps_show_baseline": any(map(shows_baseline, detail.sweeps)),
+        "outcome": detail.headline.removesuffix(detail.why.headroom or ""),
+        "shape_label": tables.short_label(summary, detail),
+        "baseline_time": clock(tables.baseline_us(detail)),
+        "best_time": clock(tables.best_us(detail)),
+        "verdict": tables.VERDICTS.get(detail.verdict or ""),
+        "best_settings": _settings(detail),
+        "best_text": show_config(detail.best.params) if detail.best else "",
+        "findings": findings[:FIRST_FINDINGS],
+        "more_findings": findings[FIRST_FINDINGS:],
+        "interactions": [_interaction(pair) for pair in narration.notable_interactions(detail, MOST_INTERACTIONS)],
+        "costs": tables.cost_table(detail),
+        "costs_height": rows_height(len(dearest(detail))),
+        "ties": tables.ties_table(summary, detail),
+        **_split(detail),
+    }
+
+
+def _settings(detail: WorkloadDetail) -> list[Setting]:
+    best, before = detail.best.params if detail.best else {}, detail.baseline.params if detail.baseline else None
+    values = [(name, narration.shown_in(best, name), narration.shown_in(before, name)) for name in best]
+    return [
+        Setting(name, value, was if before and detail.speedup and was != value else None) for name, value, was in values
+    ]
+
+
+def _split(detail: WorkloadDetail) -> dict[str, Any]:
+    bars = bars_of(detail)
+    rows = [
+        {
+            "changes": [(name, narration.value_change(detail, name)) for name in part.params],
+            "cells": tables.contribution_cells(part),
+            "is_loss": part.log_gain < 0,
+            "misleads": misleads(part),
+        }
+        for part in detail.contributions
+    ]
+    return {
+        "split_rows": rows,
+        "split_evidence": _evidence(detail),
+        "has_intervals": any(part.low is not None for part in detail.contributions),
+        "merged_bars": [narration.listing(list(bar.parts)) for bar in bars if len(bar.parts) > 1],
+        "waterfall_height": rows_height(len(bars) + 1),
+    }
+
+
+def _evidence(detail: WorkloadDetail) -> str:
+    mixes = f"{detail.mixes:,} {'sampled ' * detail.sampled}mixes of baseline and best"
+    if detail.mixes_measured == detail.mixes:
+        return f"All {mixes} were measured."
+    failed = f" Orders through the {count(detail.mixes_failed, 'configuration')} that cannot run are left out."
+    estimated = "; the rest are estimated" if detail.trust else ""
+    return f"{detail.mixes_measured:,} of {mixes} were measured{estimated}.{failed if detail.mixes_failed else ''}"
+
+
+def _interaction(pair: Interaction) -> dict[str, Any]:
+    """Bars are shares of the longest, in log gain."""
+    gains = [*pair.apart, sum(pair.apart), pair.together]
+    labels = [f"{pair.params[0]} alone", f"{pair.params[1]} alone", "If they multiplied", "Together"]
+    longest = max(map(abs, gains))
+    bars = [
+        {"label": label, "factor": factor(gain), "width": f"{abs(gain) / longest:.0%}", "is_loss": gain < 0}
+        for label, gain in zip(labels, gains, strict=True)
+    ]
+    return {"pair": pair, "kind": narration.interaction_kind(pair), "bars": bars}

@@ -1,0 +1,106 @@
+"""Every shape beside every parameter: what each bought or, with no baseline, what leaving its best value costs."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from attribution.figures import factor, percent, ratio
+from attribution.narration import Clock, change_text, shown_in
+from attribution.records.values import Value
+from attribution.results import Parameter, Summary, WorkloadDetail
+from dashboard.reports.tables import baseline_us, best_us, short_label
+
+MOST_COLUMNS = 14
+STEPS = (0.03, 0.1, 0.22, 0.45, 0.8)  # log gains at which a cell turns darker
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: str = ""  # the best's
+    text: str = ""
+    title: str = ""
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    key: str
+    label: str
+    time: str
+    speedup: str
+    note: str
+    cells: list[Cell]
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    columns: list[str]
+    rows: list[Row]
+    overall: list[Cell]
+
+
+def heatmap(summary: Summary, details: Iterable[WorkloadDetail]) -> Heatmap:
+    shown = list(details)
+    used = {name for detail in shown if detail.best for name in detail.best.params}
+    varied = [parameter for parameter in summary.parameters if parameter.name in used and len(parameter.values) > 1]
+    parameters = sorted(varied, key=lambda parameter: -(parameter.log_gain or 0))[:MOST_COLUMNS]
+    names = [parameter.name for parameter in parameters]
+    overall = list(map(_overall, parameters)) if summary.split else []
+    return Heatmap(names, [_row(summary, detail, names) for detail in shown], overall)
+
+
+def shapes_csv(summary: Summary, details: Iterable[WorkloadDetail]) -> tuple[list[str], Iterator[list[Value]]]:
+    names = [parameter.name for parameter in summary.parameters]
+    header = ["operator", "shape", "dtype", "device", "baseline_us", "best_us", "speedup", "verdict", "basis", *names]
+    return [*header, *(f"{name} log_gain" for name in names)], (_csv_row(detail, names) for detail in details)
+
+
+def _csv_row(detail: WorkloadDetail, names: list[str]) -> list[Value]:
+    best = detail.best.params if detail.best else {}
+    gains = {part.name: part.log_gain for part in detail.contributions}
+    basis = next((part.basis for part in detail.contributions), None)
+    return [
+        *(detail.operator, detail.shape_label, detail.dtype, detail.device),
+        *(baseline_us(detail), best_us(detail), detail.speedup, detail.verdict, basis),
+        *(best.get(name) for name in names),
+        *(gains.get(name) for name in names),
+    ]
+
+
+def _row(summary: Summary, detail: WorkloadDetail, names: list[str]) -> Row:
+    notes = {"within noise": detail.verdict == "within_noise", "split unknown": detail.trust == "unreliable"}
+    note = next((text for text, applies in notes.items() if applies), "" if detail.best else "none ran")
+    cells = [(_gain if summary.split else _cost)(detail, name) for name in names]
+    time = Clock(summary)(best_us(detail))
+    return Row(detail.key, short_label(summary, detail), time, ratio(detail.speedup), note, cells)
+
+
+def _gain(detail: WorkloadDetail, name: str) -> Cell:
+    part = next((part for part in detail.contributions if name in part.params), None)
+    if part is None or detail.trust == "unreliable":
+        return Cell(_best_value(detail, name))
+    title = f"{change_text(detail, part.params)}: {factor(part.log_gain)}, {part.basis}"
+    text = "shared" if len(part.params) > 1 else "≈" * (part.basis == "estimated") + factor(part.log_gain)
+    return Cell(_best_value(detail, name), text, title, _shade(0 if len(part.params) > 1 else part.log_gain))
+
+
+def _cost(detail: WorkloadDetail, name: str) -> Cell:
+    moves = next((sweep.moves for sweep in detail.sweeps if sweep.param == name), [])
+    if not moves:
+        return Cell(_best_value(detail, name))
+    cost = moves[0][0]
+    title = f"The next best {name} costs {percent(cost)}"
+    return Cell(_best_value(detail, name), f"+{percent(cost)}", title, _shade(math.log1p(cost)))
+
+
+def _overall(parameter: Parameter) -> Cell:
+    gain = parameter.log_gain
+    return Cell() if gain is None else Cell(text=factor(gain), style=_shade(gain))
+
+
+def _best_value(detail: WorkloadDetail, name: str) -> str:
+    return shown_in(detail.best.params, name) if detail.best and name in detail.best.params else ""
+
+
+def _shade(log_gain: float) -> str:
+    return f"{'up' if log_gain >= 0 else 'down'}-{sum(abs(log_gain) >= step for step in STEPS)}"

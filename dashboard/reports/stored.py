@@ -1,0 +1,53 @@
+"""A stored report's records."""
+
+from collections.abc import Iterator
+
+import msgspec
+from django.db.models import F, QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+
+from attribution.results import Summary, WorkloadDetail
+from dashboard.runs.models import Report, WorkloadResult
+
+ORDERS = {
+    "most": [F("speedup").desc(nulls_last=True)],
+    "least": [F("speedup").asc(nulls_last=True)],
+    "slowest": [F("best_us").desc(nulls_last=True)],
+}
+MOST_WORDS = 8
+
+_details = msgspec.json.Decoder(WorkloadDetail)
+
+
+def summary_of(report: Report) -> Summary:
+    _require_retrospective(report)
+    return msgspec.json.decode(report.summary, type=Summary)
+
+
+def detail_of(report: Report, key: str) -> WorkloadDetail:
+    _require_retrospective(report)
+    return _details.decode(get_object_or_404(report.workloads.values_list("detail", flat=True), key=key))
+
+
+def decoded(results: QuerySet[WorkloadResult]) -> Iterator[WorkloadDetail]:
+    return map(_details.decode, results.values_list("detail", flat=True).iterator())
+
+
+def details_by_id(ids: list[int]) -> list[WorkloadDetail]:
+    """In the order given. Sorting ids, then fetching these, keeps the database from sorting the details themselves."""
+    texts = dict(WorkloadResult.objects.filter(id__in=ids).values_list("id", "detail"))
+    return [_details.decode(texts[id]) for id in ids]
+
+
+def search(report: Report, words: str, sort: str = "") -> QuerySet[WorkloadResult]:
+    """The workloads whose label has every word."""
+    found = report.workloads.all()
+    for word in words.replace(",", " ").split()[:MOST_WORDS]:
+        found = found.filter(label__icontains=word)
+    return found.order_by(*ORDERS.get(sort, []), "position")
+
+
+def _require_retrospective(report: Report) -> None:
+    if report.kind != Report.Kind.RETROSPECTIVE:
+        raise Http404

@@ -1,0 +1,139 @@
+"""A report's tables as text, shared by the page, Markdown and the terminal."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from attribution.figures import UNKNOWN, factor, ratio
+from attribution.narration import Clock, change_text, slower
+from attribution.records.values import Config, Value, show_config, show_value
+from attribution.results import Contribution, Summary, WorkloadDetail
+
+VERDICTS = {"faster": "beyond noise", "within_noise": "within noise", "noise_unknown": "noise unknown"}
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: int = 1  # the columns after these hold figures, and align right
+
+    def markdown(self) -> str:
+        rule = ["---" if at < self.text_columns else "---:" for at in range(len(self.columns))]
+        lines = [map(escape, self.columns), rule, *(map(escape, row) for row in self.rows)]
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+    def text(self) -> str:
+        lines = [[printable(cell) for cell in line] for line in (self.columns, *self.rows)]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        return "\n".join("  " + "  ".join(self._padded(line, widths)).rstrip() for line in lines)
+
+    def _padded(self, line: list[str], widths: list[int]) -> Iterable[str]:
+        for at, (cell, width) in enumerate(zip(line, widths, strict=True)):
+            yield cell.ljust(width) if at < self.text_columns else cell.rjust(width)
+
+
+def printable(text: str) -> str:
+    """One line, with nothing that a terminal would obey."""
+    return _CONTROL.sub(" ", text)
+
+
+def escape(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    return _MARKUP.sub(lambda mark: f"\\{mark[0]}", printable(text))
+
+
+def contribution_table(detail: WorkloadDetail) -> Table:
+    rows = [[change_text(detail, part.params), part.basis, *contribution_cells(part)] for part in detail.contributions]
+    return Table(["Change", "Basis", "Bought", "90% interval", "Alone", "If undone"], rows, text_columns=2)
+
+
+def contribution_cells(part: Contribution) -> list[str]:
+    alone = _unmeasured(part.alone_fails) if part.alone is None else factor(part.alone)
+    undone = _unmeasured(part.revert_fails) if part.revert_cost is None else slower(part.revert_cost)
+    return [factor(part.log_gain), interval(part.low, part.high), alone, undone]
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return UNKNOWN if low is None or high is None else f"{factor(low).removesuffix('×')}–{factor(high)}"
+
+
+def cost_table(detail: WorkloadDetail) -> Table:
+    """What moving each parameter away from the best costs, the most sensitive first."""
+    rows = [
+        [
+            sweep.param,
+            show_value(sweep.values[sweep.best_at]),
+            _move(sweep.costs(sweep.from_best_us)[:1]),
+            _move(sweep.costs(sweep.from_best_us)[-1:]),
+            _move(sweep.costs(sweep.fastest_us)[:1]),
+        ]
+        for sweep in sorted(detail.sweeps, key=lambda sweep: -sweep.moves[0][0] if sweep.moves else 0)
+        if sweep.best_at is not None
+    ]
+    return Table(["Parameter", "Best", "Cheapest move", "Dearest move", "With the others retuned"], rows, 2)
+
+
+def ties_table(summary: Summary, detail: WorkloadDetail) -> Table:
+    fastest, clock = best_us(detail), Clock(summary)
+    rows = [
+        [show_config(tie.params), clock(tie.time_us), slower(math.log(tie.time_us / fastest))]
+        for tie in detail.ties
+        if tie.time_us and fastest
+    ]
+    return Table(["Differs from the best in", "Time", "Against the best"], rows)
+
+
+def configs_table(configs: list[Config]) -> Table:
+    names = list(dict.fromkeys(name for config in configs for name in config))
+    return Table(names, [[show_value(config.get(name, "")) for name in names] for config in configs], text_columns=0)
+
+
+def shapes_table(summary: Summary, details: Iterable[WorkloadDetail]) -> Table:
+    clock = Clock(summary)
+    if not summary.compared:
+        rows = [
+            [short_label(summary, one), show_config(one.best.params) if one.best else "none ran", clock(best_us(one))]
+            for one in details
+        ]
+        return Table(["Shape", "Best configuration", "Time"], rows, text_columns=2)
+    rows = [
+        [short_label(summary, one), _chief(one), clock(baseline_us(one)), clock(best_us(one)), ratio(one.speedup)]
+        for one in details
+    ]
+    return Table(["Shape", "Bought the most", "Baseline", "Best", "Speedup"], rows, text_columns=2)
+
+
+def short_label(summary: Summary, detail: WorkloadDetail) -> str:
+    """Without what all the run's workloads share."""
+    labels = [(detail.operator, summary.operators), (detail.dtype, summary.dtypes), (detail.device, summary.devices)]
+    operator, dtype, device = (own if len(everyones) > 1 else None for own, everyones in labels)
+    return " · ".join(filter(None, [operator, detail.shape_label, dtype, device])) or detail.label
+
+
+def best_us(detail: WorkloadDetail) -> float | None:
+    return detail.best.time_us if detail.best else None
+
+
+def baseline_us(detail: WorkloadDetail) -> float | None:
+    return detail.baseline.time_us if detail.baseline else None
+
+
+def _chief(detail: WorkloadDetail) -> str:
+    if not detail.contributions:
+        return "within noise" if detail.verdict == "within_noise" else UNKNOWN
+    if detail.trust == "unreliable":
+        return "cannot tell"
+    top = detail.contributions[0]
+    return f"{top.name} {factor(top.log_gain)}" + " (estimated)" * (top.basis == "estimated")
+
+
+def _unmeasured(fails: bool) -> str:
+    return "does not run" if fails else "not run"
+
+
+def _move(costs: list[tuple[float, Value]]) -> str:
+    return next((f"to {show_value(value)}: {slower(math.log1p(cost))}" for cost, value in costs), UNKNOWN)

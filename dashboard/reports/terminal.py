@@ -1,0 +1,42 @@
+"""What `analyze` prints without --json."""
+
+import shlex
+import shutil
+import textwrap
+
+from attribution.records.values import show_value
+from attribution.results import Retrospective, Summary
+from dashboard.reports.outline import Section, run_sections, workload_sections
+from dashboard.reports.tables import printable, shapes_table, short_label
+
+MOST_SHAPES = 24
+
+
+def terminal_text(report: Retrospective) -> str:
+    summary = report.summary
+    featured = next(detail for detail in report.workloads if detail.key == summary.featured)
+    blocks = [_wrapped(summary.headline)]
+    if summary.workloads > 1:
+        blocks.append(shapes_table(summary, report.workloads[:MOST_SHAPES]).text())
+        if summary.workloads > MOST_SHAPES:
+            blocks.append(f"  … and {summary.workloads - MOST_SHAPES:,} more; --json has them all.")
+        blocks.append(_wrapped(f"{short_label(summary, featured)} (choose another with --for): {featured.headline}"))
+    blocks += map(_section, [*workload_sections(summary, featured, brief=True), *run_sections(summary)])
+    return "\n\n".join([*blocks, *_baseline_hint(summary)])
+
+
+def _section(section: Section) -> str:
+    table = [section.table.text()] if section.table and section.table.rows else []
+    return "\n".join([section.title, *(_wrapped(item, "  - ") for item in section.items), *table])
+
+
+def _baseline_hint(summary: Summary) -> list[str]:
+    if summary.compared or not summary.baseline_offers:
+        return []
+    example = ",".join(f"{name}={show_value(value)}" for name, value in summary.baseline_offers[0].params.items())
+    return [f"For a split, name the configuration before tuning, as in\n  --baseline {printable(shlex.quote(example))}"]
+
+
+def _wrapped(text: str, bullet: str = "") -> str:
+    width = min(shutil.get_terminal_size((120, 24)).columns, 120)
+    return textwrap.fill(printable(text), width, initial_indent=bullet, subsequent_indent=" " * len(bullet))

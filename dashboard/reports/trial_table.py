@@ -1,0 +1,135 @@
+"""Every trial of a report, in memory-mapped arrays that a request can filter, sort and page without loading them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attribution.records.column import Column
+from attribution.records.store import load_trials
+from attribution.records.trials import Floats, Trials
+from attribution.records.values import Value
+from attribution.workloads import Indices, Workloads
+
+WORKLOADS, BESTS = "workload_of_trial.npy", "best_us.npy"
+CSV_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Field:
+    id: str  # how URLs name it: a column's own name is the user's text, and need not be unique
+    name: str
+    data: Column | Floats
+
+    def values(self, rows: Indices) -> list[Value]:
+        if isinstance(self.data, Column):
+            levels = (*self.data.levels, "")
+            return [levels[code] for code in self.data.codes[rows].tolist()]
+        return self.data[rows].tolist()
+
+
+@dataclass(frozen=True)
+class Query:
+    workload: int | None = None
+    status: str = ""  # "ran", "failed", or either
+    codes: dict[str, int] = field(default_factory=dict)  # by field
+    sort: str = "time"
+    descending: bool = False
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A sequence of row numbers for Django's Paginator. A slice costs one pass, never a whole sort."""
+
+    rows: Indices
+    sort: Field
+    descending: bool
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, wanted: slice) -> Indices:
+        first, end, _ = wanted.indices(len(self))
+        if first >= end:
+            return self.rows[:0]
+        keys = self._keys()
+        low, high = _ranked(keys, first, end - 1)
+        inside = np.flatnonzero((keys >= low) & (keys <= high))
+        own = keys[inside]
+        between = np.flatnonzero((own > low) & (own < high))
+        parts = [inside[own == low], inside[between[np.argsort(own[between], kind="stable")]], inside[own == high]]
+        skipped = np.count_nonzero(keys < low)
+        return self.rows[np.concatenate(parts)[first - skipped : end - skipped]]
+
+    def in_order(self) -> Indices:
+        return self.rows[np.argsort(self._keys(), kind="stable")]
+
+    def _keys(self) -> NDArray[Any]:
+        """Rows with no figure come last whichever the direction."""
+        data = self.sort.data.codes if isinstance(self.sort.data, Column) else self.sort.data
+        keys = data.copy() if len(self.rows) == len(data) else data[self.rows]
+        if self.descending:
+            np.negative(keys, out=keys)
+        return keys if isinstance(self.sort.data, Column) else np.fmin(keys, np.inf, out=keys)
+
+
+class TrialTable:
+    def __init__(self, trials: Trials, workload_of_trial: NDArray[np.int32], best_us: Floats) -> None:
+        self._workload, self._best_us = workload_of_trial, best_us
+        labels = {name: getattr(trials, name) for name in ("operator", "dtype", "device")}
+        self.trials = trials
+        self.shape = _fields("s", {name: held for name, held in labels.items() if len(held.levels) > 1} | trials.shape)
+        self.params = _fields("p", trials.params)
+        self.time = Field("time", "time_us", trials.time_us)
+        self.measures = _fields("m", trials.counters | trials.outcomes)
+        self.status = Field("status", "status", trials.failure)
+        self.fields = {one.id: one for one in [*self.shape, *self.params, self.time, *self.measures, self.status]}
+
+    def select(self, query: Query) -> Selection:
+        kept = np.ones(len(self._workload), dtype=bool) if query.workload is None else self._workload == query.workload
+        if query.status in ("ran", "failed"):
+            kept &= np.isnan(self.trials.time_us) == (query.status == "failed")
+        for id, code in query.codes.items():
+            if isinstance(column := self.fields[id].data, Column):
+                kept &= column.codes == code
+        return Selection(np.flatnonzero(kept), self.fields.get(query.sort, self.time), query.descending)
+
+    def best_us(self, rows: Indices) -> list[float]:
+        """Of the workload of each row."""
+        return self._best_us[self._workload[rows]].tolist()
+
+    def csv_batches(self, selection: Selection) -> Iterator[list[tuple[Value, ...]]]:
+        rows = selection.in_order()
+        for start in range(0, len(rows), CSV_ROWS):
+            *columns, failures = (one.values(rows[start : start + CSV_ROWS]) for one in self.fields.values())
+            yield list(zip(*columns, [failure or "ok" for failure in failures], strict=True))
+
+
+def save_index(workloads: Workloads, folder: Path) -> None:
+    """Beside the report's trials."""
+    folder.mkdir(parents=True, exist_ok=True)
+    np.save(folder / WORKLOADS, workloads.workload_of_trial.astype(np.int32), allow_pickle=False)
+    np.save(folder / BESTS, np.fmin.reduceat(workloads.time_us, workloads.bounds[:-1]), allow_pickle=False)
+
+
+@lru_cache(maxsize=8)
+def load_table(folder: Path) -> TrialTable:
+    """A report never changes, so neither does its table."""
+    arrays = (np.asarray(np.load(folder / name, mmap_mode="r", allow_pickle=False)) for name in (WORKLOADS, BESTS))
+    return TrialTable(load_trials(folder / "trials"), *arrays)
+
+
+def _ranked(keys: NDArray[Any], first: int, last: int) -> tuple[Any, Any]:
+    # NumPy partitions at one place several times faster than at two.
+    smallest = np.partition(keys, last)[: last + 1]
+    high = smallest[last]
+    smallest.partition(first)
+    return smallest[first], high
+
+
+def _fields(prefix: str, columns: dict[str, Any]) -> list[Field]:
+    return [Field(f"{prefix}{number}", name, data) for number, (name, data) in enumerate(columns.items())]

@@ -1,0 +1,133 @@
+"""The table of all trials: sorted, filtered and paged, or whole as CSV."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+
+from attribution.csv_text import to_csv
+from attribution.figures import UNKNOWN, number, percent, ratio
+from attribution.narration import Clock
+from attribution.records.column import Column
+from attribution.records.values import show_value
+from attribution.results import Summary, WorkloadDetail
+from attribution.workloads import Indices
+from dashboard.reports.scope import ReportScope
+from dashboard.reports.stored import detail_of, summary_of
+from dashboard.reports.tables import short_label
+from dashboard.reports.trial_table import Field, Query, Selection, TrialTable, load_table
+from dashboard.site.downloads import download
+from hwmodel.vocabulary import describe
+
+PAGE_ROWS, PREVIEW_ROWS = 50, 5
+MOST_CHOICES, MOST_COLUMNS, MOST_MEASURES = 100, 24, 4
+
+
+@dataclass(frozen=True)
+class Row:
+    values: list[str]
+    time: str
+    behind: str
+    measures: list[str]
+    failure: str | None
+    config_json: str
+    role: str  # "best", "baseline" or ""
+
+
+def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
+    summary, table, detail = summary_of(scope.report), load_table(scope.report.folder), _shape(request, scope)
+    query = _query(request, table, detail)
+    found = Paginator(table.select(query), PAGE_ROWS).get_page(request.GET.get("page"))
+    context = _table_context(summary, table, detail, found.object_list) | {"page": found, "query": query}
+    filters = [_filter(one, query) for one in _settings(table, detail) if _can_filter(one)]
+    label = short_label(summary, detail) if detail else ""
+    return render(request, "reports/trials.html", context | {"scope": scope, "filters": filters, "shape_label": label})
+
+
+def csv(request: HttpRequest, scope: ReportScope) -> StreamingHttpResponse:
+    summary_of(scope.report)
+    table = load_table(scope.report.folder)
+    selection = table.select(_query(request, table, _shape(request, scope)))
+    headers = download("", f"{scope.report.title} trials", "csv", "text/csv").headers
+    return StreamingHttpResponse(_csv_parts(table, selection), headers=headers)
+
+
+def preview(scope: ReportScope, summary: Summary, detail: WorkloadDetail) -> dict[str, Any]:
+    table = load_table(scope.report.folder)
+    return _table_context(summary, table, detail, table.select(Query(detail.index))[:PREVIEW_ROWS])
+
+
+def _shape(request: HttpRequest, scope: ReportScope) -> WorkloadDetail | None:
+    return detail_of(scope.report, key) if (key := request.GET.get("shape")) else None
+
+
+def _query(request: HttpRequest, table: TrialTable, detail: WorkloadDetail | None) -> Query:
+    given, sort = request.GET, request.GET.get("sort", "time")
+    chosen = {one.id: given.get(one.id, "") for one in [*table.shape, *table.params]}
+    codes = {id: int(code) for id, code in chosen.items() if code.isdecimal() and len(code) < 10}
+    return Query(detail.index if detail else None, given.get("status", ""), codes, sort.lstrip("-"), sort[:1] == "-")
+
+
+def _settings(table: TrialTable, detail: WorkloadDetail | None) -> list[Field]:
+    """The columns that say what was tried. On one shape, only its own parameters."""
+    if detail is None:
+        return [*table.shape, *table.params][:MOST_COLUMNS]
+    own = {*(detail.best.params if detail.best else table.trials.params), *(sweep.param for sweep in detail.sweeps)}
+    return [one for one in table.params if one.name in own][:MOST_COLUMNS]
+
+
+def _can_filter(field: Field) -> bool:
+    return isinstance(field.data, Column) and 1 < len(field.data.levels) <= MOST_CHOICES
+
+
+def _filter(field: Field, query: Query) -> dict[str, Any]:
+    levels = field.data.levels if isinstance(field.data, Column) else ()
+    return {"field": field, "choices": list(enumerate(map(show_value, levels))), "chosen": query.codes.get(field.id)}
+
+
+def _table_context(summary: Summary, table: TrialTable, detail: WorkloadDetail | None, rows: Indices) -> dict[str, Any]:
+    settings, measures, clock = _settings(table, detail), table.measures[:MOST_MEASURES], Clock(summary)
+    untimed = summary.winners_only and summary.relative_time and summary.unit is None
+    values, figures = ([one.values(rows) for one in fields] for fields in (settings, measures))
+    cells = zip(rows.tolist(), table.time.values(rows), table.best_us(rows), table.status.values(rows), strict=True)
+    shown = [
+        Row(
+            values=[show_value(column[at]) for column in values],
+            time=UNKNOWN if untimed else clock(time),
+            behind=_behind(time / best),
+            measures=[_measure(one, column[at]) for one, column in zip(measures, figures, strict=True)],
+            failure=failure,
+            config_json=json.dumps(config := table.trials.config(row)),
+            role=_role(config, detail),
+        )
+        for at, (row, time, best, failure) in enumerate(cells)
+    ]
+    headings = [(one.id, describe(one.name).label) for one in measures]
+    return {"summary": summary, "detail": detail, "settings": settings, "measures": headings, "rows": shown}
+
+
+def _behind(times: float) -> str:
+    if not math.isfinite(times) or times == 1:
+        return ""
+    return ratio(times) if times >= 2 else "+" * (times > 1) + percent(times - 1)
+
+
+def _measure(field: Field, value: float) -> str:
+    return percent(value) if describe(field.name).unit == "share" else number(value)
+
+
+def _role(config: dict[str, Any], detail: WorkloadDetail | None) -> str:
+    sides = {"best": detail.best, "baseline": detail.baseline} if detail else {}
+    return next((name for name, side in sides.items() if side and side.params == config), "")
+
+
+def _csv_parts(table: TrialTable, selection: Selection) -> Iterator[str]:
+    header = [one.name for one in table.fields.values()]
+    yield (first_line := to_csv(header, []))
+    for batch in table.csv_batches(selection):
+        yield to_csv(header, batch).removeprefix(first_line)

@@ -1,0 +1,116 @@
+"""The retrospective's page, its charts, its other shapes and its exports."""
+
+import json
+from typing import Any
+
+from django.core.cache import cache
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from attribution.csv_text import to_csv
+from attribution.results import Summary, WorkloadDetail
+from dashboard.charts.base import Chart
+from dashboard.reports import export, stored, trial_views
+from dashboard.reports.charts import chart_named
+from dashboard.reports.context import workload_context
+from dashboard.reports.heatmap import heatmap, shapes_csv
+from dashboard.reports.scope import ReportScope
+from dashboard.reports.tables import short_label
+from dashboard.runs.models import Report
+from dashboard.site.downloads import download
+
+SHAPES_ON_PAGE, SHAPES_IN_LIST, SHAPES_IN_SWITCHER = 24, 50, 30
+CHART_CACHE_S = 3600
+
+
+def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
+    report, summary = scope.report, stored.summary_of(scope.report)
+    detail = _chosen(request, report, summary)
+    context = workload_context(summary, detail, scope.base_url) | {"scope": scope}
+    context |= {"trials": trial_views.preview(scope, summary, detail), "offers": _offers(summary)}
+    if summary.workloads > 1:
+        context |= _other_shapes(report, summary, detail)
+    return render(request, "reports/page.html", context)
+
+
+def switcher(request: HttpRequest, scope: ReportScope) -> HttpResponse:
+    summary = stored.summary_of(scope.report)
+    found = list(stored.decoded(stored.search(scope.report, request.GET.get("q", ""))[: SHAPES_IN_SWITCHER + 1]))
+    choices = _choices(summary, found[:SHAPES_IN_SWITCHER], len(found) > SHAPES_IN_SWITCHER)
+    return render(request, "reports/_shape_choices.html", {"scope": scope, **choices})
+
+
+def shapes(request: HttpRequest, scope: ReportScope) -> HttpResponse:
+    summary, words, sort = stored.summary_of(scope.report), request.GET.get("q", ""), request.GET.get("sort", "")
+    ids = stored.search(scope.report, words, sort).values_list("id", flat=True)
+    found = Paginator(ids, SHAPES_IN_LIST).get_page(request.GET.get("page"))
+    context = {"heatmap": heatmap(summary, stored.details_by_id(list(found))), "page": found, "q": words, "sort": sort}
+    return render(request, "reports/shapes.html", context | {"scope": scope, "summary": summary})
+
+
+def shapes_as_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
+    details = stored.decoded(stored.search(scope.report, request.GET.get("q", ""), request.GET.get("sort", "")))
+    text = to_csv(*shapes_csv(stored.summary_of(scope.report), details))
+    return download(text, f"{scope.report.title} shapes", "csv", "text/csv")
+
+
+def chart_json(request: HttpRequest, scope: ReportScope, key: str, name: str) -> HttpResponse:
+    chart = _chart(scope.report, key, name)
+    text = cache.get_or_set(f"chart:{scope.report.id}:{key}:{name}", chart.json, CHART_CACHE_S)
+    return HttpResponse(text, content_type="application/json")
+
+
+def chart_csv(request: HttpRequest, scope: ReportScope, key: str, name: str) -> HttpResponse:
+    return download(_chart(scope.report, key, name).csv(), f"{scope.report.title} {name}", "csv", "text/csv")
+
+
+def export_html(request: HttpRequest, scope: ReportScope) -> HttpResponse:
+    return download(export.as_html(_excerpt(request, scope.report)), scope.report.title, "html", "text/html")
+
+
+def export_markdown(request: HttpRequest, scope: ReportScope) -> HttpResponse:
+    return download(export.as_markdown(_excerpt(request, scope.report)), scope.report.title, "md", "text/markdown")
+
+
+def _chosen(request: HttpRequest, report: Report, summary: Summary) -> WorkloadDetail:
+    """A link may name a shape of an earlier report, whose key changed with its device."""
+    try:
+        return stored.detail_of(report, request.GET.get("shape") or summary.featured)
+    except Http404:
+        return stored.detail_of(report, summary.featured)
+
+
+def _offers(summary: Summary) -> list[dict[str, Any]]:
+    return [{"offer": offer, "json": json.dumps(offer.params)} for offer in summary.baseline_offers]
+
+
+def _other_shapes(report: Report, summary: Summary, detail: WorkloadDetail) -> dict[str, Any]:
+    """The shapes around this one."""
+    first = detail.index // SHAPES_ON_PAGE * SHAPES_ON_PAGE
+    nearby = report.workloads.filter(position__range=(first - 1, first + SHAPES_ON_PAGE)).order_by("position")
+    details = {one.index: one for one in stored.decoded(nearby)}
+    shown = [one for index, one in details.items() if first <= index < first + SHAPES_ON_PAGE]
+    neighbours = {"previous": details.get(detail.index - 1), "next": details.get(detail.index + 1)}
+    return {
+        "heatmap": heatmap(summary, shown),
+        **neighbours,
+        **_choices(summary, shown, summary.workloads > len(shown)),
+    }
+
+
+def _choices(summary: Summary, details: list[WorkloadDetail], has_more: bool) -> dict[str, Any]:
+    return {"choices": [(one, short_label(summary, one)) for one in details], "has_more_choices": has_more}
+
+
+def _chart(report: Report, key: str, name: str) -> Chart:
+    chart = chart_named(name, stored.detail_of(report, key), stored.summary_of(report))
+    if chart is None:
+        raise Http404
+    return chart
+
+
+def _excerpt(request: HttpRequest, report: Report) -> export.Excerpt:
+    summary = stored.summary_of(report)
+    listed = stored.decoded(report.workloads.filter(position__lt=export.MOST_LISTED).order_by("position"))
+    return export.Excerpt(report.title, summary, _chosen(request, report, summary), list(listed))
