@@ -29,5 +29,5 @@ class JourneyOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     iterations: list[int] = []  # one count for all steps, or one per step
     targets: list[Target] = []
     fail_over: float | None = None  # 0.05 fails a last step that is over 5% slower than the first
-    device: str | None = None  # for profiles that name none
+    device: str | None = None  # whose roofs to use, where profiles name none or one that is not in the catalogue
     pairs: list[tuple[str, str]] = []  # comparisons wanted in a journey too long to hold every pair

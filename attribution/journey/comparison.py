@@ -1,0 +1,122 @@
+"""Two steps side by side, in rows that add up to the change in time."""
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+from attribution import noise
+from attribution.journey import counters, wording
+from attribution.journey.groups import Group, Work, rows_of
+from attribution.journey.matching import Match, match
+from attribution.journey.measured import Measured
+from attribution.journey.results import Change, ChangeKind, Comparison, Outcome, Subtotal, Timer
+from attribution.journey.timing import COMMUNICATION, UNEXPLAINED, Part, Time, common_timer
+
+FEWER = 0.9  # launches must fall by more than rounding does for a fusion
+WITH_COUNTERS = 30  # rows, the largest changes first
+NOT_FUSIONS = ("name", "operator", "kind of work")
+OTHER_TIMERS = Part("unexplained", "Measured with different timers")
+KIND_LABELS = {"fused": "Fused", "new": "New", "gone": "Gone"}
+
+
+class Judgement(NamedTuple):
+    speedup: float | None = None
+    outcome: Outcome | None = None
+    noise: float = 0
+
+
+def compare(before: Measured, after: Measured) -> Comparison:
+    timer = common_timer(before.timing, after.timing)
+    judged = judge(before.timing.times[timer], after.timing.times[timer]) if timer else Judgement()
+    both = before.step.step_us is not None and after.step.step_us is not None
+    totals = [side.step.step_us if both else side.step.kernel_us for side in (before, after)]
+    changes = _changes(before, after, timer) if timer else []
+    if both and (timer is None or {before.timing.timer, after.timing.timer} != {timer}):
+        rests = [(total or 0) - (side.timing.times[timer].us if timer else 0) for total, side in zip(totals, (before, after), strict=True)]
+        changes.append(Change(*OTHER_TIMERS, rests[0], rests[1]))
+    headline = wording.pair_headline(before, after, timer, judged.speedup, judged.outcome, changes)
+    return Comparison(before.position, after.position, headline, timer, totals[0], totals[1], *judged, changes, _subtotals(changes))
+
+
+def judge(before: Time, after: Time) -> Judgement:
+    errors = (0 if math.isnan(before.se) else before.se, 0 if math.isnan(after.se) else after.se)
+    verdict, limits = noise.judge((max(before.us, after.us), min(before.us, after.us)), errors, 1, None)
+    outcome: Outcome = "within_noise" if verdict == "within_noise" else "faster" if after.us < before.us else "slower"
+    return Judgement(before.us / after.us, outcome, math.expm1(limits.threshold))
+
+
+def _changes(before: Measured, after: Measured, timer: Timer) -> list[Change]:
+    if (before.work is None) != (after.work is None):
+        return [Change(*UNEXPLAINED, before.timing.times[timer].us, after.timing.times[timer].us)]
+    rows = _operator_rows(before.work, after.work) if before.work and after.work else []
+    parts = [side.timing.parts_of(timer) for side in (before, after)]
+    others = [Change(*part, parts[0].get(part, 0), parts[1].get(part, 0)) for part in parts[0] | parts[1]]
+    if before.work and after.work:
+        others = [_communication(row, before.work, after.work) if row.label == COMMUNICATION.label else row for row in others]
+    rounding = 1e-9 * before.timing.times[timer].us
+    return _largest_first([*rows, *(row for row in others if max(abs(row.before_us), abs(row.after_us)) > rounding)])
+
+
+def _largest_first(changes: list[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: (-abs(change.delta_us), change.label))
+
+
+def _operator_rows(before: Work, after: Work) -> list[Change]:
+    matches = sorted(match(before, after), key=lambda found: -abs(_time(found.after) - _time(found.before)))
+    return [_row(found, before, after, place < WITH_COUNTERS) for place, found in enumerate(matches)]
+
+
+def _time(groups: list[Group]) -> float:
+    return sum(group.time_us for group in groups)
+
+
+def _row(found: Match, before: Work, after: Work, with_counters: bool) -> Change:
+    old, new = (sorted(side, key=lambda group: (-group.time_us, group.name)) for side in (found.before, found.after))
+    old_rows, new_rows = rows_of(old), rows_of(new)
+    launches = before.launches_of(old_rows), after.launches_of(new_rows)
+    resolution = max(work.profile.resolution_us or 0 for work in (before, after))
+    return Change(
+        _kind(found, *launches),
+        wording.row_label(old, new),
+        _time(old),
+        _time(new),
+        [group.name for group in old],
+        [group.name for group in new],
+        *launches,
+        matched_by=found.rule,
+        before_kernels=before.kernels_of(old_rows),
+        after_kernels=after.kernels_of(new_rows),
+        hardware=counters.hardware_change(before, old_rows, after, new_rows) if with_counters else None,
+        below_resolution=0 < abs(_time(new) - _time(old)) <= resolution,
+    )
+
+
+def _kind(found: Match, before_launches: float, after_launches: float) -> ChangeKind:
+    if not (found.before and found.after):
+        return "gone" if found.before else "new"
+    fewer = after_launches < FEWER * before_launches if before_launches else len(found.after) < len(found.before)
+    return "fused" if fewer and found.rule not in NOT_FUSIONS else "changed"
+
+
+def _communication(row: Change, before: Work, after: Work) -> Change:
+    old, new = (work.kernels_of(work.communication) for work in (before, after))
+    return Change(
+        *COMMUNICATION,
+        row.before_us,
+        row.after_us,
+        [kernel.name for kernel in old],
+        [kernel.name for kernel in new],
+        before.launches_of(before.communication),
+        after.launches_of(after.communication),
+        before_kernels=old,
+        after_kernels=new,
+    )
+
+
+def _subtotals(changes: list[Change]) -> list[Subtotal]:
+    sums: dict[str, float] = defaultdict(float)
+    for change in changes:
+        direction = "Faster operators" if change.delta_us < 0 else "Slower operators"
+        label = direction if change.kind == "changed" and change.before else KIND_LABELS.get(change.kind, change.label)
+        sums[label] += change.delta_us
+    return [Subtotal(label, delta) for label, delta in sorted(sums.items(), key=lambda item: item[1]) if delta]

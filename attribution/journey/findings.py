@@ -1,0 +1,125 @@
+"""What deserves the reader's attention in a step, or in the change between two."""
+
+from collections.abc import Sequence
+
+from attribution.figures import duration, number, percent
+from attribution.findings import Finding
+from attribution.journey import wording
+from attribution.journey.measured import Measured
+from attribution.journey.results import Change, Comparison
+from attribution.journey.timing import GAPS, UNEXPLAINED
+from hwmodel.devices import Device, find_device
+
+IDLE = 0.25  # of an iteration
+LARGE = 0.2  # of the whole change
+FEWER_LAUNCHES = "Launch fewer kernels: fuse operators, capture the step as a graph, or use a larger batch."
+UNPROFILED = "Time each step without the profiler, and add those latencies."
+
+
+def of_step(step: Measured) -> list[Finding]:
+    idle = _idle_share(step, step.timing.timer)
+    if idle < IDLE:
+        return []
+    profiled = step.timing.timer == "profiled"
+    text = (
+        f"In {step.title} the device waits for the host {percent(idle)} of the time"
+        f"{' under the profiler, which widens such gaps' if profiled else ''}, so faster kernels would gain little."
+    )
+    return [Finding("host_bound", "warning", text, UNPROFILED if profiled else FEWER_LAUNCHES)]
+
+
+def of_pair(before: Measured, after: Measured, pair: Comparison, devices: Sequence[Device]) -> list[Finding]:
+    found = [
+        _different_device(before, after, devices),
+        _different_timers(before, after, pair),
+        _host_took_the_gain(before, after, pair),
+        _unexplained(before, after, pair),
+        _fusions(before, after, pair),
+    ]
+    return [finding for finding in found if finding]
+
+
+def profiled_only() -> Finding:
+    text = "These step times were taken under the profiler, which slows the host and can reverse a verdict."
+    return Finding("profiled_time", "info", text, UNPROFILED)
+
+
+def regression(pair: Comparison) -> Finding:
+    return Finding("regression", "warning", pair.headline)
+
+
+def _idle_share(step: Measured, timer: str | None) -> float:
+    """Only a timeline of a device can show it idle."""
+    on_device = step.work.profile.streams is not None if step.work else False
+    if timer not in ("profiled", "unprofiled") or not (on_device or any(held.breakdown for held in step.files.readings)):
+        return 0
+    return step.timing.parts_of(timer).get(GAPS, 0) / step.timing.times[timer].us
+
+
+def _different_device(before: Measured, after: Measured, devices: Sequence[Device]) -> Finding | None:
+    named = [side.step.device for side in (before, after)]
+    known = [getattr(find_device(name, devices), "name", name) for name in named]
+    ranks = [side.work and side.work.profile.world_size for side in (before, after)]
+    if not any(None not in pair and pair[0] != pair[1] for pair in (known, ranks)):
+        return None
+    where = [f"{name or 'an unnamed device'}{f' (world size {size})' if size else ''}" for name, size in zip(named, ranks, strict=True)]
+    text = f"{before.title} ran on {where[0]} and {after.title} on {where[1]}, so the change is not the code's alone."
+    return Finding("different_device", "critical", text, "Profile both steps on the same set-up.")
+
+
+def _different_timers(before: Measured, after: Measured, pair: Comparison) -> Finding | None:
+    timers = [wording.TIMER_NAMES[side.timing.timer] for side in (before, after)]
+    if timers[0] == timers[1]:
+        return None
+    verdict = f"The verdict uses {wording.TIMER_NAMES[pair.timer]}, which both have." if pair.timer else "They cannot be compared."
+    text = f"{before.title} has {timers[0]}, but {after.title} has {timers[1]}. {verdict}"
+    return Finding("different_timers", "warning", text, "Give every step its latency without the profiler.")
+
+
+def _host_took_the_gain(before: Measured, after: Measured, pair: Comparison) -> Finding | None:
+    old, new, idle = before.step.kernel_us, after.step.kernel_us, _idle_share(after, pair.timer)
+    gaps = next((change.delta_us for change in pair.changes if change.label == GAPS.label), 0)
+    if not (old and new and pair.speedup and pair.before_us and idle >= IDLE and gaps > 0.05 * pair.before_us):
+        return None
+    if gaps < (old - new) / 2 or (pair.outcome == "within_noise" and new > 0.95 * old):
+        return None
+    outcome = "no faster" if pair.outcome == "within_noise" else f"{'only ' * (pair.speedup > 1)}{wording.speed(pair.speedup)}"
+    kernels = f" although kernel time fell by {percent(1 - new / old)}" if new < 0.95 * old else ""
+    text = f"{after.title} is {outcome}{kernels}: the device waits for the host {percent(idle)} of the time."
+    return Finding("host_bound", "warning", text + _launch_cause(before, after, pair.changes), FEWER_LAUNCHES)
+
+
+def _launch_cause(before: Measured, after: Measured, changes: Sequence[Change]) -> str:
+    old, new = before.step.launches or 0, after.step.launches or 0
+    if new <= 1.05 * old:
+        return f" The host still makes {number(new, 4)} launches an iteration."
+    worst = min(changes, key=lambda change: change.launches_saved)
+    return (
+        f" Launches rose from {number(old, 4)} to {number(new, 4)} an iteration, most of all in {worst.label}, "
+        f"from {number(worst.before_launches, 4)} to {number(worst.after_launches, 4)}."
+    )
+
+
+def _unexplained(before: Measured, after: Measured, pair: Comparison) -> Finding | None:
+    rest = sum(change.delta_us for change in pair.changes if change.label == UNEXPLAINED.label)
+    whole = sum(change.delta_us for change in pair.changes)
+    if not (before.work and after.work) or pair.outcome == "within_noise" or abs(rest) <= LARGE * abs(whole):
+        return None
+    if 0 < rest / whole <= 1:
+        text = f"The listed operators explain {duration(abs(whole - rest))} of the {duration(abs(whole))} {'saved' if whole < 0 else 'lost'}; the other {duration(abs(rest))} is unexplained."
+    else:
+        text = f"The listed operators changed by {wording.signed(whole - rest)} but the step by {wording.signed(whole)}; the difference is unexplained."
+    return Finding("unexplained", "warning", f"{before.title} → {after.title}: {text}", "Record a timeline of the whole step.")
+
+
+def _fusions(before: Measured, after: Measured, pair: Comparison) -> Finding | None:
+    fused = [change for change in pair.changes if change.kind == "fused"]
+    if not fused or not (before.step.launches and after.step.launches):
+        return None
+    delta, sources = sum(change.delta_us for change in fused), fused[0].label.partition(" → ")[0]
+    old, new = sum(change.before_launches for change in fused), sum(change.after_launches for change in fused)
+    text = f"{after.title} fuses {number(old, 4)} launches into {number(new, 4)} ({sources}{', and others' * (len(fused) > 1)}), which {'saves' if delta < 0 else 'costs'} {duration(abs(delta))} of kernel time."
+    if (old, new) != (before.step.launches, after.step.launches):
+        text += f" In all, launches go from {number(before.step.launches, 4)} to {number(after.step.launches, 4)} an iteration."
+    guessed = any(change.matched_by in ("position", "elimination") for change in fused)
+    return Finding("fused", "info", text, basis="estimated" if guessed else "measured")

@@ -1,0 +1,156 @@
+"""One step alone: where its time goes, its operators on a roofline, and what to tune first."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from attribution.figures import percent
+from attribution.findings import Finding
+from attribution.hardware.alerts import kernel_findings
+from attribution.hardware.bottleneck import verdict_of
+from attribution.hardware.launches import Counters
+from attribution.hardware.points import point_of
+from attribution.journey import findings
+from attribution.journey.counters import MATTERS, counters_in
+from attribution.journey.groups import Group, Rows, Work, split
+from attribution.journey.measured import Measured
+from attribution.journey.results import Hotspot, StepProfile
+from attribution.journey.timing import COMMUNICATION, COPIES, GAPS, HIDDEN, Part
+from attribution.records.profile import Profile
+from hwmodel.devices import Device
+from hwmodel.roofline import Point, device_roofs
+
+EXAMINED, SHAPES, PLOTTED, ADVISED = 30, 60, 40, 6  # how many operators, shapes of each, points and pieces of advice
+WORTH = 0.01  # of the step
+USEFUL = ("matrix_util", "vector_util", "dram_util", "load_util", "store_util")
+REMEDIES = {
+    GAPS: f"The device is idle. {findings.FEWER_LAUNCHES}",
+    COPIES: "Nothing is computed meanwhile. Keep data on the device, or copy on a stream of its own.",
+    COMMUNICATION: "No computation hides this much of it, and it includes waiting for other ranks.",
+}
+
+
+class Placed(NamedTuple):
+    point: Point
+    time_us: float  # per iteration
+
+    @property
+    def saving_us(self) -> float:
+        return self.time_us * max(0, 1 - (self.point.share_of_roof or 1))
+
+
+def profile_of(step: Measured, device: Device | None) -> StepProfile | None:
+    work, timer = step.work, step.timing.timer
+    if work is None:
+        return None
+    total, calls = step.timing.times[timer].us, _by_operator_call(work.profile)
+    placed = {group: _on_roofline(work, calls, group, device) for group in work.by_operator[:EXAMINED]}
+    spots = [_operator(work, group, total, placed.get(group)) for group in work.by_operator]
+    parts = step.timing.parts_of(timer)
+    spots += [_part(part, parts, total) for part, time in parts.items() if abs(time) > 1e-9 * total]
+    longest = sorted((shape for shapes in placed.values() for shape in shapes), key=lambda shape: -shape.time_us)
+    points = [shape.point for shape in longest[:PLOTTED]]
+    return StepProfile(
+        step.position,
+        timer,
+        total,
+        sorted(spots, key=lambda spot: -spot.time_us),
+        _to_tune(spots, total),
+        points,
+        device_roofs(device),
+        {name: times for held in step.files.readings for name, times in held.fusion_passes.items()},
+        _notes(step, work, device, bool(points)),
+        [*findings.of_step(step), *_kernel_findings(work, total)],
+    )
+
+
+def _by_operator_call(profile: Profile) -> Profile:
+    """An operator's work is done once per call, however many kernels the call launches."""
+    if profile.operator_calls is None:
+        return profile
+    calls = (profile.operator_calls < 0).astype(np.int64)
+    calls[np.unique(profile.operator_calls, return_index=True)[1]] = 1
+    return replace(profile, calls=calls)
+
+
+def _on_roofline(work: Work, calls: Profile, group: Group, device: Device | None) -> list[Placed]:
+    """One point per shape."""
+    if not (calls.counters or calls.shapes):
+        return []
+    columns = [column for column in (calls.shapes, calls.output_shapes, calls.dtypes) if column]
+    shapes = split(group.rows, [tuple(column[row] for column in columns) for row in group.rows.tolist()])
+    placed = []
+    for rows in sorted(shapes.values(), key=lambda rows: -work.time_of(rows))[:SHAPES]:
+        sizes = calls.shapes[rows[0]] if calls.shapes else None
+        label = f"{group.label} {' · '.join(sizes.replace(',', '×').split(';')[:2])}" if sizes else group.label
+        placed.append(Placed(point_of(calls, rows, label, device, _precision(calls, rows)), work.time_of(rows)))
+    return [shape for shape in placed if shape.point.placed]
+
+
+def _precision(profile: Profile, rows: Rows) -> str | None:
+    """Tensors stay FP32 where the matrix unit computes in TF32; only the kernel's name tells."""
+    return "tf32" if any("tf32" in profile.names[row] or "s1688" in profile.names[row] for row in rows[:8]) else None
+
+
+def _operator(work: Work, group: Group, total_us: float, placed: list[Placed] | None) -> Hotspot:
+    counters = Counters() if placed is None else counters_in(work, group.rows)
+    verdict = verdict_of(counters)
+    saving, advice = _headroom(group, placed or [], counters)
+    return Hotspot(
+        group.label,
+        group.name,
+        group.time_us,
+        group.time_us / total_us,
+        group.launches,
+        saving_us=saving,
+        advice=f"{advice} The limit is {verdict.title}." if verdict else advice,
+        verdict=verdict,
+        kernels=[] if placed is None else work.kernels_of(group.rows),
+    )
+
+
+def _headroom(group: Group, placed: Sequence[Placed], counters: Counters) -> tuple[float | None, str]:
+    if judged := [shape for shape in placed if shape.point.share_of_roof]:
+        saving, time = sum(shape.saving_us for shape in judged), sum(shape.time_us for shape in judged)
+        worst = max(judged, key=lambda shape: shape.saving_us)
+        start = f" Start with {worst.point.label.removeprefix(group.label).strip()}." if len(judged) > 1 else ""
+        in_memory = 2 * sum(shape.time_us for shape in judged if shape.point.bound == "memory") > time
+        side = "mostly on the memory side, where fusing it with a neighbour gains most" if in_memory else "mostly on the compute side"
+        return saving, f"It runs at {percent(1 - saving / time)} of its roof, {side}.{start}"
+    if busiest := max((counters[name] for name in USEFUL if counters.has(name)), default=0):
+        return group.time_us * max(0, 1 - busiest), f"Its busiest arithmetic or memory unit works {percent(busiest)} of the time."
+    return None, "Nothing here says how far it is from its roof, so it is ranked by its time."
+
+
+def _part(part: Part, parts: dict[Part, float], total_us: float) -> Hotspot:
+    time = parts[part]
+    saving = time + parts.get(HIDDEN, 0) if part == COMMUNICATION else time if part in REMEDIES else None
+    return Hotspot(part.label, "", time, time / total_us, 0, part.kind, saving, REMEDIES.get(part, ""))
+
+
+def _to_tune(spots: Sequence[Hotspot], total_us: float) -> list[Hotspot]:
+    """Where the headroom is unknown, the whole time is its upper bound; such operators follow the known ones."""
+    worth = [spot for spot in spots if spot.advice and (spot.time_us if spot.saving_us is None else spot.saving_us) >= WORTH * total_us]
+    known = sorted((spot for spot in worth if spot.saving_us), key=lambda spot: -(spot.saving_us or 0))
+    unknown = [spot for spot in worth if spot.saving_us is None]
+    return [*known[:ADVISED], *unknown[: max(1, ADVISED // 2 - len(known))]]
+
+
+def _kernel_findings(work: Work, total_us: float) -> list[Finding]:
+    large = [group for group in work.by_operator if group.time_us >= MATTERS * total_us]
+    return [found for group in large for found in kernel_findings(group.label, counters_in(work, group.rows), None)]
+
+
+def _notes(step: Measured, work: Work, device: Device | None, has_points: bool) -> list[str]:
+    notes = [*step.files.notes, *work.profile.notes, *(note for held in step.files.readings for note in held.notes)]
+    if outside := len(work.profile) - len(work.rows):
+        notes.append(f"Launches outside the marked steps are left out: {outside:,}.")
+    if step.step.iterations_basis == "inferred":
+        repeats = f"counts as {work.iterations:,} iterations, the most that its launch counts allow"
+        notes.append(f"It has no step marks, so it {repeats if work.iterations > 1 else 'counts as one iteration'}.")
+    if has_points and device is None:
+        named = f"Retrotune has no figures for {step.step.device}" if step.step.device else "It names no device"
+        notes.append(f"{named}, so the roofline has no roofs. Name the device to get them.")
+    return list(dict.fromkeys(notes))

@@ -1,0 +1,100 @@
+"""How many iterations each step's profile holds. Where nothing shows it, the user is asked."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from attribution import figures
+from attribution.errors import AmbiguousInput, InputError
+from attribution.journey.options import JourneyOptions
+from attribution.journey.results import CountBasis
+from attribution.records.profile import Profile
+
+SAME_WORK = 0.5  # of each profile's time, in kernels that both launch equally often
+PLAUSIBLE = 2  # kernel time over this many latencies is more than one iteration
+
+
+class Count(NamedTuple):
+    iterations: int
+    basis: CountBasis
+
+
+class Capture(NamedTuple):
+    step: str
+    profile: Profile | None
+    marked: int | None  # by the profile, or by another file of the step
+    latency_us: float | None
+
+
+def count_iterations(captures: Sequence[Capture], options: JourneyOptions) -> list[Count | None]:
+    """None for a step with no profile."""
+    given = _given(captures, options)
+    counts = {
+        capture.step: Count(number, "given") if number else Count(capture.marked, "marked")
+        for capture, number in zip(captures, given, strict=True)
+        if capture.profile is not None and (number or capture.marked)
+    }
+    unknown = [capture for capture in captures if capture.profile is not None and capture.step not in counts]
+    if unknown:
+        inferred = None if counts else _inferred(unknown)
+        if inferred is None:
+            raise _question(unknown)
+        counts = dict.fromkeys((capture.step for capture in unknown), Count(inferred, "inferred"))
+    return [counts.get(capture.step) for capture in captures]
+
+
+def _given(captures: Sequence[Capture], options: JourneyOptions) -> list[int | None]:
+    listed: list[int | None] = [*options.iterations] or [None]
+    if len(listed) not in (1, len(captures)):
+        steps = figures.count(len(captures), "step")
+        raise InputError(f"There are {len(listed)} counts of iterations for {steps}: give one for all, or one for each.")
+    listed *= len(captures) // len(listed)
+    typed = [(given := options.steps.get(capture.step)) and given.iterations for capture in captures]
+    return [own or shared for own, shared in zip(typed, listed, strict=True)]
+
+
+def _inferred(captures: list[Capture]) -> int | None:
+    """Where launch counts show equal work: the number of times that everything repeats."""
+    profiles = [capture.profile for capture in captures if capture.profile is not None]
+    tallies = [_tally(profile) for profile in profiles]
+    if not all(map(_equal_work, tallies, tallies[1:])):
+        return None
+    repeats = math.gcd(*(calls for launches, _ in tallies for calls in launches.values())) or 1
+    latencies = [capture.latency_us or math.inf for capture in captures]
+    fits = all(np.nansum(p.time_us) / repeats <= PLAUSIBLE * limit for p, limit in zip(profiles, latencies, strict=True))
+    return repeats if fits else None
+
+
+Tally = tuple[Counter[str], dict[str, float]]
+
+
+def _tally(profile: Profile) -> Tally:
+    launches: Counter[str] = Counter()
+    times = dict.fromkeys(profile.names, 0.0)
+    for name, calls, time in zip(profile.names, profile.calls.tolist(), np.nan_to_num(profile.time_us).tolist(), strict=True):
+        launches[name] += calls
+        times[name] += time
+    return launches, times
+
+
+def _equal_work(one: Tally, other: Tally) -> bool:
+    """Equal totals are not enough: 16 launches may be 16 calls of one kernel, or 8 calls of two."""
+    (launches, _), (other_launches, _) = one, other
+    shared = launches.keys() & other_launches.keys()
+    alike = [name for name in shared if launches[name] == other_launches[name]]
+    if all(sum(times[name] for name in alike) >= SAME_WORK * sum(times.values()) for _, times in (one, other)):
+        return True
+    each_once = set(launches.values()) == set(other_launches.values()) == {1}
+    return each_once or (len(alike) == len(shared) and sorted(launches.values()) == sorted(other_launches.values()))
+
+
+def _question(captures: list[Capture]) -> AmbiguousInput:
+    rows = [
+        [step, f"{profile.calls.sum():,}", f"{len(set(profile.names)):,}"] for step, profile, *_ in captures if profile is not None
+    ]
+    seen = "; ".join(f"{step}: {launches} launches of {kernels} kernel{'s' * (kernels != '1')}" for step, launches, kernels in rows[:6])
+    question = f"There are no step marks, and the launch counts do not show equal work ({seen}). How many iterations does each step hold?"
+    return AmbiguousInput(question, "iterations", preview=[["Step", "Launches", "Distinct kernels"], *rows])

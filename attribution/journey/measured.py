@@ -1,0 +1,102 @@
+"""A step with its files read together: its work, its times and its readings."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from attribution.errors import InputError
+from attribution.journey.groups import Work
+from attribution.journey.iterations import Capture, Count, count_iterations
+from attribution.journey.options import JourneyOptions, StepOptions
+from attribution.journey.results import Step
+from attribution.journey.sources import StepFiles, main_profile
+from attribution.journey.timing import Time, Timing, standard_error, timing_of
+from attribution.records.metrics import LATENCY, US_PER
+from attribution.records.profile import Profile
+from attribution.records.readings import Breakdown
+
+
+@dataclass(frozen=True)
+class Measured:
+    position: int
+    step: Step
+    work: Work | None
+    timing: Timing
+    files: StepFiles
+
+    @property
+    def title(self) -> str:
+        return self.step.title
+
+
+def measure(steps: Sequence[StepFiles], options: JourneyOptions) -> list[Measured]:
+    given = [options.steps.get(step.name, StepOptions()) for step in steps]
+    captures = [_capture(step, own) for step, own in zip(steps, given, strict=True)]
+    counts = count_iterations(captures, options)
+    return [
+        _measured(position, *parts, options.device)
+        for position, parts in enumerate(zip(steps, given, captures, counts, strict=True))
+    ]
+
+
+def _capture(files: StepFiles, given: StepOptions) -> Capture:
+    profile, breakdown, latency = main_profile(files), _breakdown(files), _latency(files, given)
+    marked = (profile.iterations if profile is not None else None) or (breakdown.iterations if breakdown else None)
+    return Capture(files.name, profile, marked, latency.us if latency else None)
+
+
+def _measured(
+    position: int, files: StepFiles, given: StepOptions, capture: Capture, count: Count | None, device: str | None
+) -> Measured:
+    profile = capture.profile
+    work = Work(profile, count.iterations) if profile is not None and count else None
+    timing = timing_of(work, _breakdown(files), _latency(files, given))
+    if not timing.times:
+        raise InputError(f"{', '.join(files.files)}: every time in it is 0.")
+    times = {timer: time.us for timer, time in timing.times.items()}
+    basis = None if timing.timer == "kernel" else timing.timer
+    launches = work.launches_of(work.rows) if work and work.profile.counts_launches else None
+    derived = {
+        LATENCY: times[basis] / US_PER["ms"] if basis else None,
+        "kernel_ms": times["kernel"] / US_PER["ms"] if work else None,
+        "launches": launches,
+    }
+    step = Step(
+        files.name,
+        given.title or files.name,
+        kernel_us=times.get("kernel"),
+        step_us=times[basis] if basis else None,
+        step_basis=basis,
+        launches=launches,
+        times_us=times,
+        iterations=count.iterations if count else None,
+        iterations_basis=count.basis if count else None,
+        device=_device(files, profile, device),
+        readings={name: value for name, value in derived.items() if value is not None} | _readings(files, profile, given),
+        note=given.note or files.note,
+        files=files.files,
+    )
+    return Measured(position, step, work, timing, files)
+
+
+def _readings(files: StepFiles, profile: Profile | None, given: StepOptions) -> dict[str, float]:
+    values = dict(profile.readings) if profile is not None else {}
+    for held in files.readings:
+        values |= held.values
+    return values | given.readings
+
+
+def _latency(files: StepFiles, given: StepOptions) -> Time | None:
+    if LATENCY in given.readings:
+        return Time(given.readings[LATENCY] * US_PER["ms"], math.nan)
+    held = next((held for held in reversed(files.readings) if held.values.get(LATENCY)), None)
+    return held and Time(held.values[LATENCY] * US_PER["ms"], standard_error(held.latencies_ms))
+
+
+def _breakdown(files: StepFiles) -> Breakdown | None:
+    return next((held.breakdown for held in files.readings if held.breakdown), None)
+
+
+def _device(files: StepFiles, profile: Profile | None, stated: str | None) -> str | None:
+    named = [profile.device if profile is not None else None, stated, *(held.device for held in files.readings)]
+    return next(filter(None, named), None)

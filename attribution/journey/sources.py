@@ -1,0 +1,174 @@
+"""Sort a journey's files into steps."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from attribution.errors import InputError
+from attribution.findings import Finding
+from attribution.journey.options import JourneyOptions
+from attribution.records.profile import Profile
+from attribution.records.readings import Readings
+from attribution.records.steps import Steps
+
+PART_OF_ONE_CAPTURE = re.compile(r"slice_?\d+|rank|(^|/)OPPROF_", re.IGNORECASE)
+
+
+@dataclass
+class StepFiles:
+    name: str
+    files: list[str] = field(default_factory=list)
+    profiles: list[Profile] = field(default_factory=list)
+    readings: list[Readings] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    note: str = ""  # the user's own, from a table
+
+    @property
+    def timed(self) -> bool:
+        return bool(self.profiles) or any(held.breakdown or "latency_ms" in held.values for held in self.readings)
+
+
+def gather(files: Sequence[tuple[str, Any]], options: JourneyOptions) -> tuple[list[StepFiles], list[Finding]]:
+    """The steps in order, and what could not be given to any."""
+    usable = [(name, record) for name, record in files if isinstance(record, Profile | Readings | Steps)]
+    names = step_names(usable) | options.step_of_file
+    steps: dict[str, StepFiles] = {}
+    for name, record in usable:
+        if not isinstance(record, Steps):
+            _add(steps.setdefault(names[name], StepFiles(names[name])), name, record)
+    tables = [(name, record) for name, record in usable if isinstance(record, Steps)]
+    findings = []
+    for name, table in sorted(tables, key=lambda item: item[1].format == "latency-list"):
+        findings += _add_table(steps, name, table, f"{names[name]} " if len(tables) > 1 else "")
+    typed = {name for name, given in options.steps.items() if "latency_ms" in given.readings}
+    timed = [step for step in steps.values() if step.timed or step.name in typed]
+    if not timed:
+        listed = ", ".join(name for name, _ in files)
+        raise InputError(f"{listed}: no profile and no latency here, so there is no step to show.")
+    findings += _place_strays([step for step in steps.values() if not (step.timed or step.name in typed)], timed)
+    position = {name: place for place, name in enumerate(options.order)}
+    return sorted(timed, key=lambda step: position.get(step.name, len(position))), findings
+
+
+def step_names(files: Sequence[tuple[str, Any]]) -> dict[str, str]:
+    """By file: its top folder, or its name up to the first dot. A folder that holds every step is passed over."""
+    paths = {name: name.split("/") for name, _ in files}
+    profiles = [(name, record) for name, record in files if isinstance(record, Profile)]
+    while len(tops := {paths[name][0] for name, _ in profiles}) == 1 and _holds_steps(profiles, paths):
+        paths = {name: path[1:] if path[0] in tops and path[1:] else path for name, path in paths.items()}
+    names = {name: path[0].removesuffix(".zip") if path[1:] else stem(path[0]) for name, path in paths.items()}
+    alike = defaultdict(list)
+    for name, profile in profiles:
+        if not paths[name][1:] and not PART_OF_ONE_CAPTURE.search(name):
+            alike[names[name], profile.format].append(name)
+    for group in alike.values():
+        names.update(zip(group, distinct_stems([paths[name][0] for name in group]), strict=True))
+    return names
+
+
+def stem(file_name: str) -> str:
+    return file_name.split(".")[0] or file_name
+
+
+def distinct_stems(file_names: list[str]) -> list[str]:
+    """ "model.before.json" and "model.after.json" need their second parts."""
+    parts = [name.split(".") for name in file_names]
+    cuts = ([".".join(own[:length]) for own in parts] for length in range(1, max(map(len, parts)) + 1))
+    return next((stems for stems in cuts if all(stems) and len(set(stems)) == len(stems)), list(map(stem, file_names)))
+
+
+def main_profile(step: StepFiles) -> Profile | None:
+    """The most detailed one: a folder often holds one capture in several forms, slices or ranks."""
+    timed = [profile for profile in step.profiles if np.isfinite(profile.time_us).any()]
+    if step.profiles and not timed:
+        raise InputError(" ".join([f"{step.profiles[0].source}: it holds no kernel times.", *step.profiles[0].notes]))
+    if not timed:
+        return None
+    richest = max(timed, key=lambda profile: (len(profile), len(profile.counters)))
+    alike = [profile for profile in timed if profile.format == richest.format]
+    names = [set(profile.names) for profile in alike]
+    if all("slice" in profile.source for profile in alike) or sum(map(len, names)) == len(set().union(*names)):
+        return _joined(alike)
+    return replace(alike[0], notes=[*alike[0].notes, f"Of its {len(alike)} profiles, {alike[0].source} is the one shown."])
+
+
+def _holds_steps(profiles: Sequence[tuple[str, Profile]], paths: dict[str, list[str]]) -> bool:
+    """Profiles of one format under different names are different steps, unless they are parts of one capture."""
+    if any(len(paths[name]) < 2 for name, _ in profiles):
+        return False
+    below = defaultdict(set)
+    for name, profile in profiles:
+        below[profile.format].add(PART_OF_ONE_CAPTURE.split("/".join(paths[name][1:]))[0])
+    return any(len(names) > 1 for names in below.values())
+
+
+def _add(step: StepFiles, file: str, record: Profile | Readings) -> None:
+    step.files += [] if file in step.files else [file]
+    if isinstance(record, Profile):
+        step.profiles.append(record)
+    else:
+        step.readings.append(record)
+
+
+def _add_table(steps: dict[str, StepFiles], file: str, table: Steps, prefix: str) -> list[Finding]:
+    """Rows add to the steps that they name. A list of latencies makes steps only where there are no others."""
+    known = {_plain(name): step for name, step in steps.items()}
+    only_adds = table.format == "latency-list" and any(step.timed for step in steps.values())
+    unknown, rows = [], []
+    for row in table.steps:
+        name = f"{prefix}{row.name}" if row.profile and (row.name in steps) else row.name
+        step = known.get(_plain(name)) or known.get(_plain(stem(name.rpartition("/")[2])))
+        if step is None and only_adds:
+            unknown.append(name)
+            continue
+        rows.append(step := step or steps.setdefault(name, StepFiles(name)))
+        step.note, step.notes = row.note or step.note, [*step.notes, *table.notes]
+        for record in filter(None, (row.profile, row.readings)):
+            _add(step, file, record)
+    if not only_adds:  # a table's order is its author's
+        steps.update({step.name: steps.pop(step.name) for step in rows if step.name in steps})
+    if unknown and not rows:
+        raise InputError(f"{file}: none of its rows names a step. The steps are {', '.join(steps)}.")
+    without = [name for name, step in steps.items() if step.timed and file not in step.files]
+    text = f"{file} has no latency for {', '.join(without[:5])}, and names no step with {', '.join(unknown[:5])}."
+    return [Finding("unused_file", "warning", text, "Check the spelling of the names.")] if unknown and without else []
+
+
+def _place_strays(strays: list[StepFiles], timed: list[StepFiles]) -> list[Finding]:
+    """Readings in a file of their own name: with several steps, only the user knows whose they are."""
+    files = [file for stray in strays for file in stray.files]
+    if len(timed) == 1:
+        timed[0].files += files
+        timed[0].readings += [held for stray in strays for held in stray.readings]
+    if len(timed) == 1 or not files:
+        return []
+    text = f"Not used, as they belong to no step: {', '.join(files[:5])}."
+    return [Finding("unused_file", "warning", text, "Put each in its step's folder, or name it after the step.")]
+
+
+def _plain(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _joined(parts: list[Profile]) -> Profile:
+    if len(parts) == 1:
+        return parts[0]
+
+    def join(held: list[Any]) -> Any:
+        if any(column is None for column in held):
+            return None
+        if isinstance(held[0], dict):
+            return {key: join([part[key] for part in held]) for key in held[0] if all(key in part for part in held)}
+        return np.concatenate(held) if isinstance(held[0], np.ndarray) else list(chain(*held))
+
+    columns = {entry.name: [getattr(part, entry.name) for part in parts] for entry in fields(Profile)}
+    by_row = ["names", "time_us", "calls", "launch_ids", "operators", "shapes", "output_shapes", "dtypes"]
+    by_row += ["start_us", "streams", "communication", "counters", "labels"]
+    # Each part numbers its own iterations and calls.
+    unnumbered: dict[str, Any] = {"iterations": None, "iteration_of": None, "operator_calls": None, "iteration_us": []}
+    return replace(parts[0], copies=None, **unnumbered, **{name: join(columns[name]) for name in by_row})

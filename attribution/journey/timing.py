@@ -1,0 +1,121 @@
+"""A step's times, and what fills the part of an iteration that its operators do not."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+import numpy as np
+
+from attribution.journey.groups import Rows, Work
+from attribution.journey.results import ChangeKind, Timer
+from attribution.records.readings import Breakdown
+
+TIMERS: tuple[Timer, ...] = ("unprofiled", "profiled", "kernel")  # the most trusted first
+
+
+class Part(NamedTuple):
+    kind: ChangeKind
+    label: str
+
+
+COMMUNICATION = Part("communication", "Communication")
+HIDDEN = Part("communication", "Communication overlapped")
+GAPS = Part("host", "Host gaps")
+COPIES = Part("host", "Memory copies and fills")
+CONCURRENT = Part("host", "Kernels running side by side")
+COMPUTING = Part("changed", "Computing")
+UNEXPLAINED = Part("unexplained", "Unexplained")
+
+
+class Time(NamedTuple):
+    us: float
+    se: float = math.nan  # of its logarithm
+
+
+@dataclass(frozen=True)
+class Timing:
+    times: dict[Timer, Time] = field(default_factory=dict)
+    operators_us: float = 0
+    parts: dict[Part, float] = field(default_factory=dict)  # overlap counts negatively
+    sees_gaps: bool = False  # whether what is left of a step is known to be idle time
+
+    @property
+    def timer(self) -> Timer:
+        return next(timer for timer in TIMERS if timer in self.times)
+
+    def parts_of(self, timer: Timer) -> dict[Part, float]:
+        """With the operators, they add up to that timer's time."""
+        if timer == "kernel":
+            return {COMMUNICATION: self.times[timer].us - self.operators_us} if COMMUNICATION in self.parts else {}
+        rest = self.times[timer].us - self.operators_us - sum(self.parts.values())
+        return self.parts | {GAPS if self.sees_gaps and rest >= 0 else UNEXPLAINED: rest}
+
+
+def timing_of(work: Work | None, breakdown: Breakdown | None, latency: Time | None) -> Timing:
+    times: dict[Timer, Time] = {"unprofiled": latency} if latency else {}
+    parts: dict[Part, float] = {}
+    if breakdown and breakdown.step_us:
+        times["profiled"] = Time(breakdown.step_us)
+        parts = {COMMUNICATION: breakdown.communication_us + breakdown.overlap_us, HIDDEN: -breakdown.overlap_us}
+    if work is None:
+        return Timing(times, 0, parts | ({COMPUTING: breakdown.compute_us} if breakdown else {}), breakdown is not None)
+    marks, timeline = work.profile.iteration_us, work.profile.start_us is not None
+    if sum(marks) > 0:
+        times["profiled"] = Time(sum(marks) / work.iterations, standard_error(marks))
+    times["kernel"] = Time(work.time_of(work.rows), standard_error(_kernel_times(work)))
+    if len(work.communication):
+        parts[COMMUNICATION] = work.time_of(work.communication)
+    parts |= _overlaps(work) if timeline else {}
+    return Timing(times, work.time_of(work.compute), parts, timeline or breakdown is not None or work.profile.on_host)
+
+
+def standard_error(repeats: Sequence[float]) -> float:
+    if len(repeats) < 2 or min(repeats) <= 0:
+        return math.nan
+    return stdev(repeats) / fmean(repeats) / math.sqrt(len(repeats))
+
+
+def common_timer(before: Timing, after: Timing) -> Timer | None:
+    """A speedup comes from one timer: a profiler alone can double a step."""
+    return next((t for t in TIMERS if all(t in side.times and side.times[t].us > 0 for side in (before, after))), None)
+
+
+def _kernel_times(work: Work) -> list[float]:
+    marks = work.profile.iteration_of
+    return [] if marks is None else np.bincount(marks[work.rows], work.time_us[work.rows]).tolist()
+
+
+def _overlaps(work: Work) -> dict[Part, float]:
+    """Each moment counts once: for computation if any ran, else for communication, else for a copy."""
+    copies = work.profile.copies
+    kernels = _intervals(work, work.rows)
+    computing, busy = _covered(_intervals(work, work.compute)), _covered(kernels)
+    with_copies = busy
+    if copies is not None:
+        copied = Work(copies, work.iterations)
+        with_copies = _covered(np.hstack([kernels, _intervals(copied, copied.rows)]))
+    parts = {COPIES: (with_copies - busy) / work.iterations}
+    if len(work.communication):
+        parts[HIDDEN] = (busy - computing) / work.iterations - work.time_of(work.communication)
+    streams = work.profile.streams
+    if streams is None or len({streams[row] for row in work.compute.tolist()}) > 1:
+        parts[CONCURRENT] = computing / work.iterations - work.time_of(work.compute)
+    return {part: time for part, time in parts.items() if abs(time) > 1e-6 * busy / work.iterations}
+
+
+def _intervals(work: Work, rows: Rows) -> np.ndarray:
+    """Starts above durations. They stay apart because an end since 1970 would round away a short kernel."""
+    starts = work.profile.start_us
+    assert starts is not None
+    return np.nan_to_num([starts[rows], work.time_us[rows]])
+
+
+def _covered(intervals: np.ndarray) -> float:
+    if not intervals.size:
+        return 0
+    start, duration = intervals[:, np.argsort(intervals[0])]
+    start = start - start[0]
+    reached = np.maximum.accumulate(start + duration)
+    return float((reached - np.maximum(start, np.r_[0, reached[:-1]])).sum())

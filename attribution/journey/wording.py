@@ -1,0 +1,116 @@
+"""A journey in sentences."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from attribution.figures import count, duration, number, percent
+from attribution.journey.results import Change, Comparison, Outcome, Step, StepProfile, TargetResult, Timer
+from attribution.narration import listing, slower
+from attribution.records.metrics import describe
+
+if TYPE_CHECKING:
+    from attribution.journey.groups import Group
+    from attribution.journey.measured import Measured
+
+TIMER_NAMES: dict[Timer | None, str] = {
+    "unprofiled": "latency without a profiler",
+    "profiled": "step time under the profiler",
+    "kernel": "summed kernel time",
+    None: "different timers",
+}
+_QUALIFIERS = {"unprofiled": "", "profiled": " under the profiler", "kernel": " in kernel time"}
+NAMES_SHOWN = 3
+
+
+def speed(speedup: float) -> str:
+    """ "1.46× faster", "12% slower"."""
+    return f"{speedup:,.2f}× faster" if speedup >= 1.2 else slower(-math.log(speedup))
+
+
+def signed(delta_us: float) -> str:
+    return f"{'−' if delta_us < 0 else '+' if delta_us else ''}{duration(abs(delta_us))}"
+
+
+def launches(change: Change) -> str:
+    """ "53 → 159", or the one count where it stayed."""
+    counts = dict.fromkeys(number(side, 4) for side in (change.before_launches, change.after_launches))
+    return " → ".join(counts) if change.before_launches or change.after_launches else ""
+
+
+def reading(name: str, value: float | None) -> str:
+    return "not measured" if value is None else f"{number(value, 4 if value < 1 or value > 100 else 3)} {describe(name).unit}".strip()
+
+
+def row_label(before: Sequence["Group"], after: Sequence["Group"]) -> str:
+    sides = [_some([group.label for group in side]) for side in (before, after) if side]
+    return " → ".join(dict.fromkeys(sides))
+
+
+def pair_headline(
+    before: "Measured", after: "Measured", timer: Timer | None, speedup: float | None, outcome: Outcome | None, changes: Sequence[Change]
+) -> str:
+    if timer is None or speedup is None:
+        return f"{after.title} cannot be compared with {before.title}: they were not timed in the same way."
+    times = " → ".join(duration(side.timing.times[timer].us) for side in (before, after))
+    if outcome == "within_noise":
+        return f"{after.title} is within noise of {before.title}{_QUALIFIERS[timer]} ({times})."
+    text = f"{after.title} is {speed(speedup)} than {before.title}{_QUALIFIERS[timer]} ({times})."
+    causes = [row for row in changes if row.kind != "unexplained" and (row.delta_us < 0) == (speedup > 1) and row.delta_us]
+    if not causes or len(changes) == 1:
+        return text
+    return f"{text} The largest {'gain' if speedup > 1 else 'loss'}: {_cause(causes[0])}, {duration(abs(causes[0].delta_us))}."
+
+
+def journey_headline(steps: Sequence[Step], whole: Comparison | None, alone: StepProfile | None, targets: Sequence[TargetResult]) -> str:
+    opening = whole.headline if whole and len(steps) == 2 else _many(steps, whole) if whole else _alone(steps[0], alone)
+    return f"{opening} {_targets(targets)}".strip()
+
+
+def _many(steps: Sequence[Step], whole: Comparison) -> str:
+    if whole.timer is None or whole.speedup is None:
+        return whole.headline
+    times = " → ".join(duration(step.times_us[whole.timer]) for step in (steps[0], steps[-1]))
+    change = "No change beyond noise" if whole.outcome == "within_noise" else speed(whole.speedup)
+    text = f"{change}{_QUALIFIERS[whole.timer]} over {count(len(steps), 'step')} ({times})"
+    gains = {
+        step.title: previous.times_us[whole.timer] - step.times_us[whole.timer]
+        for previous, step in zip(steps, steps[1:], strict=False)
+        if step.outcome == "faster" and whole.timer in previous.times_us and whole.timer in step.times_us
+    }
+    if gains and whole.outcome == "faster":
+        best = max(gains, key=gains.__getitem__)
+        text += f": {best} bought the most, {duration(gains[best])}"
+    regressions = [step.title for step in steps if step.regression]
+    return f"{text}." + (f" {listing(regressions[::-1])} gave time back." if regressions else "")
+
+
+def _alone(step: Step, profile: StepProfile | None) -> str:
+    if profile is None:
+        return f"{step.title} takes {duration(step.time_us)}."
+    per = "an iteration" if step.iterations_basis != "inferred" else "each time that its launches repeat" if step.iterations != 1 else "in all"
+    text = f"{step.title} takes {duration(profile.total_us)} {per}{_QUALIFIERS[profile.timer]}."
+    top = next((spot for spot in profile.hotspots if spot.kind != "unexplained"), None)
+    return f"{text} The largest part: {top.label}, {percent(top.share)}." if top else text
+
+
+def _targets(targets: Sequence[TargetResult]) -> str:
+    if targets and all(target.met for target in targets):
+        return "The target is met." if len(targets) == 1 else "Every target is met."
+    groups = [("Missed", False), ("Not measured", None)]
+    failed = {word: [describe(target.name).label.lower() for target in targets if target.met is met] for word, met in groups}
+    return " ".join(f"{word}: {listing(names)}." for word, names in failed.items() if names)
+
+
+def _cause(change: Change) -> str:
+    if change.kind == "fused":
+        return f"fusing {change.label.partition(' → ')[0]}"
+    return change.label if change.before or change.after else change.label.lower()
+
+
+def _some(labels: list[str]) -> str:
+    distinct = list(dict.fromkeys(labels))
+    if len(distinct) > 1 and all(label.startswith("triton: ") for label in distinct):
+        return f"{len(distinct)} kinds of Triton kernel"
+    room = NAMES_SHOWN if sum(map(len, distinct[:NAMES_SHOWN])) <= 80 else 1
+    return ", ".join(distinct[:room]) + (f" and {len(distinct) - room} more" if distinct[room:] else "")

@@ -1,0 +1,136 @@
+"""`compare`: the steps of a whole model, optionally as a gate in CI."""
+
+import argparse
+import gc
+import re
+import sys
+from collections import Counter
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict
+
+from attribution.errors import InputError
+from attribution.journey.build import build_journey
+from attribution.journey.options import JourneyOptions
+from attribution.journey.results import Journey
+from attribution.journey.sources import distinct_stems, stem
+from attribution.journey.targets import parse_share, parse_targets
+from attribution.readers.options import ReadOptions
+from attribution.readers.timelines.plain_tables import read_latencies
+from attribution.readers.unpack import sources_from
+from attribution.records.readings import Readings
+from dashboard.commands.inputs import read_records
+from dashboard.commands.output import add_json_option, print_json, write_file
+
+GATE_FAILED = 1
+Files = list[tuple[str, Any]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("steps", nargs="+", type=Path, metavar="STEP", help="a profile or a folder, or a table of steps")
+    parser.add_argument("--latency", type=Path, metavar="CSV", help="rows of a step's name and its unprofiled ms")
+    parser.add_argument("--iterations", metavar="16,8", help="how many each profile holds: one count, or one per step")
+    parser.add_argument("--fail-over", metavar="5%", help="fail if the last step is this much slower than the first")
+    parser.add_argument("--target", action="append", default=[], metavar="'latency_ms<=80'", help="fail unless the last step meets it")
+    parser.add_argument("--device", help='whose roofs to use, such as "H100 SXM"')
+    parser.add_argument("--unit", help="of a table's times, where its header has none: s, ms or us")
+    parser.add_argument("--markdown", type=Path, metavar="OUT", help="write a summary for a pull request")
+    parser.add_argument("--html", type=Path, metavar="OUT", help="write the page as one file that works offline")
+    add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    given = {
+        "iterations": _counts(args.iterations or ""),
+        "targets": parse_targets("\n".join(args.target)),
+        "fail_over": None if args.fail_over is None else parse_share(args.fail_over),
+    }
+    gc.disable()  # a trace is hundreds of thousands of objects, none of them in a cycle
+    try:
+        files, step_of_file = _read(args)
+        journey = build_journey(files, JourneyOptions(step_of_file, device=args.device, **given))
+    finally:
+        gc.enable()
+    if args.fail_over is not None and len(journey.summary.steps) < 2:
+        raise InputError(f"{args.steps[0]}: --fail-over needs two steps to compare.")
+    _export(journey, args)
+    if args.json:
+        print_json(_as_json(journey))
+    else:
+        from dashboard.journeys.text import as_terminal_text
+
+        sys.stdout.write(as_terminal_text(journey))
+    return 0 if journey.summary.passed else GATE_FAILED
+
+
+def _counts(text: str) -> list[int]:
+    counts = re.split(r"[,，\s]+", text.strip()) if text else []
+    if not all(re.fullmatch(r"[1-9][0-9]{0,11}", count) for count in counts):
+        raise InputError(f"Cannot read --iterations {text!r}: write whole numbers above 0, as in 16,8.")
+    return list(map(int, counts))
+
+
+def _read(args: argparse.Namespace) -> tuple[Files, dict[str, str]]:
+    """A lone folder may hold a whole journey; otherwise each argument is one step."""
+    options = ReadOptions(unit=args.unit)
+    records = [read_records([path], options) for path in args.steps]
+    files: Files = []
+    step_of_file: dict[str, str] = {}
+    for path, step, own in zip(args.steps, _step_names(args.steps, records), records, strict=True):
+        repeated = any(name in step_of_file for name, _ in own)
+        own = [(f"{step}/{name}" if repeated else name, record) for name, record in own]
+        if not any(hasattr(record, "format") and not hasattr(record, "roofs") for _, record in own):
+            raise InputError(f"{path}: this is not a profile or a table of steps. For a tuner's log, use `analyze`.")
+        files += own
+        step_of_file |= {name: step for name, _ in own} if len(records) > 1 else {}
+    for source in sources_from(args.latency) if args.latency else ():
+        files.append((source.name, replace(read_latencies(source, options), format="latency-list")))
+    return files, step_of_file
+
+
+def _step_names(paths: list[Path], records: list[Files]) -> list[str]:
+    """Up to the first dot, or whatever more tells the steps apart. Readings join the step of their name."""
+    full = [path.resolve() for path in paths]
+    own = [path for path, held in zip(full, records, strict=True) if not all(isinstance(r, Readings) for _, r in held)]
+    names = {path: path.name if path.is_dir() else stem(path.name) for path in full}
+    for rename in (lambda group: distinct_stems([path.name for path in group]), _folders):
+        for name in [name for name, times in Counter(names[path] for path in set(own)).items() if times > 1]:
+            group = [path for path in dict.fromkeys(own) if names[path] == name]
+            names |= zip(group, rename(group), strict=True)
+    seen = [full[:place].count(path) for place, path in enumerate(full)]
+    return [f"{names[path]} ({times + 1})" if times else names[path] for path, times in zip(full, seen, strict=True)]
+
+
+def _folders(paths: list[Path]) -> list[str]:
+    """The nearest folders in which the paths differ."""
+    levels = zip(*(reversed(path.parts) for path in paths), strict=False)
+    return next((list(level) for level in levels if len(set(level)) == len(paths)), [str(path) for path in paths])
+
+
+def _export(journey: Journey, args: argparse.Namespace) -> None:
+    inputs = [*args.steps, *filter(None, [args.latency])]
+    if args.markdown:
+        from dashboard.journeys.text import as_markdown
+
+        write_file(args.markdown, as_markdown(journey), inputs)
+    if args.html:
+        from dashboard.journeys.context import as_html
+
+        steps = journey.summary.steps
+        write_file(args.html, as_html(journey, " → ".join(dict.fromkeys([steps[0].title, steps[-1].title]))), inputs)
+
+
+def _as_json(journey: Journey) -> dict[str, Any]:
+    summary = journey.summary
+    neighbours = [journey.comparisons[pair] for pair in pairwise(range(len(summary.steps)))]
+    changes = [
+        {"from_step": summary.steps[pair.before].name, "to_step": summary.steps[pair.after].name, **asdict(change)}
+        for pair in neighbours
+        for change in pair.changes
+    ]
+    fields = {name: getattr(summary, name) for name in ("headline", "steps", "targets", "gate", "findings")}
+    last = [profile for profile in journey.profiles if profile.step == len(summary.steps) - 1]
+    return {**fields, "changes": changes, "profile": last[0] if last else None}

@@ -1,0 +1,1 @@
+"""Journeys as pages, Markdown and terminal text."""

@@ -1,0 +1,89 @@
+"""A journey's tables as text, shared by the page, Markdown and the terminal."""
+
+from collections.abc import Sequence
+
+from attribution.figures import UNKNOWN, count, duration, number, percent
+from attribution.journey import wording
+from attribution.journey.results import Change, Comparison, JourneySummary, Step, StepProfile
+from attribution.records.metrics import LATENCY, METRICS, describe
+from dashboard.reports.tables import Table
+
+STATES = {True: "met", False: "missed", None: "not measured"}
+BESIDE_TIME = (LATENCY, "kernel_ms", "launches")  # these have columns of their own
+MOST_READINGS = 6
+
+
+def reading_names(summary: JourneySummary) -> list[str]:
+    """Those with a target first, then the known ones."""
+    present = dict.fromkeys(name for step in summary.steps for name in step.readings)
+    names = [*(target.name for target in summary.targets), *(name for name in METRICS if name in present), *present]
+    return [name for name in dict.fromkeys(names) if name not in BESIDE_TIME][:MOST_READINGS]
+
+
+def step_time(step: Step) -> str:
+    return duration(step.step_us) + " (profiled)" * (step.step_basis == "profiled")
+
+
+def step_change(step: Step) -> str:
+    if step.speedup is None:
+        return ""
+    return "within noise" if step.outcome == "within_noise" else wording.speed(step.speedup)
+
+
+def steps_table(summary: JourneySummary, steps: Sequence[Step]) -> Table:
+    """Without the columns that no step fills."""
+    columns = {
+        "Step": [step.title for step in steps],
+        "Step time": [step_time(step) for step in steps],
+        "Change": [step_change(step) for step in steps],
+        "Kernel time": [duration(step.kernel_us) for step in steps],
+        "Launches": [number(step.launches, 4) for step in steps],
+    }
+    for name in reading_names(summary):
+        columns[describe(name).label] = [wording.reading(name, step.readings[name]) if name in step.readings else UNKNOWN for step in steps]
+    kept = {title: cells for title, cells in columns.items() if set(cells) - {UNKNOWN, ""}}
+    return Table(list(kept), list(zip(*kept.values(), strict=True)))
+
+
+def targets_table(summary: JourneySummary) -> Table:
+    rows = [
+        [target.text, STATES[target.met] + (f" ({target.remark})" if target.remark else ""), UNKNOWN if target.value is None else wording.reading(target.name, target.value)]
+        for target in summary.targets
+    ]
+    return Table(["Target", "Result", "Last step"], rows, text_columns=2)
+
+
+def largest_changes(pair: Comparison, most: int) -> list[Change]:
+    """The rest are summed into a last row, so that the rows still add up."""
+    rest = pair.changes[most:]
+    if len(rest) < 2:
+        return pair.changes
+    sums = {name: sum(getattr(change, name) for change in rest) for name in ("before_us", "after_us", "before_launches", "after_launches")}
+    return [*pair.changes[:most], Change("changed", f"{len(rest):,} smaller changes", **sums)]
+
+
+def change_word(change: Change) -> str:
+    if change.kind != "changed":
+        return change.kind
+    if change.below_resolution or abs(change.delta_us) <= 0.01 * change.before_us:
+        return "same"
+    return "faster" if change.delta_us < 0 else "slower"
+
+
+def changes_table(pair: Comparison, most: int) -> Table:
+    rows = [
+        [row.label, change_word(row), duration(row.before_us), duration(row.after_us), wording.signed(row.delta_us), wording.launches(row)]
+        for row in largest_changes(pair, most)
+    ]
+    columns = ["What", "Kind", "Before", "After", "Change", "Launches"][: 6 if any(row[5] for row in rows) else 5]
+    return Table(columns, [row[: len(columns)] for row in rows], text_columns=2)
+
+
+def hotspots_table(profile: StepProfile, most: int) -> Table:
+    rows = [
+        [spot.label, duration(spot.time_us), percent(spot.share), number(spot.launches or None, 4)]
+        for spot in profile.hotspots[:most]
+    ]
+    if rest := profile.hotspots[most:]:
+        rows.append([count(len(rest), "other"), duration(sum(spot.time_us for spot in rest)), percent(sum(spot.share for spot in rest)), ""])
+    return Table(["What", "Time", "Share", "Launches"], rows)
