@@ -1,5 +1,72 @@
 """What auto-tuners write."""
 
-from attribution.readers.format import Format
+import re
+from collections.abc import Callable
 
-FORMATS: list[Format] = []
+from attribution.readers.delimited import has_columns
+from attribution.readers.format import Format
+from attribution.readers.json_text import has_keys
+from attribution.readers.source import Source
+
+Test = Callable[[Source], bool]
+
+
+def _keys(*keys: str) -> Test:
+    return lambda source: has_keys(source, *keys)
+
+
+def _columns(*names: str) -> Test:
+    return lambda source: has_columns(source, *names)
+
+
+def _near_start(pattern: str) -> Test:
+    return lambda source: re.search(pattern, source.head) is not None
+
+
+def _anywhere(*patterns: bytes) -> Test:
+    """A tuner's lines can come after any amount of a training or serving log."""
+    return lambda source: any(re.search(pattern, source.utf8) for pattern in patterns)
+
+
+def _is_optuna_table(source: Source) -> bool:
+    return has_columns(source, "number") and _near_start(r"(?i)params_.*value|value.*params_")(source)
+
+
+def _is_ascend_bank(source: Source) -> bool:
+    return has_keys(source, "knowledge", "info_dict") or has_keys(source, "shape", "tiling", "op_type", "cost_time")
+
+
+_is_inductor = _anywhere(rb"AUTOTUNE [\w.]+\([\dx, ]*\) *[\r\n]")
+_is_triton = _anywhere(rb"Triton autotuning for function \w+(?:,\s| finished after [^\\\n]*\n)")
+_is_autotvm = _near_start(r'\{\s*"i(?:nput)?":\s*\["[^\n]*"e(?:ntity)?":')
+_is_ansor = _near_start(r'\{\s*"i":\s*\[\s*\[\s*"')
+_is_metaschedule = _near_start(r'\A\s*\[\d+,\s*\[\[\[\["\w+",\s*\[')
+_is_tunableop = _near_start(
+    r'(?i)\A(?:.*\n){0,20}?"?(?:Validator"?[,;\t] ?"?\w+_VERSION|\w*GemmTunableOp_|Gemm\w+TunableOp_)'
+)
+_is_vector_bank = _near_start(r'\A\s*\{\s*"\[\[\d+, \[')
+
+_ROWS: list[tuple[str, str, Test, str]] = [
+    ("triton-cache", "Triton autotune cache", _keys("key", "configs_timings"), "triton_cache:read_cache"),
+    ("triton-dejavu", "triton-dejavu cache", _keys("signature", "evaluated_configs"), "triton_cache:read_dejavu"),
+    ("kernel-tuner", "Kernel Tuner cache", _keys("tune_params_keys"), "kernel_tuner:read"),
+    ("t4", "T4 results", _keys("results", "configuration", "invalidity"), "t4:read"),
+    ("ktt", "KTT results", _keys("ComputationResults", "TotalDuration"), "ktt:read_json"),
+    ("clblast", "CLBlast tuner results", _keys("kernel_family", "precision", "results"), "clblast:read"),
+    ("optuna-journal", "Optuna journal", _keys("op_code", "worker_id"), "optuna_journal:read"),
+    ("ascend-bank", "Ascend knowledge bank", _is_ascend_bank, "ascend_bank:read_cube"),
+    ("ascend-vector-bank", "Ascend vector knowledge bank", _is_vector_bank, "ascend_bank:read_vector"),
+    ("tvm-autotvm", "AutoTVM log", _is_autotvm, "autotvm:read"),
+    ("tvm-ansor", "TVM Ansor log", _is_ansor, "tvm_schedules:read_ansor"),
+    ("tvm-metaschedule", "TVM MetaSchedule records", _is_metaschedule, "tvm_schedules:read_metaschedule"),
+    ("cutlass", "CUTLASS profiler report", _columns("Provider", "Operation", "Disposition"), "cutlass:read"),
+    ("helion", "Helion autotune log", _columns("generation", "status", "perf_ms", "config"), "helion:read"),
+    ("ktt-csv", "KTT table", _columns("Kernel name", "Global size", "Local size"), "ktt:read_table"),
+    ("tensile", "Tensile benchmark", _columns("SizeI", "SizeJ", "TotalFlops"), "tensile:read"),
+    ("optuna-csv", "Optuna trials table", _is_optuna_table, "optuna_table:read"),
+    ("tunableop", "PyTorch TunableOp results", _is_tunableop, "tunableop:read"),
+    ("inductor", "torch.compile AUTOTUNE blocks", _is_inductor, "inductor:read"),
+    ("triton-console", "Triton console output", _is_triton, "triton_console:read"),
+]
+
+FORMATS = [Format(name, title, test, f"{__name__}.{reader}") for name, title, test, reader in _ROWS]

@@ -1,0 +1,54 @@
+"""A tuner's JSON, checked against the structure that its reader expects."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+from attribution.errors import InputError
+from attribution.readers import json_text
+from attribution.readers.source import Source
+
+T = TypeVar("T")
+
+
+def expect(source: Source, value: Any, structure: type[T]) -> T:
+    try:
+        return msgspec.convert(value, structure)
+    except (msgspec.ValidationError, OverflowError) as error:
+        raise _unexpected(source, error) from error
+
+
+def embedded(source: Source, text: str | bytes, structure: type[T]) -> T:
+    """JSON inside a string."""
+    try:
+        return msgspec.json.decode(text, type=structure)
+    except (ValueError, RecursionError) as error:
+        raise _unexpected(source, error) from error
+
+
+def document(source: Source, structure: type[T]) -> tuple[T, list[str]]:
+    """The file's one value, and notes that say so if it was cut short."""
+    value, notes = json_text.load_tolerant(source)
+    return expect(source, value, structure), notes
+
+
+def entries(source: Source, values: Sequence[Any], structure: type[T], notes: list[str]) -> list[T]:
+    """Where the file was cut short, its last entry is left out unless it is whole."""
+    listed: Any = list[structure]  # type: ignore[valid-type]
+    try:
+        return msgspec.convert(values, listed)
+    except (msgspec.ValidationError, OverflowError):
+        return expect(source, values[:-1] if notes else values, listed)
+
+
+def lines(source: Source, structure: type[T]) -> tuple[list[T], list[str]]:
+    try:
+        return msgspec.json.Decoder(structure).decode_lines(source.utf8), []
+    except (ValueError, RecursionError):
+        values, notes = json_text.load_lines(source)
+        return entries(source, values, structure, notes), notes
+
+
+def _unexpected(source: Source, error: Exception) -> InputError:
+    return source.error(f"it is cut short, or not laid out as this tuner writes it ({error})")

@@ -1,0 +1,45 @@
+"""The CSV that Helion writes with HELION_AUTOTUNE_LOG."""
+
+import numpy as np
+import pandas as pd
+
+from attribution.readers import delimited
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.readers.tables.cells import Cells
+from attribution.readers.tuners.build import build
+from attribution.readers.tuners.fields import US_PER_MS, assignments, described, varies
+from attribution.records.trials import Provenance, Trials
+
+REQUIRED = ["status", "perf_ms", "config"]
+OPTIONAL = ["run_id", "compile_time_s"]
+NOT_OUTCOMES = ["started", "deduplicated"]
+ADAPTIVE = (
+    "Helion searches adaptively, so its trials cluster near the winner. Its first trial is taken as the baseline."
+)
+
+
+def read(source: Source, options: ReadOptions) -> Trials:
+    frame = delimited.read_frame(
+        source, REQUIRED, OPTIONAL, dtype={"config": object, "status": object, "run_id": object}
+    )
+    frame = frame[[str(config).endswith(")") for config in frame["config"]]]
+    runs = frame["run_id"].fillna("") if "run_id" in frame else pd.Series("", index=frame.index)
+    # Trials can finish in another order than they start in.
+    is_first = np.asarray(frame["config"] == frame["config"].groupby(runs).transform("first"))
+    time_ms = Cells(np.asarray(frame["perf_ms"])).numbers
+    status = Cells(np.asarray(frame["status"])).column.mapped(lambda word: str(word).casefold())
+    rows = np.flatnonzero(~status.where(lambda word: word in NOT_OUTCOMES) | (time_ms > 0))
+    params = described(np.asarray(frame["config"])[rows], lambda text: assignments(text.partition("(")[2][:-1], "="))
+    run = Cells(np.asarray(runs)[rows]).column.mapped(lambda name: f"#{name}")
+    return build(
+        source,
+        options,
+        Provenance("helion", unit="ms", time_column="perf_ms", notes=[ADAPTIVE]),
+        time_us=time_ms[rows] * US_PER_MS,
+        params={name: column for name, column in params.items() if column.levels != ((),)},
+        shape={"run": run} if varies(run) else {},
+        failure=status.take(rows).mapped(lambda word: None if word in ("ok", *NOT_OUTCOMES) else word),
+        is_baseline=is_first[rows],
+        cost_s=Cells(np.asarray(frame["compile_time_s"])[rows]).numbers if "compile_time_s" in frame else None,
+    )

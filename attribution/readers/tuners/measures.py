@@ -1,0 +1,47 @@
+"""What a tuner measured besides the time: repeats, counters and other outcomes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from attribution.errors import AmbiguousInput
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.readers.tables.assemble import padded
+from attribution.readers.tables.cells import Cells
+from attribution.readers.tables.units import unit_in
+from attribution.records.trials import Floats
+from hwmodel.counter_names import is_counter, to_vocabulary
+
+MOST_MEASURES = 500
+
+
+def numbers(values: Sequence[Any]) -> Floats:
+    """NaN for anything else, such as the name of a failure."""
+    return Cells.of([value if type(value) in (float, int) else np.nan for value in values]).numbers
+
+
+def repeats(source: Source, lists: Sequence[Any]) -> Floats:
+    return padded([times if type(times) is list else () for times in lists], source.name)
+
+
+def split_measures(measures: Mapping[str, Floats]) -> dict[str, dict[str, Floats]]:
+    """As arguments for `build`. Profiler metrics outside the vocabulary are left out."""
+    outcomes = {name: values for name, values in measures.items() if not is_counter(name)}
+    return {"counters": to_vocabulary(measures), "outcomes": outcomes}
+
+
+def by_name(measured: Sequence[Mapping[str, Any]]) -> dict[str, Floats]:
+    """One column for each name that some trial has a number for."""
+    names = dict.fromkeys(name for keys in dict.fromkeys(map(tuple, measured)) for name in keys)
+    columns = {name: numbers([row.get(name) for row in measured]) for name in list(names)[:MOST_MEASURES]}
+    return {name: values for name, values in columns.items() if not np.isnan(values).all()}
+
+
+def time_unit(source: Source, options: ReadOptions, stated: str | None) -> tuple[str, float]:
+    """Its name, and how many microseconds it is."""
+    unit = unit_in(options.unit or stated or "")
+    if unit is None or unit.kind != "time":
+        raise AmbiguousInput(f"{source.name}: what is the unit of its times?", "unit", ["ms", "us", "ns", "s"])
+    return unit.name, unit.scale

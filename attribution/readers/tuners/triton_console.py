@@ -1,0 +1,157 @@
+"""What Triton prints with TRITON_PRINT_AUTOTUNING=1: winners and failures, and on Ascend each candidate's time."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.readers.tuners.build import UNTIMED, build, untimed
+from attribution.readers.tuners.fields import US_PER_MS, assignments, described
+from attribution.readers.tuners.triton_keys import Key, key_values, split_key
+from attribution.records.trials import Provenance, Trials
+
+CANDIDATE = "Autotuning kernel "
+MARK = re.compile(r"Autotuning failed with |Triton autotuning for function |with key (?:fields )?as |finished after |best config selected: |config=")  # fmt: skip
+WRITER = re.compile(r"rank\d+|default\d+|pid=\d+|TP\d+")
+SECONDS = re.compile(r"(\d+(?:\.\d+)?)s")
+TIMING = re.compile(r"(.*?); (?:p50|mean)=(\d+\.\d+|inf) ms")
+REPORTED_FAILURE = re.compile(r"(.*?); (\w+)_failed; reason=(.*)")
+RESOLUTION_US = 0.1
+FULL_LOG = "For the time of every candidate, set TRITON_CACHE_AUTOTUNING=1 and add the *.autotune.json files."
+
+
+@dataclass
+class Tuning:
+    """One call of the tuner: one kernel on one key."""
+
+    kernel: str = ""
+    key: str | None = None
+    seconds: float = np.nan
+    winner: str | None = None
+    times_us: dict[str, float] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Writer:
+    """Where one process has got to."""
+
+    candidate: str = ""
+    failures: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # by kernel
+    tunings: list[Tuning] = field(default_factory=list)
+
+    def take(self, mark: str, rest: str) -> None:
+        if mark == "Autotuning failed with ":
+            kernel, _, config = self.candidate.partition(" with config ")
+            self.failures[kernel][config.strip()] = rest.strip()
+        elif mark == "Triton autotuning for function ":
+            kernel = re.split(r"[,\s]", rest, maxsplit=1)[0]
+            self.tunings.append(Tuning(kernel, failures=self.failures.pop(kernel, {})))
+        elif self.tunings and mark == "config=":
+            _add_result(self.tunings[-1], rest)
+        elif self.tunings and self.tunings[-1].winner is None:
+            _add_summary(self.tunings[-1], mark, rest)
+        if mark != "config=" and (later := MARK.search(rest)):
+            self.take(later[0], rest[later.end() :])
+
+
+def read(source: Source, options: ReadOptions) -> Trials:
+    tunings = [tuning for tuning in _scan(source) if tuning.winner]
+    if not tunings:
+        raise source.error("this Triton log ends before any `best config selected` line")
+    provenance = Provenance("triton-console", unit="ms", resolution_us=RESOLUTION_US)
+    timed = [tuning for tuning in tunings if tuning.times_us]
+    if timed and len(timed) < len(tunings):
+        provenance.notes.append(f"Winners left out because they have no time: {len(tunings) - len(timed):,}.")
+    elif not timed:
+        provenance = untimed(provenance)
+        provenance.notes.append(FULL_LOG)
+    return _build(source, options, provenance, timed or tunings)
+
+
+def _scan(source: Source) -> list[Tuning]:
+    writers: defaultdict[str, Writer] = defaultdict(Writer)
+    for line in source.text.split("\n"):
+        if CANDIDATE in line:
+            prefix, _, rest = line.partition(CANDIDATE)
+            writers[_writer_of(prefix)].candidate = rest
+        elif ("uning f" in line or "config" in line or "key" in line or "after" in line) and (
+            mark := MARK.search(line, 0, 300)
+        ):
+            writers[_writer_of(line[: mark.start()])].take(mark[0], line[mark.end() : 4000])
+    return [tuning for writer in writers.values() for tuning in writer.tunings]
+
+
+@lru_cache(maxsize=1024)
+def _writer_of(prefix: str) -> str:
+    """The process that a line's prefix names, whatever time stamp it also holds."""
+    return " ".join(WRITER.findall(prefix))
+
+
+def _add_summary(tuning: Tuning, mark: str, rest: str) -> None:
+    if mark.startswith("with key"):
+        tuning.key = rest.strip().removesuffix(",")
+    elif mark == "finished after " and (seconds := SECONDS.match(rest)):
+        tuning.seconds = float(seconds[1])
+    elif mark == "best config selected: " and ";" in rest:
+        tuning.winner = rest.partition(";")[0]
+
+
+def _add_result(tuning: Tuning, text: str) -> None:
+    """The Ascend fork lists times, then failures, after the summary. An interrupted call has no summary of its own."""
+    if timing := TIMING.match(text):
+        tuning.times_us[timing[1]] = float(timing[2]) * US_PER_MS
+    elif (failure := REPORTED_FAILURE.match(text)) and _is_sibling(failure[1], tuning):
+        tuning.failures[failure[1]] = f"{failure[2]} failed: {failure[3].strip()}"
+
+
+def _is_sibling(config: str, tuning: Tuning) -> bool:
+    same_names = assignments(config, ": ").keys() == assignments(tuning.winner or "", ": ").keys()
+    return same_names and not np.isfinite(tuning.times_us.get(config, np.nan))
+
+
+def _build(source: Source, options: ReadOptions, provenance: Provenance, tunings: list[Tuning]) -> Trials:
+    keys = _keys(tunings, options)
+    provenance.notes.extend(dict.fromkeys(key.note for key in keys if key.note))
+    results = [
+        (tuning.times_us or {tuning.winner or "": UNTIMED}) | dict.fromkeys(tuning.failures, np.nan)
+        for tuning in tunings
+    ]
+    rows = [(place, config) for place, result in enumerate(results) for config in result]
+    return build(
+        source,
+        options,
+        provenance,
+        time_us=[time for result in results for time in result.values()],
+        params=described((config for _, config in rows), lambda config: assignments(config, ": ")),
+        shape=described((place for place, _ in rows), lambda place: keys[place].shape),
+        failure=[tunings[place].failures.get(config) for place, config in rows],
+        operator=[tunings[place].kernel for place, _ in rows],
+        dtype=[keys[place].dtype for place, _ in rows],
+        cost_s=[tunings[place].seconds / len(results[place]) for place, _ in rows],
+    )
+
+
+def _keys(tunings: list[Tuning], options: ReadOptions) -> list[Key]:
+    """Older versions print no key, but tune once for each: so each call of a kernel is its own workload."""
+    calls = Counter(tuning.kernel for tuning in tunings if tuning.key is None)
+    seen: Counter[str] = Counter()
+    printed = {(tuning.kernel, tuning.key) for tuning in tunings}
+    parsed = {(kernel, key): _parse_key(kernel, key, options) for kernel, key in printed if key is not None}
+    keys = []
+    for tuning in tunings:
+        seen[tuning.kernel] += 1
+        unkeyed = {"call": f"#{seen[tuning.kernel]}"} if calls[tuning.kernel] > 1 else {}
+        keys.append(Key(unkeyed, None) if tuning.key is None else parsed[tuning.kernel, tuning.key])
+    return keys
+
+
+def _parse_key(kernel: str, text: str, options: ReadOptions) -> Key:
+    if text.startswith("("):
+        return split_key(kernel, key_values(text), options)
+    named = assignments(text.replace(".dtype=", "_dtype="), "=")
+    return split_key(kernel, list(named.values()), options, list(named))

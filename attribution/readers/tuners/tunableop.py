@@ -1,0 +1,59 @@
+"""PyTorch TunableOp's results: the fastest library routine for each product."""
+
+import re
+
+from attribution.readers import delimited
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.readers.tables.cells import Cells
+from attribution.readers.tuners.build import build_winners
+from attribution.readers.tuners.fields import US_PER_MS, described, dtype_of, gemm_shape
+from attribution.records.trials import Provenance, Trials
+from attribution.records.values import Config
+
+OPERATOR = re.compile(r"(\w+)TunableOp_(\w+?)(?:_[NT]{2})?")
+DTYPE = re.compile(r"Float8_[a-z0-9]+|c10::complex<\w+>|[A-Za-z0-9]+")
+SIGNATURE = re.compile(r"([nt]{2})_(\d+)_(\d+)_(\d+)(?:_B_(\d+))?(?:_ld_(\d+_\d+_\d+))?_?(.*)")
+OPERATORS = {"Gemm": "gemm", "GemmStridedBatched": "batched_gemm", "GemmAndBias": "gemm_bias", "ScaledGemm": "scaled_gemm"}  # fmt: skip
+SWAPPED = "Sizes are given as PyTorch sees them: the file's first two, in BLAS order, are N and M."
+
+
+def read(source: Source, options: ReadOptions) -> Trials:
+    rows = delimited.read_rows(source)
+    facts = {row[1].upper(): row[2] for row in rows if len(row) > 2 and row[0].casefold() == "validator"}
+    results = [
+        row for row in rows if len(row) > 2 and "TunableOp_" in row[0] and row[2] and "BLAS_PARAMS" not in row[2]
+    ]
+    if not results:
+        raise source.error("this TunableOp file holds no results: run with PYTORCH_TUNABLEOP_TUNING=1")
+    device = facts.pop("GCN_ARCH_NAME", "").partition(":")[0]
+    toolchain = {name.removesuffix("_VERSION").replace("PT", "PyTorch"): version for name, version in facts.items()}
+    kinds = described((row[0] for row in results), _kind)
+    return build_winners(
+        source,
+        options,
+        Provenance("tunableop", unit="ms", toolchain=toolchain, notes=[SWAPPED]),
+        time_us=Cells.of([row[3] if len(row) > 3 and row[3] else "nan" for row in results]).numbers * US_PER_MS,
+        params={"solution": [row[2] for row in results]},
+        shape=[_shape(row[1]) for row in results],
+        operator=kinds["operator"],
+        dtype=kinds["dtype"],
+        device=device,
+    )
+
+
+def _kind(name: str) -> Config:
+    found = OPERATOR.fullmatch(name)
+    if not found:
+        return {"operator": name, "dtype": None}
+    return {"operator": OPERATORS.get(found[1], found[1]), "dtype": dtype_of(*DTYPE.findall(found[2]))}
+
+
+def _shape(signature: str) -> Config:
+    found = SIGNATURE.fullmatch(signature)
+    if not found:
+        return {"signature": signature}
+    layout, n, m, k, batch, leading, rest = found.groups()
+    dense = f"{k if layout[0] == 't' else n}_{m if layout[1] == 't' else k}_{n}"
+    extra = {"layout": layout, "leading_dimensions": None if leading == dense else leading, "options": rest}
+    return gemm_shape(m, n, k, batch or 1) | {name: value for name, value in extra.items() if value}

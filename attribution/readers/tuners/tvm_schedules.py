@@ -1,0 +1,121 @@
+"""Ansor's and MetaSchedule's records. They have no named knobs, so each decision of a schedule is a parameter."""
+
+import zlib
+from typing import Any
+
+import msgspec
+
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.readers.tuners.documents import embedded, lines
+from attribution.readers.tuners.fields import columns_of, described, dtype_of
+from attribution.readers.tuners.tvm import Result, build_tvm, device_of, numbered
+from attribution.records.trials import Provenance, Trials
+from attribution.records.values import Config
+
+DECISIONS = {"SamplePerfectTile": "tile", "SampleCategorical": "choice", "SampleComputeLocation": "compute_at"}
+UNNAMED = "This tuner names no parameters: each decision in a schedule is named after its kind and its place."
+
+
+class SearchTask(msgspec.Struct, array_like=True):
+    workload: str  # JSON: a function's name or hash, then its arguments
+    target: str
+
+
+class AnsorRecord(msgspec.Struct):
+    i: tuple[SearchTask, tuple[Any, list[list[Any]]]]
+    r: Result
+
+
+class Instruction(msgspec.Struct, array_like=True, gc=False):
+    kind: str
+    inputs: Any
+    attributes: list[Any]
+
+
+class Measured(msgspec.Struct, array_like=True):
+    trace: tuple[list[Instruction], list[tuple[int, Any]]]  # decisions are keyed by an instruction's place
+    costs: list[float] | None
+    target: dict[str, Any] | None
+    arguments: list[tuple[str, str, list[int]]] | None
+
+
+def read_ansor(source: Source, options: ReadOptions) -> Trials:
+    records, notes = lines(source, AnsorRecord)
+    return build_tvm(
+        source,
+        options,
+        Provenance("tvm-ansor", notes=[*notes, UNNAMED]),
+        described(
+            ((record.i[0].workload, record.i[0].target) for record in records),
+            lambda task: _ansor_workload(source, *task),
+        ),
+        columns_of([_steps(record.i[1][1]) for record in records]),
+        [record.r for record in records],
+    )
+
+
+def read_metaschedule(source: Source, options: ReadOptions) -> Trials:
+    records, notes = lines(source, tuple[int, Measured])
+    return build_tvm(
+        source,
+        options,
+        Provenance("tvm-metaschedule", notes=[*notes, UNNAMED]),
+        columns_of([_traced_workload(*record) for record in records]),
+        columns_of([_decisions(*measured.trace) for _, measured in records]),
+        [Result(measured.costs or []) for _, measured in records],
+    )
+
+
+def _ansor_workload(source: Source, workload: str, target: str) -> Config:
+    name, *arguments = embedded(source, workload, list[Any]) or ["workload"]
+    dtypes = [item for item in arguments if isinstance(item, str) and item.startswith(("float", "int", "bfloat"))]
+    shape = numbered([item for item in arguments if item not in dtypes])
+    return {"operator": str(name), "dtype": dtype_of(*dtypes), "device": device_of(target)} | shape
+
+
+def _steps(steps: list[list[Any]]) -> Config:
+    params: Config = {"sketch": _sketch([step[0] for step in steps if step])}
+    for step in steps:
+        if len(step) > 3:
+            if step[0] == "SP" and len(step) > 4:
+                params[f"split_{step[1]}_{step[2]}"] = step[4]
+            elif step[0] == "CA":
+                params[f"compute_at_{step[1]}"] = step[3]
+            elif step[0] == "PR":
+                params[f"unroll_{step[1]}"] = str(step[3]).rpartition("$")[2]
+    return params
+
+
+def _traced_workload(index: int, measured: Measured) -> Config:
+    """The workload's own name is in another file; its first block is named after what it computes."""
+    blocks = (step.attributes[0] for step in measured.trace[0] if step.kind == "GetBlock" and step.attributes)
+    target, tensors = measured.target or {}, measured.arguments or []
+    return {
+        "operator": str(next(blocks, "workload")),
+        "dtype": dtype_of(*(dtype for _, dtype, _ in tensors)),
+        "device": target.get("tag") or target.get("mcpu") or target.get("arch") or target.get("kind"),
+        "workload": f"#{index}",
+        "tensors": ", ".join("x".join(map(str, sizes)) for _, _, sizes in tensors),
+    }
+
+
+def _decisions(instructions: list[Instruction], decisions: list[tuple[int, Any]]) -> Config:
+    params: Config = {"sketch": _sketch([step.kind for step in instructions if step.kind in DECISIONS])}
+    for number, (place, decision) in enumerate(decisions, 1):
+        if 0 <= place < len(instructions):
+            step = instructions[place]
+            params[f"{DECISIONS.get(step.kind, 'decision')}_{number}"] = _chosen(step, decision)
+    return params
+
+
+def _chosen(step: Instruction, decision: Any) -> Any:
+    match step.kind, step.attributes, decision:
+        case "SampleCategorical", [list(candidates), *_], int() if 0 <= decision < len(candidates):
+            return candidates[decision]
+    return decision
+
+
+def _sketch(kinds: list[Any]) -> str:
+    """A short name for a schedule's outline, as equal decisions in two outlines are different programs."""
+    return f"#{zlib.crc32(msgspec.json.encode(kinds)) & 0xFFFFFF:06x}"
