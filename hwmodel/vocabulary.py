@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Unit = Literal["share", "bytes", "count", "GB/s", "GFLOP/s", "MHz"]
+Unit = Literal["share", "bytes", "count", "GB/s", "GFLOP/s", "MHz", "µs"]
 
 
 class Counter(NamedTuple):
@@ -14,6 +14,7 @@ class Counter(NamedTuple):
 # In the order of display. Counts come first, since they explain a time where shares of peak mostly restate it.
 COUNTERS: dict[str, Counter] = {
     "instructions": Counter("Instructions", "count"),
+    "compute_busy_us": Counter("Time that the SMs were busy", "µs"),
     "dram_bytes": Counter("DRAM traffic", "bytes"),
     "l2_bytes": Counter("L2 traffic", "bytes"),
     "l1_bytes": Counter("L1 traffic", "bytes"),

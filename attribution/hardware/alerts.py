@@ -93,7 +93,7 @@ def _wrong_launch(case: Case, name: str, side: Side) -> Iterator[Finding]:
 def _shift(before: Side, after: Side) -> Iterator[Finding]:
     old, new = before.verdict, after.verdict
     if old and new and old.bottleneck and new.bottleneck and old.bottleneck != new.bottleneck:
-        text = f"The bottleneck moved from {old.title} to {new.title}, so more of the same tuning will gain little."
+        text = f"The bottleneck moved from {old.title} to {new.title}."
         yield Finding("bottleneck_shift", "info", f"{text} {new.evidence}", new.headroom)
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from attribution.figures import count, number, percent, ratio
+from attribution.figures import count, percent, ratio
 from attribution.hardware.launches import Counters
 from attribution.hardware.results import Verdict
 from hwmodel.roofline import Bottleneck
@@ -16,7 +16,7 @@ class Unit(NamedTuple):
 
 
 _LESS_WORK = "less arithmetic or a narrower number format"
-_MORE_REUSE = "more reuse of each tile that is loaded"
+_MORE_REUSE = "more reuse of what is loaded"
 # Memory comes first: where a memory unit and the SM throughput tie, it is memory instructions that keep the SMs busy.
 UNITS = {
     "dram_util": Unit("dram", "DRAM bandwidth", "moving fewer bytes"),
@@ -32,8 +32,8 @@ UNITS = {
     "scalar_util": Unit("scalar", "the scalar unit", "less address arithmetic, branching and synchronising"),
     "issue_util": Unit("scalar", "instruction issue", "fewer instructions"),
     "integer_util": Unit("scalar", "the integer pipe", "less address and mask arithmetic"),
-    "compute_util": Unit(None, "an SM pipe that this export does not name", "less work for that pipe"),
-    "memory_util": Unit(None, "a memory unit that this export does not name", "moving fewer bytes"),
+    "compute_util": Unit(None, "SM throughput", "fewer instructions or less arithmetic"),
+    "memory_util": Unit(None, "memory throughput", _MORE_REUSE),
 }
 _MEMORY = ("dram_util", "l2_util", "l1_util", "load_util", "store_util", "memory_util")
 _COMPUTE = ("compute_util", "matrix_util", "vector_util", "scalar_util", "issue_util")
@@ -106,16 +106,21 @@ def _working_pipe(counters: Counters, top: str) -> str:
 def _busy(counters: Counters, top: str, ranked: list[str]) -> Verdict:
     unit, share = UNITS[top], counters[top]
     close = [name for name in ranked if name != top and counters[name] > share - THRESHOLDS["balanced"]][:2]
-    contrast = "dram_util" if unit.bottleneck in ("l2", "l1") else None
+    contrast = "dram_util" if top in ("l2_util", "l1_util", "memory_util") else None
     others = [name for name in ("matrix_util", contrast) if name and counters[name] > 0 and name not in (top, *close)]
-    evidence = f"{_capital(unit.title)} is at {percent(share)} of its peak"
+    evidence = f"{capital(unit.title)} is at {percent(share)} of its peak"
     if close:
         evidence += f", with {_shares(counters, close)} close by"
     evidence += f"; {_shares(counters, others, 'is at')}." if others else "."
+    if unit.bottleneck is None:
+        evidence += " This export does not say which unit sets that figure; one made with --set full would."
     if top == "scalar_util" and counters["matrix_util"] > 0:
         evidence += " On a cube core, scalar time can include waiting for the vector cores."
     most = max(share, counters[ranked[0]])
-    headroom = f"The same work can run at most {ratio(1 / min(most, 1))} as fast; more takes {unit.remedy}."
+    where = " on the cores in use" if idle_cores(counters) else ""
+    headroom = (
+        f"The same work can run at most {ratio(1 / min(most, 1))} as fast{where}. Beyond that, it takes {unit.remedy}."
+    )
     return Verdict(unit.bottleneck, unit.title, evidence, headroom, share)
 
 
@@ -133,12 +138,14 @@ def _too_few(counters: Counters, top: str) -> Verdict:
     else:
         grid = f"{idle_cores(counters)} of {count(round(counters['cores']), noun)} have no work"
     evidence = f"{grid}, and {_nothing_busy(counters, top)}."
-    return Verdict("parallelism", "too little parallelism", evidence, _limit(counters, top, "More work in flight"))
+    return Verdict("parallelism", "a lack of parallelism", evidence, _limit(counters, top, "More work in flight"))
 
 
 def _waiting(counters: Counters, top: str) -> Verdict:
-    evidence = _capital(_nothing_busy(counters, top))
-    evidence += f", though the grid is {number(counters['waves'], 2)} waves." if counters.has("waves") else "."
+    evidence = capital(_nothing_busy(counters, top))
+    evidence += ", though the grid fills every SM." if counters.has("waves") else "."
+    if counters.has("compute_util") and not counters.has("waves"):
+        evidence += " The export has no launch statistics, so too small a grid cannot be ruled out."
     if counters.has("occupancy"):
         evidence += f" Occupancy is {counters.shown('occupancy')}."
     if stall := stall_text(counters):
@@ -160,5 +167,5 @@ def _shares(counters: Counters, names: list[str], verb: str = "at") -> str:
     return " and ".join(f"{UNITS[name].title} {verb} {counters.shown(name)}" for name in names)
 
 
-def _capital(text: str) -> str:
+def capital(text: str) -> str:
     return text[0].upper() + text[1:]

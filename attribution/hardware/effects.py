@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from attribution.hardware.attached import Attached
+from attribution.hardware.case import Case
 from attribution.hardware.results import CounterEffect
 from attribution.mixes import NOT_TRIED, Mixes
 from attribution.records.trials import Floats
@@ -13,6 +14,7 @@ from hwmodel.vocabulary import COUNTERS
 # Counters that can explain a time, and the direction in which each one helps.
 DRIVERS = {
     "instructions": -1,
+    "compute_busy_us": -1,
     "dram_bytes": -1,
     "l2_bytes": -1,
     "global_bytes": -1,
@@ -23,6 +25,7 @@ DRIVERS = {
 }
 NOTABLE_CHANGE = math.log(1.1)
 MOST_LINKS = 3
+LOADED = 0.4  # traffic through a memory level that stays below this share of its peak does not set the time
 
 
 def counter_effects(mixes: Mixes, attached: Attached) -> list[CounterEffect]:
@@ -43,14 +46,40 @@ def counter_effects(mixes: Mixes, attached: Attached) -> list[CounterEffect]:
     return effects
 
 
-def main_effects(effects: list[CounterEffect], names: list[str], log_gain: float) -> list[CounterEffect]:
-    """The counters that this change moved most, in the direction that accounts for its gain or its loss."""
+def drivers_of(case: Case) -> dict[str, int]:
+    """The counters that can have set this kernel's time. Others may move with it and cause nothing."""
+    sides = [side.counters for side in (case.before, case.after) if side]
+
+    def loaded(*names: str) -> bool:
+        name = next((name for name in names if all(side.has(name) for side in sides)), None)
+        return name is None or max(side[name] for side in sides) >= LOADED
+
+    verdict = case.before.verdict if case.before else None
+    waiting = verdict is None or verdict.bottleneck in ("latency", "parallelism")
+    matters = {
+        "compute_busy_us": not case.after.counters.has("instructions"),
+        "dram_bytes": loaded("dram_util"),
+        "l2_bytes": loaded("l2_util", "memory_util"),
+        "occupancy": waiting,
+        "cycles_per_issue": waiting,
+    }
+    return {name: direction for name, direction in DRIVERS.items() if matters.get(name, True)}
+
+
+def main_effects(effects: list[CounterEffect], drivers: dict[str, int], log_gain: float) -> list[CounterEffect]:
+    """Of one change's effects, the largest in the direction that accounts for its gain or its loss."""
 
     def strength(effect: CounterEffect) -> float:
-        return effect.log_change * DRIVERS.get(effect.counter, 0) * math.copysign(1, log_gain)
+        return effect.log_change * drivers.get(effect.counter, 0) * math.copysign(1, log_gain)
 
-    own = [effect for effect in effects if effect.params == names and strength(effect) >= NOTABLE_CHANGE]
-    return sorted(own, key=strength, reverse=True)[:MOST_LINKS]
+    notable = [effect for effect in effects if strength(effect) >= NOTABLE_CHANGE]
+    return sorted(notable, key=strength, reverse=True)[:MOST_LINKS]
+
+
+def same_work(effects: list[CounterEffect]) -> bool:
+    """Whether the cores' work is known, and one change's effects leave it about as it was or larger."""
+    work = [effect.log_change for effect in effects if effect.counter in ("instructions", "compute_busy_us")]
+    return bool(work) and min(work) > -NOTABLE_CHANGE
 
 
 def explains_time(effects: list[CounterEffect]) -> bool:

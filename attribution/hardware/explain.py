@@ -11,7 +11,7 @@ from attribution.findings import Basis, Finding
 from attribution.hardware.alerts import case_findings
 from attribution.hardware.attached import Attached, attach
 from attribution.hardware.case import Case, Side
-from attribution.hardware.effects import counter_effects, explains_time, main_effects
+from attribution.hardware.effects import counter_effects, drivers_of, explains_time, main_effects, same_work
 from attribution.hardware.inputs import HardwareInputs
 from attribution.hardware.launches import Counters, show_rate, trial_counters
 from attribution.hardware.machine import Machine, choose_device, machine_for
@@ -30,6 +30,7 @@ from hwmodel.tiles import roles_of
 from hwmodel.vocabulary import COUNTERS
 
 MOST_TO_PROFILE = 64
+_FLOP_RATES = {"GFLOP/S": 1, "TFLOP/S": 1000}
 _NOTHING = Attached()
 _NO_MODEL = OperatorModel()
 
@@ -66,8 +67,8 @@ class Explainer:
         return Why(
             device=device.name if device else None,
             family=device.family if device else None,
-            headroom=_headroom(case, best),
-            sentences=tell(case, chain, traced),
+            headroom=_headroom(case, self._time(case.after)),
+            sentences=tell(case, chain),
             before=case.before.verdict if case.before else None,
             after=case.after.verdict,
             counters=_changes(case),
@@ -130,7 +131,6 @@ class Explainer:
     def _point(self, case: Case, label: str, side: Side | None) -> tuple[Point | None, Roofs | None]:
         if side is None or not (case.cost or side.counters.values):
             return None, None
-        time_us = None if self._trials.provenance.relative_time else side.time_us
         counters = side.counters
         provenance = self._trials.provenance
         if provenance.rate_scale and side.time_us and (scale := _FLOP_RATES.get((provenance.unit or "").upper())):
@@ -138,8 +138,11 @@ class Explainer:
                 counters, values={"gflops": scale * provenance.rate_scale / side.time_us} | counters.values
             )
         moved = tile_bytes(case, case.tiling(side.params)) if side.params else None
-        point, roofs = locate(label, counters, case.machine, case.cost, time_us, moved)
+        point, roofs = locate(label, counters, case.machine, case.cost, self._time(side), moved)
         return (point, roofs) if point.placed or side.verdict else (None, None)
+
+    def _time(self, side: Side) -> float | None:
+        return None if self._trials.provenance.relative_time else side.time_us
 
     def _other_device(self, workload: Workload, attached: Attached) -> list[Finding]:
         names = [workload.device, *(profile.device for profile in attached.profiles)] if attached.profiles else []
@@ -155,9 +158,6 @@ class Explainer:
         step = f"Say which it is ({'; '.join(similar)}), or add it" if similar else "Add it"
         text = f"The device {name!r} matches no single catalogue entry, so there are no roofs and no headroom."
         return Finding("unknown_device", "info", text, f"{step} with its peaks.")
-
-
-_FLOP_RATES = {"GFLOP/S": 1, "TFLOP/S": 1000}
 
 
 def _cost(workload: Workload, machine: Machine, model: OperatorModel, notes: list[str]) -> Cost | None:
@@ -180,10 +180,11 @@ def _with_shares(counters: Counters, device: Device | None) -> Counters:
 
 def _chain(case: Case, mixes: Mixes, log_gains: Sequence[float], effects: list[CounterEffect]) -> list[Link]:
     basis: Basis = "estimated" if mixes.missing.any() else "measured"
-    links = [
-        Link(names, case.change(names), main_effects(effects, names, gain), gain, basis)
-        for names, gain in zip(mixes.names, log_gains, strict=False)
-    ]
+    drivers, links = drivers_of(case) if effects else {}, []
+    for names, gain in zip(mixes.names, log_gains, strict=False):
+        own = [effect for effect in effects if effect.params == names]
+        main = main_effects(own, drivers, gain)
+        links.append(Link(names, case.change(names), main, gain, basis, gain > 0 and not main and same_work(own)))
     return sorted(links, key=lambda link: -abs(link.log_gain))
 
 
@@ -195,22 +196,17 @@ def _changes(case: Case) -> list[CounterChange]:
     return [CounterChange(*pair) for pair in pairs if pair[1] or pair[2]]
 
 
-def _headroom(case: Case, best: Point | None) -> str | None:
+def _headroom(case: Case, time_us: float | None) -> str | None:
     """Against the least bytes and on the log's timer, so that it holds for any kernel of this operator."""
-    verdict, device = case.after.verdict, case.machine.device
-    if case.cost and device and best and best.gflops and best.time_us:
-        time_us = (
-            case.after.time_us if best.basis == "modelled" or case.after.counters.time_us is None else best.time_us
-        )
+    if case.cost and case.machine.device and time_us:
         floor, _ = locate("", Counters(), case.machine, case.cost, time_us)
-        if floor.share_of_roof and floor.attainable_gflops and floor.share_of_roof <= 1:
-            roof = f"{floor.bound} roof ({show_rate(floor.attainable_gflops)}, modelled)"
-            return f"The best reaches {percent(floor.share_of_roof)} of its {roof}: at most {ratio(1 / floor.share_of_roof)} is left."
+        if (share := floor.share_of_roof) and floor.attainable_gflops and share <= 1:
+            roof = f"modelled {floor.bound} roof ({show_rate(floor.attainable_gflops)})"
+            return f"The best reaches {percent(share)} of its {roof}, so at most {ratio(1 / share)} is left."
+    verdict = case.after.verdict
     if verdict and verdict.share:
         left = ratio(1 / min(verdict.share, 1))
-        return (
-            f"With {verdict.title} at {percent(verdict.share)} of its peak, at most {left} is left for the same work."
-        )
+        return f"With {verdict.title} at {percent(verdict.share)} of its peak, the same work has at most {left} left."
     return None
 
 

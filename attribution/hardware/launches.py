@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from attribution.figures import number, percent, size
+from attribution.figures import duration, number, percent, size
 from attribution.records.profile import Profile
 from attribution.records.trials import Floats, Trials
 from hwmodel.vocabulary import describe
@@ -43,7 +43,7 @@ def counters_of(profile: Profile, rows: Rows) -> Counters:
     timed = bool(np.isfinite(time_us).all() and time_us.sum() > 0 and calls.sum() > 0)
     by_time = time_us if timed else calls
     means = {
-        name: _mean(values[rows], calls if describe(name).unit in ("count", "bytes") else by_time)
+        name: _mean(values[rows], calls if describe(name).unit in ("count", "bytes", "µs") else by_time)
         for name, values in profile.counters.items()
     }
     longest = int(rows[by_time.argmax()])
@@ -70,6 +70,8 @@ def show_counter(name: str, value: float | None) -> str:
         return number(None)
     if unit == "share":
         return percent(value)
+    if unit == "µs":
+        return duration(value)
     if unit == "bytes":
         return size(value)
     if unit == "count":

@@ -14,7 +14,8 @@ from hwmodel.tiles import ACCUMULATOR_BYTES, Tiling
 
 NOTABLE_PADDING = 0.1
 ROUNDS_TO_FILL = 2  # with fewer tiles a core than this, more tiles help
-WARP_GROUP = 4
+NARROW_INSTRUCTION = 16  # rows; a tile too small for a wider instruction falls back on this one
+WARP_GROUP = 4  # warps that a wider instruction needs
 KIB = 1024
 ALIGNMENT = {"nvidia": 16, "amd": 16, "ascend": 32}  # bytes of the widest load, or of one transfer block
 _OPERANDS = {
@@ -82,18 +83,14 @@ def _matrix_fit(move: Move) -> str | None:
     device, axis = move.case.machine.device, ("tile_m", "tile_n", "tile_k").index(move.role)
     if not device or len(device.matrix_tile) <= axis or move.case.machine.precision not in ("fp16", "bf16"):
         return None
-    if device.family == "nvidia" and device.matrix_tile[0] > 16 and move.fast.warps < WARP_GROUP:
-        return None  # too few warps for the wide instruction
     (old, new), side = move.values, device.matrix_tile[axis]
     if not (old % side > 0 and new % side == 0):
         return None
-    tile = (
-        " × ".join(map(str, device.matrix_tile[:2]))
-        if device.family != "nvidia"
-        else f"{side}-{'row' if axis == 0 else 'element'}"
-    )
-    filled = old / (math.ceil(old / side) * side)
-    return f"{number(new)} fills the matrix unit's {tile} tile, where {number(old)} fills {percent(filled)} of it"
+    if device.family == "nvidia" and side > NARROW_INSTRUCTION:
+        text = f"{number(new)} rows can use the {side}-row matrix instruction, and {number(old)} cannot"
+        return None if move.fast.warps < WARP_GROUP else text
+    tile, filled = " × ".join(map(str, device.matrix_tile)), old / (math.ceil(old / side) * side)
+    return f"a side of {number(new)} fills the matrix unit's {tile} tile, where {number(old)} fills {percent(filled)}"
 
 
 def _reuse(move: Move) -> str | None:
@@ -102,7 +99,7 @@ def _reuse(move: Move) -> str | None:
     if not new < old:
         return None
     operand = _OPERANDS[move.case.kind or ""][move.role]
-    return f"each {operand} is loaded {_times(new)}, not {_times(old)}"
+    return f"each {operand} is loaded {_times(new)}, not {_times(old) if new <= 2 else number(old)}"
 
 
 def _padding(move: Move) -> str | None:
@@ -118,9 +115,9 @@ def _more_tiles(move: Move) -> str | None:
         return None
     chip = count(cores, move.case.machine.core_name)
     if move.counted_splits:
-        return f"there are {number(new)} blocks for the {chip}, not {number(old)}"
+        return f"the best has {number(new)} blocks for {chip}, and without it would have {number(old)}"
     return (
-        f"unsplit, the best's tile gives only {count(int(old), 'block')} for {chip}" if move.role == "split_k" else None
+        f"without it the best would have only {count(int(old), 'block')} for {chip}" if move.role == "split_k" else None
     )
 
 
@@ -131,15 +128,19 @@ def _shorter_loop(move: Move) -> str | None:
     if move.counted_splits:
         return f"each block walks K in {count(int(new), 'step')}, not {number(old)}"
     if move.role == "split_k":
-        return f"several blocks share the {number(old)} steps along K"
+        return f"with it, several blocks share the {number(old)} steps along K"
     old, new = (math.ceil(move.gemm.k / depth) for depth in move.values)
     return f"K is walked in {count(new, 'step')}, not {number(old)}"
 
 
 def _smaller_buffers(move: Move) -> str | None:
-    element_bytes = move.case.machine.element_bytes or math.nan
-    old, new = (tiling.buffer_bytes(element_bytes) / KIB for tiling in (move.slow, move.fast))
-    return f"a block's input tiles take {number(new)} KiB on chip, not {number(old)}" if new < old else None
+    old, new = move.values
+    return f"a block holds {percent(new / old)} as much input on chip at a time" if new < old else None
+
+
+def _shared_sums(move: Move) -> str | None:
+    """With no shape, only what a split always does can be said."""
+    return "several cores share the sum along K for each output tile" if move.grew and not move.case.gemm else None
 
 
 def _overlap(move: Move) -> str | None:
@@ -172,7 +173,8 @@ def _buffers(case: Case, tiling: Tiling) -> str | None:
     # Ascend kernels keep two of each input tile so that loading overlaps arithmetic.
     copies = tiling.stages if "stages" in case.roles or device.family != "ascend" else 2
     needs = {
-        "shared": tiling.buffer_bytes(element_bytes),
+        # Where the compiler's own figure is known, the table of counters shows that.
+        "shared": math.nan if case.after.counters.has("shared_bytes") else tiling.buffer_bytes(element_bytes),
         "L1": tiling._replace(stages=copies).buffer_bytes(element_bytes),
         "L0A": tiling.tile_m * tiling.tile_k * element_bytes * min(copies, 2),
         "L0B": tiling.tile_n * tiling.tile_k * element_bytes * min(copies, 2),
@@ -209,7 +211,7 @@ _REASONS: dict[str, tuple[Callable[[Move], str | None], ...]] = {
     "tile_m": _TILE_SIDE,
     "tile_n": _TILE_SIDE,
     "tile_k": (_matrix_fit, _shorter_loop, _padding, _smaller_buffers),
-    "split_k": (_more_tiles, _shorter_loop),
+    "split_k": (_more_tiles, _shorter_loop, _shared_sums),
     "stages": (_overlap, _smaller_buffers),
     "warps": (_accumulators,),
     "group": (_locality,),

@@ -43,6 +43,7 @@ class Link(msgspec.Struct, frozen=True):
     effects: list[CounterEffect]
     log_gain: float
     basis: Basis = "measured"
+    hides_waiting: bool = False  # it gained without cutting the cores' work or any traffic that mattered
 
 
 class ToProfile(msgspec.Struct, frozen=True):

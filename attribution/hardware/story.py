@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from attribution.figures import count, duration, factor, number, ratio
 from attribution.findings import Basis
-from attribution.hardware.bottleneck import stall_text
+from attribution.hardware.bottleneck import capital, stall_text
 from attribution.hardware.case import Case, Side
 from attribution.hardware.launches import Counters
 from attribution.hardware.reasons import fit_facts, reason_for
 from attribution.hardware.results import CounterEffect, Link, Sentence
+from attribution.narration import listing
 from hwmodel.thresholds import THRESHOLDS
 
 NOTABLE_GAIN = math.log(1.05)
@@ -18,47 +19,47 @@ TIMERS_AGREE = 1.1
 MOST_CHANGES = 5
 _EFFECT_WORDS = {
     "instructions": "instructions",
+    "compute_busy_us": "the SMs' busy time",
     "dram_bytes": "DRAM traffic",
     "l2_bytes": "L2 traffic",
     "global_bytes": "global memory traffic",
     "spill_requests": "spills",
     "cycles_per_issue": "the wait between instructions",
-    "active_cores": "the cores with work",
+    "active_cores": "the number of working cores",
     "occupancy": "occupancy",
 }
 
 
-def tell(case: Case, chain: list[Link], traced: bool) -> list[Sentence]:
-    """`traced` says whether counters cover the mixes."""
-    changes = [told for link in chain[:MOST_CHANGES] for told in _change(case, link, traced)]
+def tell(case: Case, chain: list[Link]) -> list[Sentence]:
+    changes = [told for link in chain[:MOST_CHANGES] for told in _change(case, link)]
     whole = _whole_change(case, case.before, case.after) if case.before else []
     measured = [Sentence(text, "measured") for text in [_bottlenecks(case), *whole] if text]
     return [*measured[:1], *changes, *measured[1:], *(Sentence(text, "modelled") for text in fit_facts(case))]
 
 
-def _change(case: Case, link: Link, traced: bool) -> Iterator[Sentence]:
+def _change(case: Case, link: Link) -> Iterator[Sentence]:
     if abs(link.log_gain) < NOTABLE_GAIN:
         return
     reasons = [reason for name in link.params if link.log_gain > 0 and (reason := reason_for(case, name))]
     size = ("an estimated " if link.basis == "estimated" else "") + factor(abs(link.log_gain))
     lead = f"{link.change} made it {size} faster" if link.log_gain > 0 else f"{link.change} cost {size} on average"
-    basis: Basis = "modelled" if link.basis == "measured" else link.basis
-    if link.effects:
-        yield Sentence(f"{lead}: it {_effects(link.effects)}.", link.basis)
-        if reasons:
-            yield Sentence(f"With it, {reasons[0]}.", "modelled", follows=True)
+    if link.effects or link.hides_waiting:
+        how = f": it {_effects(link.effects)}" if link.effects else " with no less work, so it cut waiting"
+        yield Sentence(f"{lead}{how}.", link.basis)
+        yield from (Sentence(f"{capital(reason)}.", "modelled", follows=True) for reason in reasons[:1])
     elif reasons:
+        basis: Basis = "modelled" if link.basis == "measured" else link.basis
         yield Sentence(f"{lead}: {reasons[0]}.", basis)
-    elif traced:
-        yield Sentence(f"{lead}, which none of the collected counters accounts for.", link.basis)
 
 
 def _effects(effects: list[CounterEffect]) -> str:
-    parts = [
-        f"{'raised' if effect.log_change > 0 else 'cut'} {_EFFECT_WORDS[effect.counter]} {factor(abs(effect.log_change))}"
-        for effect in effects
-    ]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    """As in "cut instructions 3.20× and L2 traffic 1.91×"."""
+    clauses = []
+    for verb, sign in (("cut", -1), ("raised", 1)):
+        moved = [effect for effect in effects if effect.log_change * sign > 0]
+        parts = [f"{_EFFECT_WORDS[effect.counter]} {factor(abs(effect.log_change))}" for effect in moved]
+        clauses += [f"{verb} {listing(parts)}"] if parts else []
+    return ", and ".join(clauses)
 
 
 def _bottlenecks(case: Case) -> str | None:
@@ -117,13 +118,18 @@ def _grid(old: Counters, new: Counters) -> str | None:
 
 
 def _stalls(old: Counters, new: Counters) -> str | None:
-    if not (_notable(old, new, "cycles_per_issue") and new["cycles_per_issue"] < old["cycles_per_issue"]):
+    """With fewer warps each one waits less for its turn, which is no gain: then only the stall is told."""
+    if not _ratio(old, new, "cycles_per_issue") <= 1 / NOTABLE_RATIO:
         return None
-    text = f"A warp issues an instruction every {new.shown('cycles_per_issue')} cycles, not {old.shown('cycles_per_issue')}."
+    slow, fast = old.shown("cycles_per_issue"), new.shown("cycles_per_issue")
+    pace = f"A warp issues an instruction every {fast} cycles, not {slow}."
+    told = [] if _ratio(old, new, "occupancy") <= 1 / NOTABLE_RATIO else [pace]
     before, after = stall_text(old), stall_text(new)
     if before and after and old.labels["top_stall"] == new.labels["top_stall"]:
-        return f"{text} Warps spent {before}, and now {new.shown('stall_share')}."
-    return f"{text} Warps spent {before}{f', and now {after}' if after else ''}." if before else text
+        told.append(f"Warps spent {before}, and now spend {new.shown('stall_share')}.")
+    elif before:
+        told.append(f"The baseline's warps spent {before}" + (f"; the best's spend {after}." if after else "."))
+    return " ".join(told) or None
 
 
 def _occupancy(old: Counters, new: Counters) -> str | None:
@@ -133,7 +139,7 @@ def _occupancy(old: Counters, new: Counters) -> str | None:
     if new["occupancy"] > old["occupancy"]:
         return f"Occupancy rose {span}, so more warps are there to hide each wait."
     registers = f" as registers per thread went {_span(old, new, 'registers')}" * (new["registers"] > old["registers"])
-    return f"Occupancy fell {span}{registers}, so higher occupancy is not what this kernel gained from."
+    return f"Occupancy fell {span}{registers}: here it is no guide to speed."
 
 
 def _spills(old: Counters, new: Counters) -> str | None:
@@ -145,15 +151,13 @@ def _spills(old: Counters, new: Counters) -> str | None:
 
 def _shares(old: Counters, new: Counters) -> str | None:
     """Shares of peak mostly restate the time, so they are told only where no count is at hand."""
-    if old.has("instructions"):
+    if old.has("instructions") or old.has("dram_bytes"):
         return None
     words = {"matrix_util": "the matrix unit", "vector_util": "the vector unit", "dram_util": "DRAM bandwidth"}
-    moved = [name for name in (*words, "dram_gb_per_s") if abs(new[name] / (old[name] or math.nan) - 1) > 0.1]
-    parts = [f"{words[name]} went {_span(old, new, name)}" for name in moved if name in words]
-    text = f"As shares of their peaks, {' and '.join(parts)}." if parts else ""
-    if "dram_gb_per_s" in moved and "dram_util" not in moved:
-        text += f" DRAM bandwidth went {_span(old, new, 'dram_gb_per_s')}."
-    return text.strip() or None
+    words |= {} if old.has("dram_util") else {"dram_gb_per_s": "DRAM bandwidth"}
+    moved = [name for name in words if abs(math.log(_ratio(old, new, name))) >= NOTABLE_GAIN]
+    parts = [f"of {words[name]} went {_span(old, new, name)}" for name in moved]
+    return f"Use {', and use '.join(parts)}." if parts else None
 
 
 def _dram(case: Case, old: Counters, new: Counters) -> str | None:
@@ -166,10 +170,10 @@ def _dram(case: Case, old: Counters, new: Counters) -> str | None:
     least = Counters({"dram_bytes": case.cost.least_bytes}).shown("dram_bytes")
     before, after = (side["dram_bytes"] / case.cost.least_bytes for side in (old, new))
     if after < 1 / TIMERS_AGREE:
-        return f"{text}, less than the {least} of inputs and output: part of the data stays in L2 as the kernel ends."
+        return f"{text}, less than the {least} of inputs and output, so part of the data stays in L2."
     if moved:
         return f"{text}: from {ratio(before)} to {ratio(after)} the least possible ({least})."
-    return f"DRAM traffic hardly changed: {new.shown('dram_bytes')}, or {ratio(after)} the least possible."
+    return f"DRAM traffic hardly changed: at {new.shown('dram_bytes')} it is {ratio(after)} the least possible."
 
 
 def _cache(old: Counters, new: Counters) -> str | None:
@@ -178,7 +182,7 @@ def _cache(old: Counters, new: Counters) -> str | None:
         return None
     change, words = _ratio(old, new, name), _EFFECT_WORDS[name]
     moved = f"fell {ratio(1 / change)}" if change < 1 else f"rose {ratio(change)}"
-    return f"{words[0].upper()}{words[1:]} {moved} ({_span(old, new, name)})."
+    return f"{capital(words)} {moved} ({_span(old, new, name)})."
 
 
 def _timers(case: Case, old: Counters, new: Counters) -> str | None:

@@ -51,7 +51,7 @@ def to_profile(format_name: str, source: Source, launches: list[Launch]) -> Prof
         seconds = _seconds(metrics)
         _to_elapsed(metrics)
         counters = to_vocabulary(metrics)
-        counters |= _traffic(metrics, counters, seconds) | _launch_figures(metrics, counters)
+        counters |= _traffic(metrics, counters, seconds) | _launch_figures(metrics, counters, seconds)
         labels = {"precision": _add_work(metrics, counters, seconds), "top_stall": _add_stalls(metrics, counters)}
     calls = np.array([launch.calls for launch in launches], dtype=np.int64)
     return Profile(
@@ -121,8 +121,9 @@ def _traffic(metrics: Metrics, counters: dict[str, Floats], seconds: Floats) -> 
     }
 
 
-def _launch_figures(metrics: Metrics, counters: dict[str, Floats]) -> dict[str, Floats]:
+def _launch_figures(metrics: Metrics, counters: dict[str, Floats], seconds: Floats) -> dict[str, Floats]:
     return {
+        "compute_busy_us": counters.get("compute_util", metrics.unknown) * seconds * 1e6,
         "active_cores": np.minimum(counters.get("blocks", metrics.unknown), counters.get("cores", metrics.unknown)),
         "shared_bytes": _sum(*(metrics[f"launch__shared_mem_per_block_{kind}"] for kind in ("static", "dynamic"))),
     }
