@@ -74,9 +74,7 @@ def read_dicts(source: Source, required: Iterable[str] = (), known: Iterable[str
 def read_rows(source: Source) -> list[list[str]]:
     """Every row of a file that has no header, cleaned as by read_dicts. Title lines come back as short rows."""
     separator = max(SEPARATORS[::-1], key=lambda mark: sum(len(row) > 1 for _, row in _sample(source, mark)))
-    return list(
-        _cleaned(source, separator, _decimal_mark([row for _, row in _sample(source, separator)], separator), 0)
-    )
+    return list(_cleaned(source, separator, decimal_mark([row for _, row in _sample(source, separator)], separator), 0))
 
 
 def frame_under(source: Source, header: Header, names: Sequence[str] | None = None, **options: Any) -> "pd.DataFrame":
@@ -92,7 +90,7 @@ def frame_under(source: Source, header: Header, names: Sequence[str] | None = No
                 sep=header.separator,
                 decimal=header.decimal,
                 names=names,
-                header=0,
+                header=0 if header.line else None,
                 index_col=False,
                 skipinitialspace=True,
                 keep_default_na=False,
@@ -102,7 +100,10 @@ def frame_under(source: Source, header: Header, names: Sequence[str] | None = No
     except (ValueError, OverflowError) as error:
         cause = "a quoted cell is never closed" if "EOF inside string" in str(error) else str(error).strip()
         raise source.error(f"the table is broken or cut short ({cause})") from error
-    return _without_filler(frame, header, names)
+    frame = _without_filler(frame, header, names)
+    for name in frame.select_dtypes(exclude=["number", "bool"]) if header.decimal == "," else ():
+        frame[name] = frame[name].map(lambda cell: with_decimal_point(cell) if isinstance(cell, str) else cell)
+    return frame
 
 
 def _body(source: Source, header: Header) -> io.BytesIO:
@@ -193,8 +194,9 @@ def _best_header(source: Source, separator: str, wanted: set[str]) -> tuple[int,
         return None
     place = max(scores, key=scores.__getitem__)
     (lines, names), rows = sample[place], [row for _, row in sample[place + 1 :]]
+    names = [names[0].lstrip("# ") or names[0], *names[1:]]  # as numpy.savetxt writes it
     preamble = "".join(islice(source.open(), lines.start))
-    return scores[place], Header(names, separator, _decimal_mark(rows, separator), lines.stop, preamble, rows)
+    return scores[place], Header(names, separator, decimal_mark(rows, separator), lines.stop, preamble, rows)
 
 
 def _named_scores(sample: list[tuple[range, list[str]]], wanted: set[str]) -> dict[int, int]:
@@ -221,7 +223,7 @@ def _header_scores(sample: list[tuple[range, list[str]]]) -> dict[int, int]:
     return dict(sorted(scores.items()))
 
 
-def _decimal_mark(rows: list[list[str]], separator: str) -> str:
+def decimal_mark(rows: list[list[str]], separator: str) -> str:
     cells = [cell for row in rows for cell in row[:200] if "," in cell or "." in cell]
     commas = [cell for cell in cells if DECIMAL_COMMA.fullmatch(cell)]
     if not commas or any(DECIMAL_POINT.fullmatch(cell) for cell in cells):

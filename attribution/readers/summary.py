@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from attribution.records.column import group_ids
 from attribution.records.profile import Profile
 from attribution.records.trials import Trials
 
@@ -27,7 +28,7 @@ def _of_trials(trials: Trials) -> dict[str, Any]:
         "kind": "trials",
         "trials": len(trials),
         "failed": int((~ran).sum()),
-        "workloads": trials.workload_count(),
+        "workloads": _workloads(trials),
         "best_us": float(np.nanmin(trials.time_us)) if timed else None,
         "params": list(trials.params),
         "shape": list(trials.shape),
@@ -41,17 +42,21 @@ def _of_trials(trials: Trials) -> dict[str, Any]:
     }
 
 
+def _workloads(trials: Trials) -> int:
+    """Problems, whatever they ran on. A report keeps devices apart."""
+    return int(group_ids([trials.operator, trials.dtype, *trials.shape.values()], len(trials)).max()) + 1
+
+
 def _named(levels: tuple[Any, ...]) -> list[str]:
     return [str(level) for level in levels if level is not None]
 
 
 def _of_profile(profile: Profile) -> dict[str, Any]:
-    timed = np.isfinite(profile.time_us).any()
     return {
         "format": profile.format,
         "kind": "profile",
-        "launches": int(profile.calls.sum()),
-        "total_us": float(np.nansum(profile.time_us)) if timed else None,
+        "launches": profile.launches,
+        "total_us": profile.total_us,
         "kernels": len(set(profile.names)),
         "iterations": profile.iterations,
         "devices": _named((profile.device,)),

@@ -1,8 +1,8 @@
 """Home-made logs: tables, JSON and text."""
 
-from attribution.readers.delimited import find_header
 from attribution.readers.format import Format
+from attribution.readers.tables import kinds
 
 FORMATS: list[Format] = [
-    Format("homemade-csv", "Table", lambda source: find_header(source) is not None, f"{__name__}.read:read_delimited"),
+    Format("homemade-csv", "Table (CSV, TSV or Excel)", kinds.is_delimited, f"{__name__}.csv_table:read_csv"),
 ]

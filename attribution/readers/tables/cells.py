@@ -97,6 +97,14 @@ class Cells:
     def take(self, rows: NDArray[Any]) -> "Cells":
         return Cells(self.values[rows])
 
+    def retyped(self) -> "Cells":
+        """As numbers, if only numbers are left now that some rows are gone."""
+        try:
+            is_text = self.values.dtype == object and set(map(type, self.values)) <= {str, float}
+            return Cells(self.values.astype(np.float64)) if is_text else self
+        except ValueError:
+            return self
+
     def _has_lists(self) -> bool:
         return not {list, tuple, dict}.isdisjoint(map(type, self.values))
 

@@ -1,36 +1,247 @@
-"""Tables as trials."""
+"""Any table as trials: find the time, give every other column a role, and put the record together."""
 
 import re
+from collections import Counter
+from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from attribution.readers import delimited
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
+from attribution.readers.tables import declared
 from attribution.readers.tables.assemble import assemble
-from attribution.readers.tables.cells import table_of
-from attribution.records.trials import Provenance, Trials
+from attribution.readers.tables.cells import Cells, Table, row_count, table_of
+from attribution.readers.tables.hints import hint_of
+from attribution.readers.tables.layout import Layout
+from attribution.readers.tables.measure import Measure, choose_measure, holds_lists
+from attribution.readers.tables.packed import unpacked
+from attribution.readers.tables.questions import fingerprint
+from attribution.readers.tables.repeats import split_false_repeats
+from attribution.readers.tables.roles import FLAG_WORDS, counter_name, infer_roles
+from attribution.readers.tables.status import NO, failures
+from attribution.readers.tables.timing import Timing, time_column, timing_of
+from attribution.readers.tables.units import unit_in
+from attribution.readers.tables.words import words_of
+from attribution.records.column import ABSENT, Column
+from attribution.records.trials import ColumnRole, Floats, Provenance, Role, Trials
+from hwmodel.counter_names import to_vocabulary
+from hwmodel.operators import kind_of
+
+BASELINE_LABEL = re.compile(r"(?i)\W*(baseline|default|基线|基准|默认)(\W*(config\w*|配置))?\W*")
+SUMMARY_LABEL = re.compile(r"(?i)\W*(best|total|sum|average|mean|geomean|合计|总计|平均|最优|最佳)(?![a-z_]).*|#.*")
 
 
-def read_delimited(source: Source, options: ReadOptions) -> Trials:
-    table = table_of(delimited.read_frame(source))
-    if not {"fps", "time_us"} & set(table):
-        raise source.error("no column holds a time")
-    rate = "fps" in table
-    shape = options.shape or [name for name in table if re.fullmatch("[A-Z]|size|shape|kernel|out_channels", name)]
-    other = "status|time_us.*|n_regs|n_spills|shared_bytes|operator|baseline|fps|matrix_util_pct|dram_gb_per_s|tflops"
-    params = options.params or [name for name in table if name not in shape and not re.fullmatch(other, name)]
-    repeats = [cells.numbers for name, cells in table.items() if name.startswith("time_us_")]
-    return assemble(
-        source,
-        Provenance("homemade-csv", unit="FPS" if rate else "us", rate_scale=1e6 if rate else None),
-        time_us=1e6 / table["fps"].numbers if rate else table["time_us"].numbers,
-        params={name: table[name] for name in params},
-        shape={name: table[name] for name in shape},
-        operator=table["operator"].column if "operator" in table else None,
-        failure=table["status"].column.mapped(lambda word: None if word == "ok" else word)
-        if "status" in table
-        else None,
-        repeats_us=np.column_stack(repeats) if repeats else None,
-        is_baseline=table["baseline"].values if "baseline" in table else None,
-    )
+def read_table(
+    source: Source, options: ReadOptions, layout: Layout, table: Table | None = None, notes: list[str] | None = None
+) -> Trials:
+    """Reads `table`, or with none the delimited text of `source`."""
+    table = table_of(delimited.read_frame(source)) if table is None else table
+    if not row_count(table):
+        raise source.error("it has a header but no trials")
+    table = unpacked(table, declared.layout_roles(table, layout))
+    known = declared.declared_roles(source, table, options, layout)
+    measure = _measure(source, table, known)
+    table, left_out = _trials_only(source, table, measure, known, layout)
+    known |= dict.fromkeys(measure.repeats, "repeat") | dict.fromkeys(measure.names[: bool(measure.time)], "time")
+    roles = infer_roles(table, known, _has_figure(table, measure))
+    roles = declared.within_options(source, table, roles, options, layout)
+    timing = timing_of(source, table, measure, options, layout, _flops(table, roles, options, layout))
+    reading = _Reading(source, table, roles, measure, timing, layout, [*(notes or []), *left_out])
+    return reading.trials() if layout.roles or options.shape is not None else reading.with_true_repeats(known).trials()
+
+
+def _measure(source: Source, table: Table, known: dict[str, Role]) -> Measure:
+    time = next((name for name, role in known.items() if role == "time"), None)
+    if repeats := tuple(name for name, role in known.items() if role == "repeat"):
+        return Measure(time, repeats) if time else _with_summary(source, table, known, repeats)
+    return choose_measure(source, table, [name for name in table if name not in known], time)
+
+
+def _with_summary(source: Source, table: Table, known: dict[str, Role], repeats: tuple[str, ...]) -> Measure:
+    free = [name for name in table if name not in known and hint_of(name) == "time"]
+    return Measure(choose_measure(source, table, free, None).time if free else None, repeats)
+
+
+def _has_figure(table: Table, measure: Measure) -> NDArray[np.bool_]:
+    if not measure.names:
+        return np.zeros(row_count(table), dtype=np.bool_)
+    cells = table[measure.names[0]]
+    return cells.filled if holds_lists(cells) else (cells.numbers > 0) & (cells.numbers < np.inf)
+
+
+def _trials_only(
+    source: Source, table: Table, measure: Measure, known: dict[str, Role], layout: Layout
+) -> tuple[Table, list[str]]:
+    """Without rows that are no trials: stray lines, totals, and planned runs that have not been filled in."""
+    names, timed = list(table), _has_figure(table, measure)
+    left_out = {"Rows left out because they are not trials": _stray_rows(table, timed, measure)}
+    if [name.casefold() for name in names[-2:]] == ["status", "time_us"]:
+        left_out["Planned runs that have no time yet"] = ~table[names[-2]].filled & ~table[names[-1]].filled
+    dropped = np.logical_or.reduce(list(left_out.values()))
+    for name in (name for name, role in known.items() if role == "status" and layout.skipped):
+        dropped |= table[name].column.where(lambda word: str(word).casefold() in layout.skipped)
+    if dropped.all():
+        raise source.error("none of its rows has a result yet")
+    if not dropped.any():
+        return table, []
+    kept = {name: cells.take(~dropped).retyped() for name, cells in table.items()}
+    return kept, [f"{why}: {rows.sum():,}." for why, rows in left_out.items() if rows.any()]
+
+
+def _stray_rows(table: Table, timed: NDArray[np.bool_], measure: Measure) -> NDArray[np.bool_]:
+    first, *others = table.values()
+    stray = np.zeros(len(first), dtype=np.bool_)
+    inputs = [name for name in table if name not in measure.names and hint_of(name) in ("param", "shape", "unknown")]
+    if len(inputs) > 1 and not timed.all():
+        stray |= ~timed & (sum(cells.filled.astype(np.int16) for cells in [first, *others]) <= 1)
+    if not first.is_numeric and not measure.names[:1] == tuple(table)[:1]:
+        # In a column of numbers, a word starts a footer or a line of another program's output.
+        words = first.column.where(lambda level: isinstance(level, str))
+        if 2 * words.sum() < len(first):
+            bare = ~timed & ~others[0].filled if others else ~timed
+            stray |= words & (bare | first.column.where(lambda level: bool(SUMMARY_LABEL.fullmatch(str(level)))))
+        stray |= first.column.where(lambda level: str(level).startswith("# "))
+    return stray
+
+
+def _flops(table: Table, roles: dict[str, Role], options: ReadOptions, layout: Layout) -> Floats | None:
+    """The work of each row, where the table has a FLOP rate and is plainly of matrix products."""
+    if not any((unit := unit_in(name)) and unit.kind == "flops" for name in table) and not options.unit:
+        return None
+    sizes = {
+        words_of(declared.short_name(name, layout)): table[name].numbers for name in table if roles[name] == "shape"
+    }
+    sizes |= {words_of(name): Cells.of([value] * row_count(table)).numbers for name, value in options.set.items()}
+    operators = [level for name in table if roles[name] == "operator" for level in table[name].column.levels]
+    if set(sizes) != {"m", "n", "k"} or any(kind_of(str(name), {}) != "matmul" for name in operators):
+        return None
+    flops = 2 * sizes["m"] * sizes["n"] * sizes["k"]
+    return flops if (flops > 0).all() else None
+
+
+@dataclass(frozen=True)
+class _Reading:
+    source: Source
+    table: Table
+    roles: dict[str, Role]
+    measure: Measure
+    timing: Timing
+    layout: Layout
+    notes: list[str]
+    added: tuple[str, ...] = ()  # columns that the file does not have
+
+    def with_true_repeats(self, known: dict[str, Role]) -> "_Reading":
+        spare = [name for name in self._named("label", "ignored") if name not in known]
+        found = split_false_repeats(self.table, self.roles, spare, self.timing.time_us)
+        if found is None:
+            return self
+        shapes, note = found
+        roles: dict[str, Role] = self.roles | dict.fromkeys(shapes, "shape")
+        added = tuple(name for name in shapes if name not in self.table)
+        return replace(self, table=self.table | shapes, roles=roles, notes=[*self.notes, note], added=added)
+
+    def trials(self) -> Trials:
+        operator = self._label("operator")
+        trials = assemble(
+            self.source,
+            self._provenance(),
+            time_us=self.timing.time_us,
+            params={name: _blank_as_none(column, operator) for name, column in self._inputs("param").items()},
+            shape=self._inputs("shape"),
+            failure=self._failures(),
+            operator=operator,
+            dtype=self._label("dtype"),
+            device=self._label("device"),
+            repeats_us=self.timing.repeats_us,
+            cost_s=self._cost_s(),
+            is_baseline=self._baseline_marks(),
+            baseline_us=self._baseline_us(),
+            counters=to_vocabulary({counter_name(name): self.table[name].numbers for name in self._named("counter")}),
+            outcomes={name: self.table[name].numbers for name in self._named("outcome")},
+        )
+        if (
+            trials.params
+            and trials.ran.all()
+            and len(trials) > 2
+            and trials.shape
+            and trials.workload_count() == len(trials)
+        ):
+            return replace(trials, provenance=msgspec.structs.replace(trials.provenance, winners_only=True))
+        return trials
+
+    def _named(self, *roles: Role) -> list[str]:
+        return [name for name, role in self.roles.items() if role in roles]
+
+    def _provenance(self) -> Provenance:
+        timing, measure = self.timing, self.measure
+        own = [name for name in self.table if name not in self.added]
+        mean = f"the mean of {', '.join(measure.repeats)}" if measure.repeats else None
+        return Provenance(
+            format=self.layout.format,
+            columns=[ColumnRole(name, self.roles[name], self.table[name].examples()) for name in own],
+            time_column=measure.time or mean,
+            unit=timing.unit.name if timing.unit else None,
+            fingerprint=fingerprint(own),
+            rate_scale=timing.rate_scale,
+            relative_time=timing.relative,
+            resolution_us=timing.resolution_us,
+            notes=[
+                *self.notes,
+                *timing.notes,
+                *([] if measure.names else ["It has no times, so it is read as a list of failed trials."]),
+            ],
+        )
+
+    def _inputs(self, role: Role) -> dict[str, Column]:
+        short = {name: declared.short_name(name, self.layout) for name in self._named("param", "shape")}
+        uses = Counter(short.values())
+        return {short[name] if uses[short[name]] == 1 else name: self.table[name].column for name in self._named(role)}
+
+    def _label(self, role: Role) -> Column | None:
+        return next((self.table[name].column for name in self._named(role)), None)
+
+    def _failures(self) -> Column:
+        names = [*self._named("status"), *(name for name in self._named("label") if hint_of(name) == "note")]
+        table, timed = self.table, np.isfinite(self.timing.time_us)
+        if self.measure.names and not (cells := table[self.measure.names[0]]).is_numeric and not holds_lists(cells):
+            # Words in place of a time are the reason.
+            table = table | {"time": Cells(np.where(np.isnan(cells.numbers), cells.values, np.nan))}
+            names.append("time")
+        return failures(table, names, timed, self.layout.passed)
+
+    def _cost_s(self) -> Floats | None:
+        costs = [time_column(self.table, name, unit_in("s")) for name in self._named("cost")]
+        known = [cost for cost in costs if cost is not None]
+        return np.nansum(known, axis=0) / 1e6 if known else None
+
+    def _is_mark(self, name: str) -> bool:
+        levels = self.table[name].sample.column.levels
+        return hint_of(name) != "baseline time" and all(
+            v in (0, 1, None) or FLAG_WORDS.fullmatch(str(v)) for v in levels
+        )
+
+    def _baseline_marks(self) -> NDArray[np.bool_] | None:
+        columns = [self.table[name].column for name in self._named("baseline") if self._is_mark(name)]
+        marks = [
+            column.where(lambda v: bool(v) and not (NO.fullmatch(str(v)) and v not in ("x", "X"))) for column in columns
+        ]
+        for name in self._named("label", "param") if not marks else ():
+            if hint_of(name) in ("note", "name", "config", "case") or words_of(name) in ("impl", "id"):
+                marks.append(self.table[name].column.where(lambda v: bool(BASELINE_LABEL.fullmatch(str(v)))))
+        return next((mark for mark in marks if mark.any() and not mark.all()), None)
+
+    def _baseline_us(self) -> Floats | None:
+        names = [name for name in self._named("baseline") if not self._is_mark(name)]
+        times = time_column(self.table, names[0], self.timing.unit) if names and not self.timing.relative else None
+        return None if times is None else np.where(times > 0, times, np.nan)
+
+
+def _blank_as_none(column: Column, operator: Column | None) -> Column:
+    """An empty cell is the value None, except for an operator that never has this parameter."""
+    blank = column.codes == ABSENT
+    if operator is not None and blank.any():
+        blank &= np.isin(operator.codes, operator.codes[~blank])
+    return column.overlaid(blank, None)

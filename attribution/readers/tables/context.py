@@ -1,0 +1,41 @@
+"""What the text around a table says about it: a title such as "M=512, N=512 on GPU: A100"."""
+
+import re
+
+import numpy as np
+
+from attribution.readers.tables.cells import Cells, Table, row_count, typed
+from attribution.readers.tables.hints import hint_of
+from attribution.readers.tables.packed import PAIR
+from attribution.readers.tables.units import unit_in
+from attribution.readers.tables.words import words_of
+from attribution.records.values import Config
+
+LINE = re.compile(r"(?m)^[\s#*>\"-]*([^\W\d][\w ]{0,30}?)\**\s*[:：=][\s*,;]*([^=:：,;\n]{1,80}?)[\s*,;\"]*$")
+TIME_UNIT = re.compile(r"(?i)(?:times?|latenc\w+|durations?)(?: are| is)? in (\w+)|单位\W*(\w+)")
+DESCRIBES = ("shape", "operator", "dtype", "device", "unit")
+
+
+def facts_in(prose: str) -> Config:
+    """Only what describes the workload: a preamble also quotes the best configuration, which is not the table's."""
+    prose = prose[-4000:]
+    found = dict(PAIR.findall(prose.replace("：", ":"))) | dict(LINE.findall(prose))
+    facts = {name: typed(text) for name, text in found.items() if _describes(name, text)}
+    if (said := TIME_UNIT.search(prose)) and unit_in(said[1] or said[2]):
+        facts["unit"] = said[1] or said[2]
+    return facts
+
+
+def _describes(name: str, text: str) -> bool:
+    hint = hint_of(name)
+    if hint == "shape":
+        return re.fullmatch(r"[(\[]?\d+(\s*[x×X*,]\s*\d+)*[)\]]?", text) is not None and "cache" not in name.lower()
+    return hint in DESCRIBES and words_of(name) != "type"
+
+
+def with_facts(table: Table, facts: Config) -> Table:
+    """The table's own columns win."""
+    taken = {words_of(name) for name in table} | ({hint_of(name) for name in table} - {"shape"})
+    rows = np.zeros(row_count(table), dtype=np.intp)
+    new = {name: value for name, value in facts.items() if not {words_of(name), hint_of(name)} & taken}
+    return table | {name: Cells.of([value]).take(rows) for name, value in new.items()}

@@ -1,0 +1,51 @@
+"""Home-made tables with a separator."""
+
+import re
+
+import numpy as np
+
+from attribution.readers import delimited
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.readers.tables.cells import Table, table_of
+from attribution.readers.tables.context import facts_in, with_facts
+from attribution.readers.tables.kinds import table_header
+from attribution.readers.tables.layout import Layout
+from attribution.readers.tables.read import read_table
+from attribution.readers.tables.units import unit_in
+from attribution.records.trials import Trials
+
+UNQUOTED_GROUP = re.compile(r"(?m)(?:(?<=,)|^) *(\w*[(\[{][^\n\"()\[\]{}]*,[^\n\"()\[\]{}]*[)\]}])(?= *(?:,|$))")
+
+
+def read_csv(source: Source, options: ReadOptions) -> Trials:
+    source = _with_groups_quoted(source)
+    header = table_header(source)
+    if header is None:
+        raise source.unknown("it has no table")
+    table = _with_unit_row(table_of(delimited.frame_under(source, header)))
+    return read_table(source, options, Layout("homemade-csv"), with_facts(table, facts_in(header.preamble)))
+
+
+def _with_groups_quoted(source: Source) -> Source:
+    """A script that prints a tuple between commas, as in `(64, 64),3.2`, means one cell."""
+    header = table_header(source)
+    if header and (header.separator != "," or all(len(row) <= len(header.names) for row in header.rows)):
+        return source
+    if not UNQUOTED_GROUP.search(source.head):
+        return source
+    return Source(source.name, UNQUOTED_GROUP.sub(r'"\1"', source.text).encode())
+
+
+def _with_unit_row(table: Table) -> Table:
+    """A second header row that holds only units joins the names."""
+    first = {name: cells.values[0] for name, cells in table.items() if len(cells) > 1 and cells.filled[0]}
+    if not first or not all(
+        isinstance(cell, str) and not re.search(r"\d", cell) and len(cell) < 12 for cell in first.values()
+    ):
+        return table
+    if not any(map(unit_in, first.values())):
+        return table
+    rest = np.arange(1, len(next(iter(table.values()))))
+    names = {name: f"{name} ({first[name].strip('()[]')})" if name in first else name for name in table}
+    return {names[name]: cells.take(rest).retyped() for name, cells in table.items()}

@@ -1,0 +1,149 @@
+"""What a column's name suggests. The cells have the last word: see roles.py."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from attribution.readers.tables.units import unit_in
+from attribution.readers.tables.words import any_word, words_of
+from hwmodel.tiles import usual_role
+
+Hint = Literal[
+    "time", "rate", "score", "baseline time", "cost", "unit",
+    "status", "passed", "error", "note", "baseline",
+    "operator", "dtype", "device", "shape", "case", "backend",
+    "param", "config", "name", "derivable", "outcome", "label", "unknown",
+]  # fmt: skip
+MEASURES: tuple[Hint, ...] = ("time", "rate", "score")
+
+TIME = any_word(r"time\d* times timings? latency latencies lat durations? dur elapsed runtimes? took walltime")
+STATISTIC = any_word(r"mean avg average median med min minimum max maximum best fastest worst geomean [pq]\d+")
+SPREAD = any_word(r"std stdev stddev sd sem var variance dev cv ci\d* iqr mad noise jitter spread err error delta diff")
+RELATIVE = any_word("pct percent percentage ratio speedup speed_up vs util utilization efficiency eff relative rel")
+CLOCK = any_word("timestamp stamp date datetime start started end ended finish finished created utc epoch unix ts")
+SETTING = any_word("timeout limit budget deadline interval sleep target threshold resolution")
+COST = any_word("compile compilation compiling build tuning tune autotune search jit codegen")
+BASELINE = any_word("baseline base default original orig untuned before")
+RATE = any_word("throughput tput thrpt bandwidth bw speed")
+TUNED = any_word(
+    r"""blocks?\d* blk tiles?\d* tiling warps? wavefronts? waves_per_eu threads? nthreads stages? unroll\w* vec
+    vectori[sz]\w+ vector_(width|size|len\w*) simd split\w* ksplit chunks? cta ctas tb wg wgs work_?groups? local
+    cluster inst mma mfma micro macro pack\w* prefetch\w* buffers? buffering swizzle pipeline schedule order
+    group_(size|m) grain coarsen\w* align\w* use enable fuse\w* cores? workers streams maxn?reg\w* partition\w*
+    per_(thread|warp|core) base_[mnk] step_[mnk]\w? single_core depth param\d* params_\w+ acc accum\w* opt flags?
+    [bt][mnkqrc] bkv [mnk][crb] [mnk]wg ilp impl implementation algo algorithm method mode strategy"""
+)
+SIZED = any_word(
+    r"""shapes? sizes? dims? dimensions? batch bs bsz seq seqlen\w* sequence len length ctx context tokens n?heads?
+    hidden embed\w* vocab intermediate channels? features filters? n?rows n?cols columns width height strides? pad
+    padding dilation groups radius elements elems numel nnz density sparsity causal window slide experts topk top_k
+    trans[ab]? transposed? mask resolution input inputs problem mnk mxnxk nchw nhwc points particles nodes vertices"""
+)
+RESULT = any_word(
+    r"""occupancy checksum hash sum norm accuracy acc1 loss cosine cos psnr mse rmse atol rtol tol max_abs power watts?
+    energy temp temperature clock freq mhz memory mem smem shmem lds shared bytes [kmg]i?b regs? registers [sva]gprs?
+    spills? scratch intensity ai flops? macs peak hits? miss misses stalls? ipc instructions waves rank gain
+    improvement slowdown overhead active achieved theoretical predicted estimated expected"""
+)
+BOOKKEEPING = any_word(
+    r"""id idx index uuid seed repeats? reps? repetitions? trials? runs? rounds? iters? niters? iterations? warm_?ups?
+    samples? attempt generation log logs logfile path file filename dir command cmd cmdline stdout stderr host hostname
+    user commit git sha branch driver pid job unnamed sampler searcher"""
+)
+TUNED_PARENT = re.compile(
+    r"(best |kernel |tuning |launch )?(configs?|configuration|cfg|params|parameters|kwargs|knobs|tiling)"
+)
+SHAPE_PARENT = re.compile(r"(input |problem )?(shapes?|problem|sizes?|dims|inputs?|workload)")
+RESULT_PARENT = re.compile(r"metrics|counters|stats|profile|measurements?|results?")
+NOTES_PARENT = re.compile(r"env|environment|system|metadata|versions?")
+
+# Whole names. The first that fits wins.
+EXACT: dict[Hint, str] = {
+    "unit": r"(time )?units?",
+    "baseline": r"(is )?(baseline|default)( config| row)?|is (ref|reference)",
+    "status": r"(\w+ )?(status|outcome|verdict|disposition)|state|((test|exec|run) )?result",
+    "passed": r"(is |\w+ (?=ok|pass|correct|match|valid\b|check))?(ok|success\w*|succeeded|pass|passed|correct\w*|valid"
+    r"|validated|validation|validity|verif\w+|check|checked|match|matche[sd]|all ?close|compiled|feasible|supported"
+    r"|runnable|accurate|within tol\w*)( (result|passed|ok|check|ref|reference))?",
+    "error": r"(is |has |num |n )?((compile|build|run|runtime) )?(errors?|err|exception|fail|failed|failures?|invalid"
+    r"|incorrect|wrong|mismatch|mismatches|oom|crashed|timed out|timeout|skip|skipped|pruned)"
+    r"( (message|msg|reason|text|type|code|no|count|str))?|(return|exit|ret) ?code|rc|errno",
+    "note": r"notes?|comments?|remarks?|reason|message|msg|description|desc|details?|info|tags?",
+    "operator": r"(op|operator|operation)( name| type)?",
+    "dtype": r"((input|in) )?(dtype|data type|elem\w* type|precision|prec)|type",
+    "device": r"(device|gpu|npu|chip|soc|card|hardware|hw|platform|accelerator)( name| model| type| version| arch)?"
+    r"|arch|architecture|gfx|cpu (name|model)|machine",
+    "case": r"(model|network|net|layer|case|test|test ?case|workload|dataset|matrix|graph|scene|scenario|problem|task"
+    r"|phase|direction|sweep)( name| id)?",
+    "backend": r"backend|api|framework|provider|library|lib|compiler",
+    "config": r"(best |kernel |tuning |tile )?(config|configuration|cfg|params|parameters|kwargs|settings?|options)( str)?",
+    "name": r"(kernel|function|func|fn|benchmark|bench|variant|version|label|candidate|experiment|solution|tactic)"
+    r"( name| id| idx| index)?|name|(config|cfg|algo|tiling) (name|id|idx|index|key|hash|label)",
+    "score": r"((mean|avg|median|best) )?(score|objective|value|cost|fitness|reward|metric|perf|performance)",
+    "derivable": r"(total |num |n )?(threads|blocks|ctas|tiles|elements|elems)( per block| count| total)?|grid( \w+)?",
+    "label": r"no|number|num|i|row|step|(cu|sm) (num|count)|num (cus?|sms?)|\w+ version|(device|gpu) (id|index)",
+    "shape": r"[mnkbhwcdrspqlzget]|n[xyz]|[io]c|c ?(in|out)|[kio][hw]|[hs] ?(q|k|kv)|d ?(k|v|qk|model|head)|ld[abc]"
+    r"|(\w+ )?[mnk] [mnk] [mnk]|(?!acc)\w+ dtype|dtype \w+",
+}
+_EXACT = [(hint, re.compile(pattern)) for hint, pattern in EXACT.items()]
+
+
+@lru_cache(maxsize=16_384)
+def hint_of(name: str) -> Hint:
+    parent, leaf = (words_of(part) for part in split_name(name))
+    own = _exact(leaf)
+    if TUNED_PARENT.fullmatch(parent):
+        return own if own in ("shape", "dtype", "device", "operator") and len(leaf) != 2 else "param"
+    if SHAPE_PARENT.fullmatch(parent):
+        return own if own in ("dtype", "device", "operator") else "shape"
+    if NOTES_PARENT.fullmatch(parent) and own not in ("dtype", "device", "operator", "shape"):
+        return "label"
+    if leaf == "name" and _exact(parent) in ("device", "operator"):
+        return _exact(parent) or "label"
+    hint = (own != "score" and own) or _measure(f"{parent} {leaf}".strip(), name) or own or _by_words(leaf)
+    return "outcome" if hint in ("unknown", "param", "shape") and RESULT_PARENT.fullmatch(parent) else hint
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """ "config.BLOCK_M" has a parent and a leaf. "time.1" and "No." have not."""
+    found = re.fullmatch(r"(?:.*\.)?([^.]{2,})(?:\.|(?<=config)/)([^\W\d][^.]*)", name)
+    return (found[1], found[2]) if found and "__" not in name else ("", name)
+
+
+def is_statistic(name: str) -> bool:
+    """A bare "median" or "avg": a time if nothing else is."""
+    return STATISTIC.fullmatch(words_of(split_name(name)[1])) is not None
+
+
+def _exact(words: str) -> Hint | None:
+    return next((hint for hint, pattern in _EXACT if pattern.fullmatch(words)), None)
+
+
+def _measure(words: str, name: str) -> Hint | None:
+    unit = unit_in(name)
+    if unit and unit.name == "s" and not TIME.search(words) and (TUNED.search(words) or SIZED.search(words)):
+        return None  # as in BLOCK_S
+    is_rate = unit.is_rate if unit else RATE.search(words) is not None
+    if not (unit or is_rate or TIME.search(words)):
+        return None
+    if SPREAD.search(words) or RELATIVE.search(words):
+        return "outcome"
+    if is_rate:
+        return "outcome" if BASELINE.search(words) or re.search(r"\b(peak|roof|theoretical)\b", words) else "rate"
+    if SETTING.search(words) or (CLOCK.search(words) and "end to end" not in words):
+        return "label"
+    if not unit and re.search(r"\b(tile|block|steps?|unroll|repeat|loop)\b", words):
+        return None  # as in time_tile
+    return "cost" if COST.search(words) else "baseline time" if BASELINE.search(words) else "time"
+
+
+def _by_words(words: str) -> Hint:
+    if usual_role(words) or re.match(r"(use|enable|with|no) ", words):
+        return "param"
+    if SPREAD.search(words) or RELATIVE.search(words) or STATISTIC.fullmatch(words) or RESULT.search(words):
+        return "param" if re.search(r"\b(align\w*|layout|type|max n?regs?|per eu)\b", words) else "outcome"
+    if TUNED.search(words):
+        return "param"
+    if BOOKKEEPING.search(words) or CLOCK.search(words) or SETTING.fullmatch(words):
+        return "label"
+    return "shape" if SIZED.search(words) else "unknown"

@@ -1,0 +1,64 @@
+"""Which kind of home-made log a file is. These run last, on files that no tool's format claims."""
+
+import re
+from collections import Counter
+
+from attribution.readers import delimited
+from attribution.readers.delimited import NUMBER, Header
+from attribution.readers.source import Source
+
+RULE = re.compile(r"(?m)^[ \t]*[|+├┡╞┣]?[ :]*[-─━═=]+[ :]*[|+┼╇╪╋][-─━═=:|+┼╇╪╋┤┩╡┫ ]*$")
+PAIR = re.compile(r"[^\W\d]\w* ?[=:：] ?[-\w(\[]")
+
+
+def is_markdown(source: Source) -> bool:
+    if "|" not in source.head and "│" not in source.head and not source.head.lstrip().startswith("#"):
+        return False
+    # A report can open with a long log, so the rule under a header is looked for everywhere.
+    return any(_ruled(source.text, mark) for mark in ("-|", "- |", "-:|", "-: |", "-+-", "┼", "╇", "╪"))
+
+
+def _ruled(text: str, mark: str) -> bool:
+    place = text.find(mark)
+    return place >= 0 and RULE.match(text, text.rfind("\n", 0, place) + 1) is not None
+
+
+def is_delimited(source: Source) -> bool:
+    return table_header(source) is not None
+
+
+def table_header(source: Source) -> Header | None:
+    if "table header" not in source.memo:
+        source.memo["table header"] = _named_header(source) or _bare_rows(source)
+    return source.memo["table header"]
+
+
+def _named_header(source: Source) -> Header | None:
+    header = delimited.find_header(source)
+    if header is None or any(PAIR.search(name) and re.search(r"[=:：] ?\d", name) for name in header.names):
+        return None
+    # Prose has commas too.
+    as_wide = sum(len(row) >= len(header.names) - 1 for row in header.rows)
+    is_sentence = any(len(name.split()) > 6 for name in header.names)
+    repeated = header.rows and all(_words(row) == _words(header.names) for row in header.rows[:2])
+    return header if (as_wide or not header.rows) and not is_sentence and not repeated else None
+
+
+def _words(row: list[str]) -> list[str]:
+    return [re.sub(r"[\d.]+", "", cell) for cell in row]
+
+
+def _bare_rows(source: Source) -> Header | None:
+    """Rows of numbers with no header at all."""
+    lines = [line for line in source.head.splitlines()[:50] if line.strip()]
+    for separator in "\t;,":
+        rows = [[cell.strip() for cell in line.split(separator)] for line in lines]
+        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+        numeric = all(2 * sum(bool(NUMBER.fullmatch(cell)) for cell in row) >= width for row in rows[:5])
+        if width > 1 and count == len(rows) > 1 and numeric:
+            return Header([""] * width, separator, delimited.decimal_mark(rows, separator), 0, "", rows)
+    return None
+
+
+def is_text(source: Source) -> bool:
+    return re.search(r"\d", source.head) is not None
