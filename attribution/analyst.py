@@ -76,7 +76,7 @@ class Analyst:
 
     def _explain(self, detail: WorkloadDetail, workload: Workload, split: Split | None) -> None:
         params, time_us = (detail.baseline.params, detail.baseline.time_us) if detail.baseline else (None, None)
-        gains = (split.weights @ split.log_time).tolist() if split else []
+        gains = (split.weights @ split.log_time).tolist() if split and split.trust != "unreliable" else []
         detail.why = self.explainer.explain(workload, params, time_us, split.mixes if split else None, gains)
 
     @cached_property

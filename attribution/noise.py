@@ -18,6 +18,7 @@ TIE = 0.05
 BORDERLINE = 1.5  # a gain within this factor of the threshold deserves a rerun
 PRIOR_REPEATS = 6  # how many repeats the workload's typical spread counts for, beside a configuration's own
 MEDIAN_PENALTY = 1.45  # a median varies this much more than a mean
+UNEVEN_WEIGHT, MOST_UNEVEN = 0.75, 1.5  # set on the recorded reruns: see benchmarks/noise.py
 LEAST_VARIANCE = 1e-7
 
 
@@ -119,10 +120,16 @@ def _variances(moments: _Moments, trim: bool) -> tuple[Floats, Floats]:
 
 
 def _typical(variance: Floats, freedom: Floats, bounds: Indices) -> tuple[Floats, Floats]:
-    """The workload's geometric mean, which outliers barely move, corrected for its bias on small samples."""
-    some = np.maximum(freedom, 1)
-    logs = freedom * (np.log(variance) + 1 / some + 1 / (3 * some * some))
+    """Each workload's geometric mean, which outliers barely move, and the degrees of freedom behind it.
+
+    Where configurations differ in noise, the luckiest is likely one of the noisiest, so the figure is raised.
+    """
     all_freedom = np.add.reduceat(freedom, bounds[:-1])
     all_freedom[all_freedom == 0] = np.nan
-    typical = np.exp(np.add.reduceat(logs, bounds[:-1]) / all_freedom)
+    # Series for the bias and the variance of the logarithm of a chi-squared variable.
+    inverse = 1 / np.maximum(freedom, 1)
+    logs = np.log(variance) + inverse * (1 + inverse / 3)
+    by_chance = 2 * inverse * (1 + inverse * (1 + inverse * 2 / 3))
+    mean, square = (np.add.reduceat(freedom * part, bounds[:-1]) / all_freedom for part in (logs, logs**2 - by_chance))
+    typical = np.exp(mean + UNEVEN_WEIGHT * np.clip(square - mean**2, 0, MOST_UNEVEN))
     return np.repeat(typical, np.diff(bounds)), np.repeat(all_freedom, np.diff(bounds))

@@ -11,7 +11,7 @@ from attribution.report import build_report
 from attribution.results import Retrospective, WorkloadDetail
 from dashboard.commands.attachments import add_hardware_options, hardware_inputs
 from dashboard.commands.inputs import add_read_options, parse_assignments, read_trials
-from dashboard.commands.output import add_json_option, print_json
+from dashboard.commands.output import add_json_option, print_json, write_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,12 +42,15 @@ def run(args: argparse.Namespace) -> int:
 def _export(report: Retrospective, args: argparse.Namespace) -> None:
     if not (args.html or args.markdown):
         return
-    from dashboard.reports.export import Excerpt, as_html, as_markdown
+    from dashboard.reports.export import Excerpt, as_markdown
 
     excerpt = Excerpt.of(report, ", ".join(Path(file).name for file in args.files))
-    for path, render in ((args.html, as_html), (args.markdown, as_markdown)):
-        if path:
-            write_file(path, render(excerpt), args.files)
+    if args.markdown:
+        write_file(args.markdown, as_markdown(excerpt), args.files)
+    if args.html:
+        from dashboard.reports.html_export import as_html
+
+        write_file(args.html, as_html(excerpt), args.files)
 
 
 def _as_json(report: Retrospective) -> dict[str, Any]:

@@ -1,19 +1,15 @@
-"""A retrospective to take away: one HTML file that works offline, or Markdown."""
+"""What of a retrospective goes into an exported file, and that as Markdown."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from attribution.figures import count
 from attribution.results import Retrospective, Summary, WorkloadDetail
-from dashboard.reports.context import workload_context
-from dashboard.reports.heatmap import heatmap
-from dashboard.reports.offline import render_offline, render_part
 from dashboard.reports.outline import Section, run_sections, workload_sections
 from dashboard.reports.tables import escape, shapes_table, short_label
 
 MOST_LISTED = 1000
 MOST_IN_FULL = 24
-MOST_WITH_SWEEPS = 8  # each shape's sweeps are a dozen charts; past this, only the first shape's are drawn
 
 
 @dataclass(frozen=True)
@@ -42,36 +38,23 @@ class Excerpt:
         return f"{held} and gives {MOST_IN_FULL} in full. For another, export from its page or use --for."
 
 
-def as_html(excerpt: Excerpt) -> str:
-    summary, details = excerpt.summary, excerpt.in_full
-    shapes = [_shape(summary, one, one is excerpt.first or len(details) <= MOST_WITH_SWEEPS) for one in details]
-    context = {"excerpt": excerpt, "summary": summary, "shapes": shapes, "heatmap": heatmap(summary, excerpt.listed)}
-    return render_offline("reports/export.html", context | {"anchored": {detail.key for detail in details}})
-
-
 def as_markdown(excerpt: Excerpt) -> str:
     summary = excerpt.summary
     blocks = [f"# {escape(excerpt.title)}", f"**{escape(summary.headline)}**", escape(excerpt.omission)]
     if summary.workloads == 1:
-        blocks += [escape(excerpt.first.label), *_sections(workload_sections(summary, excerpt.first), "##")]
+        blocks += [escape(excerpt.first.label), *markdown_sections(workload_sections(summary, excerpt.first), "##")]
     else:
         blocks.append(shapes_table(summary, excerpt.listed).markdown())
         for detail in excerpt.in_full:
             blocks += [f"## {escape(short_label(summary, detail))}", escape(detail.headline)]
-            blocks += _sections(workload_sections(summary, detail), "###")
-    return "\n\n".join(filter(None, [*blocks, *_sections(run_sections(summary), "##")])) + "\n"
+            blocks += markdown_sections(workload_sections(summary, detail), "###")
+    return "\n\n".join(filter(None, [*blocks, *markdown_sections(run_sections(summary), "##")])) + "\n"
 
 
-def _shape(summary: Summary, detail: WorkloadDetail, with_sweeps: bool) -> dict[str, Any]:
-    context = workload_context(summary, detail) | {"no_sweep_charts": not with_sweeps}
-    html = render_part("reports/_workload.html", context)
-    return {"key": detail.key, "label": short_label(summary, detail), "speedup": detail.speedup, "html": html}
-
-
-def _sections(sections: list[Section], level: str) -> list[str]:
+def markdown_sections(sections: list[Section], level: str) -> list[str]:
     blocks = []
     for section in sections:
-        blocks += [f"{level} {section.title}", "\n".join(f"- {escape(item)}" for item in section.items)]
+        blocks += [f"{level} {escape(section.title)}", "\n".join(f"- {escape(item)}" for item in section.items)]
         if section.table and section.table.rows:
             blocks.append(section.table.markdown())
     return blocks

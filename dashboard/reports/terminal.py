@@ -15,19 +15,19 @@ MOST_SHAPES = 24
 def terminal_text(report: Retrospective) -> str:
     summary = report.summary
     featured = next(detail for detail in report.workloads if detail.key == summary.featured)
-    blocks = [_wrapped(summary.headline)]
+    blocks = [wrapped(summary.headline)]
     if summary.workloads > 1:
         blocks.append(shapes_table(summary, report.workloads[:MOST_SHAPES]).text())
         if summary.workloads > MOST_SHAPES:
             blocks.append(f"  … and {summary.workloads - MOST_SHAPES:,} more; --json has them all.")
-        blocks.append(_wrapped(f"{short_label(summary, featured)} (choose another with --for): {featured.headline}"))
-    blocks += map(_section, [*workload_sections(summary, featured, brief=True), *run_sections(summary)])
+        blocks.append(wrapped(f"{short_label(summary, featured)} (choose another with --for): {featured.headline}"))
+    blocks += map(section_text, [*workload_sections(summary, featured, brief=True), *run_sections(summary)])
     return "\n\n".join([*blocks, *_baseline_hint(summary)])
 
 
-def _section(section: Section) -> str:
+def section_text(section: Section) -> str:
     table = [section.table.text()] if section.table and section.table.rows else []
-    return "\n".join([section.title, *(_wrapped(item, "  - ") for item in section.items), *table])
+    return "\n".join([printable(section.title), *(wrapped(item, "  - ") for item in section.items), *table])
 
 
 def _baseline_hint(summary: Summary) -> list[str]:
@@ -37,6 +37,6 @@ def _baseline_hint(summary: Summary) -> list[str]:
     return [f"For a split, name the configuration before tuning, as in\n  --baseline {printable(shlex.quote(example))}"]
 
 
-def _wrapped(text: str, bullet: str = "") -> str:
+def wrapped(text: str, bullet: str = "") -> str:
     width = min(shutil.get_terminal_size((120, 24)).columns, 120)
     return textwrap.fill(printable(text), width, initial_indent=bullet, subsequent_indent=" " * len(bullet))

@@ -11,7 +11,8 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 
 from attribution.csv_text import to_csv
-from attribution.figures import UNKNOWN, number, percent, ratio
+from attribution.figures import UNKNOWN, percent, ratio
+from attribution.hardware.launches import show_counter
 from attribution.narration import Clock
 from attribution.records.column import Column
 from attribution.records.values import show_value
@@ -100,7 +101,7 @@ def _table_context(summary: Summary, table: TrialTable, detail: WorkloadDetail |
             values=[show_value(column[at]) for column in values],
             time=UNKNOWN if untimed else clock(time),
             behind=_behind(time / best),
-            measures=[_measure(one, column[at]) for one, column in zip(measures, figures, strict=True)],
+            measures=[show_counter(one.name, column[at]) for one, column in zip(measures, figures, strict=True)],
             failure=failure,
             config_json=json.dumps(config := table.trials.config(row)),
             role=_role(config, detail),
@@ -115,10 +116,6 @@ def _behind(times: float) -> str:
     if not math.isfinite(times) or times == 1:
         return ""
     return ratio(times) if times >= 2 else "+" * (times > 1) + percent(times - 1)
-
-
-def _measure(field: Field, value: float) -> str:
-    return percent(value) if describe(field.name).unit == "share" else number(value)
 
 
 def _role(config: dict[str, Any], detail: WorkloadDetail | None) -> str:

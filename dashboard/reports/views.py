@@ -15,6 +15,7 @@ from dashboard.reports import export, stored, trial_views
 from dashboard.reports.charts import chart_named
 from dashboard.reports.context import workload_context
 from dashboard.reports.heatmap import heatmap, shapes_csv
+from dashboard.reports.html_export import as_html
 from dashboard.reports.scope import ReportScope
 from dashboard.reports.tables import short_label
 from dashboard.runs.models import Report
@@ -66,7 +67,7 @@ def chart_csv(request: HttpRequest, scope: ReportScope, key: str, name: str) -> 
 
 
 def export_html(request: HttpRequest, scope: ReportScope) -> HttpResponse:
-    return download(export.as_html(_excerpt(request, scope.report)), scope.report.title, "html", "text/html")
+    return download(as_html(_excerpt(request, scope.report)), scope.report.title, "html", "text/html")
 
 
 def export_markdown(request: HttpRequest, scope: ReportScope) -> HttpResponse:
