@@ -40,7 +40,7 @@ def attempt(job_id: UUID | str) -> None:
 
 def explain(error: Exception) -> str:
     if isinstance(error, InputError):
-        return str(error).replace("\0", "")
+        return str(error)
     if is_disk_full(error):
         return "The server's disk is full. Your files are kept: free some space, then try again."
     if isinstance(error, MemoryError):

@@ -1,4 +1,20 @@
 from django.urls import path
-from django.views.generic import TemplateView
 
-urlpatterns = [path("", TemplateView.as_view(template_name="base.html"), name="runs")]
+from dashboard.examples import views as examples
+from dashboard.runs.views import baseline, files, listing, run, uploading
+
+urlpatterns = [
+    path("", listing.runs, name="runs"),
+    path("upload/", uploading.upload, name="upload"),
+    path("examples/", examples.load, name="examples-load"),
+    path("runs/<uuid:id>/", run.run, name="run"),
+    path("runs/<uuid:id>/history/", run.history, name="run-history"),
+    path("runs/<uuid:id>/delete/", run.delete, name="run-delete"),
+    path("runs/<uuid:id>/baseline/", baseline.baseline, name="run-baseline"),
+    path("runs/<uuid:id>/device/", files.set_device, name="run-device"),
+    path("runs/<uuid:id>/files/", files.files, name="run-files"),
+    path("runs/<uuid:id>/files/add/", uploading.add, name="run-add-files"),
+    path("runs/files/<uuid:id>/", files.file, name="run-file"),
+    path("runs/files/<uuid:id>/download/", files.download, name="run-file-download"),
+    path("runs/files/<uuid:id>/remove/", files.remove, name="run-file-remove"),
+]

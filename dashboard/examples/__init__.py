@@ -1,0 +1,1 @@
+"""Recorded and published tuning runs that a new team can load."""

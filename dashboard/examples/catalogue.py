@@ -1,0 +1,101 @@
+"""The examples: ordinary runs, made from the files in data/ with the answers that a user would give."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+
+from attribution.journey.options import JourneyOptions, StepOptions, Target
+from attribution.readers.options import ReadOptions
+from dashboard.runs.intake import create_run
+from dashboard.runs.models import Run
+from dashboard.runs.options import Attach, FileAnswers, RunOptions, to_json
+from dashboard.teams.models import Team, User
+
+DATA = Path(__file__).parent / "data"
+H100 = "NVIDIA H100 80GB HBM3"
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    files: list[str]
+    options: RunOptions = field(default_factory=RunOptions)
+    profiles: dict[str, Attach] = field(default_factory=dict)
+
+
+def _sweep(title: str, operator: str, baseline: dict[str, object], shapes: dict[int, dict[str, int]]) -> Example:
+    """A recorded sweep, with the counters that were taken on some of its shapes."""
+    files, profiles = [f"recorded/{operator}.csv"], {}
+    for number, shape in shapes.items():
+        stem = f"recorded/{operator}-{number}"
+        profiles[f"{stem}-before.ncu-raw.csv"] = Attach("before", shape)
+        profiles[f"{stem}-after.ncu-raw.csv"] = Attach("after", shape)
+        profiles[f"{stem}-mixes.ncu-raw.csv"] = Attach("table", shape)
+        files.append(f"{stem}-mixes.config.csv")
+    return Example(
+        title, files, RunOptions(baseline, ReadOptions(operator=operator, dtype="fp16", device=H100)), profiles
+    )
+
+
+CONV2D = _sweep(
+    "Conv2D on H100, with counters",
+    "conv2d",
+    {"block_m": 32, "block_n": 16, "block_k": 32, "split_k": False, "num_warps": 4, "num_stages": 1},
+    {
+        0: {"N": 1, "C": 3, "H": 512, "W": 512, "out_channels": 64, "kernel": 3},
+        4: {"N": 1, "C": 512, "H": 7, "W": 7, "out_channels": 512, "kernel": 3},
+    },
+)
+MATMUL = _sweep(
+    "Matmul on H100, 16 shapes",
+    "matmul",
+    {"block_m": 32, "block_n": 32, "block_k": 32, "split_k": 1, "num_warps": 4, "num_stages": 2, "group_m": 1},
+    {0: {"M": 16, "N": 4096, "K": 4096}, 4: {"M": 4096, "N": 4096, "K": 4096}},
+)
+RESNET_STEPS = {
+    "resnet50-1-fp32": "FP32",
+    "resnet50-2-fp16": "FP16",
+    "resnet50-3-channels-last": "Channels last",
+    "resnet50-4-fused": "Fused",
+}
+EXAMPLES = [
+    CONV2D,
+    Example(
+        "Conv2D on Ascend, a published case",
+        ["published/ascend-conv2d.csv"],
+        RunOptions(read=ReadOptions(device="Ascend 25 TFLOP/s (published example)")),
+    ),
+    Example(
+        "ResNet-50 in four steps",
+        [*(f"recorded/{step}.pt.trace.json.gz" for step in RESNET_STEPS), "recorded/resnet50-latency.csv"],
+        RunOptions(journey=JourneyOptions(steps={step: StepOptions(title) for step, title in RESNET_STEPS.items()})),
+    ),
+    Example(
+        "An edge model against 80 ms at 15 W",
+        ["published/edge-model-journey.csv"],
+        RunOptions(journey=JourneyOptions(targets=[Target("latency_ms", "<=", 80), Target("power_w", "<=", 15)])),
+    ),
+    Example("A diffusion model, before and after", ["published/diffusion-before-after.csv"]),
+    Example("Two parameters that help each other", ["published/synergy.csv"]),
+    MATMUL,
+]
+
+
+def load_examples(team: Team, user: User) -> list[Run]:
+    """Adds those that the team does not have."""
+    present = set(
+        Run.objects.filter(team=team, title__in=[one.title for one in EXAMPLES]).values_list("title", flat=True)
+    )
+    return [_load(team, user, example) for example in EXAMPLES if example.title not in present]
+
+
+@transaction.atomic
+def _load(team: Team, user: User, example: Example) -> Run:
+    names = [*example.files, *example.profiles]
+    files = [(Path(name).name, ContentFile((DATA / name).read_bytes())) for name in names]
+    run = create_run(team, user, files, example.title, example.options)
+    for name, attach in example.profiles.items():
+        run.files.filter(path=Path(name).name).update(answers=to_json(FileAnswers(attach=attach)))
+    return run

@@ -1,0 +1,25 @@
+"""What each kind of report hands back to the job, besides filling in the Report itself."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from dashboard.catalog.models import Operator
+from hwmodel.devices import Device, find_device
+
+
+@dataclass(frozen=True)
+class Answer:
+    devices: list[str]
+    inputs: dict[str, object]  # what else the result depends on, copied so that the report stands alone
+    keywords: list[str]
+    store_rows: Callable[[], list[Operator]] = field(default=list)  # runs once the report is saved
+
+
+def device_label(name: str | None, own_devices: list[Device]) -> str:
+    """One name for a device, however each tool spells it."""
+    device = find_device(name, own_devices)
+    return device.name if device else (name or "")
+
+
+def figures_of(names: Iterable[str], own_devices: list[Device]) -> list[Device]:
+    return [device for name in names if (device := find_device(name, own_devices))]

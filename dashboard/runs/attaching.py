@@ -1,0 +1,33 @@
+"""Which of a run's profiles belong to which shape and configuration. The user says so; time never decides."""
+
+from attribution.errors import InputError
+from attribution.hardware.inputs import Attachment
+from attribution.readers.counters.msprof_op import join_parts
+from attribution.records.launch_table import LaunchTable
+from attribution.records.profile import Profile
+from dashboard.runs.intake import stem_of
+from dashboard.runs.options import answers_of
+from dashboard.runs.reading import ReadFile
+
+
+def attachments_of(files: list[ReadFile]) -> list[Attachment]:
+    tables = {stem_of(read.file.path): read.record for read in files if isinstance(read.record, LaunchTable)}
+    answers = {read.file.path: answers_of(read.file).attach for read in files}
+    # A folder of `msprof op` files is one profile, attached through any of its files.
+    by_folder = {path.rpartition("/")[0]: attach for path, attach in answers.items() if attach}
+    attachments = []
+    for name, record in join_parts((read.file.path, read.record) for read in files):
+        attach = answers[name] if name in answers else by_folder.get(name)
+        if attach is None or not isinstance(record, Profile):
+            continue
+        table = _table_for(name, tables) if attach.role == "table" else None
+        attachments.append(Attachment(record, attach.role, attach.shape, attach.workload, attach.config, table))
+    return attachments
+
+
+def _table_for(name: str, tables: dict[str, LaunchTable]) -> LaunchTable:
+    if len(tables) == 1:
+        return next(iter(tables.values()))
+    if stem_of(name) not in tables:
+        raise InputError(f"{name}: add {stem_of(name)}.config.csv, with the ID and the parameters of each launch.")
+    return tables[stem_of(name)]

@@ -1,0 +1,66 @@
+"""Deleting a run, or one of its files, together with the bytes that nothing else uses."""
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import ProtectedError
+
+from attribution.errors import InputError
+from dashboard.catalog.models import Shape
+from dashboard.jobs.models import Job
+from dashboard.runs.intake import reanalyse
+from dashboard.runs.models import Run, RunFile, Upload
+from dashboard.runs.signals import run_deleted
+from dashboard.teams import audit
+from dashboard.teams.models import User
+
+
+@transaction.atomic
+def delete_run(run: Run, user: User | None) -> None:
+    """Its reports and their share links go with it. A report that a submitted manual cites keeps the run alive."""
+    run = Run.objects.select_for_update().get(id=run.id)
+    folders = [report.folder for report in run.reports.only("id", "run")]
+    upload_ids = list(run.files.values_list("upload", flat=True))
+    operator_ids = set(run.operators.values_list("id", flat=True))
+    Job.objects.filter(subject=run.id).delete()
+    try:
+        run.delete()
+    except ProtectedError as error:
+        citing = ", ".join(sorted({f"“{citation}”" for citation in error.protected_objects}))
+        raise InputError(
+            f"This run is evidence in {citing}. An owner can delete the manual, and then the run."
+        ) from error
+    Shape.objects.filter(team=run.team_id, results=None).delete()
+    _remove_after_commit([*folders, *_drop_unused(upload_ids)])
+    audit.record(run.team, user, "deleted the run", run.title)
+    run_deleted.send(Run, team_id=run.team_id, operator_ids=operator_ids)
+
+
+@transaction.atomic
+def remove_file(file: RunFile, user: User | None) -> None:
+    """Earlier reports stay as they are."""
+    file.delete()
+    _remove_after_commit(_drop_unused([file.upload_id]))
+    audit.record(file.team, user, "removed the file", f"{file.path} from {file.run.title}")
+    reanalyse(file.run)
+
+
+def _drop_unused(upload_ids: Iterable[UUID]) -> list[Path]:
+    unused = Upload.objects.filter(id__in=upload_ids, run_files=None)
+    paths = [path for upload in unused for path in (Path(upload.file.path), upload.cache_folder)]
+    unused.delete()
+    return paths
+
+
+def _remove_after_commit(paths: list[Path]) -> None:
+    def remove() -> None:
+        for path in paths:
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink(missing_ok=True)
+
+    transaction.on_commit(remove, robust=True)

@@ -1,0 +1,82 @@
+"""Forms about a run as a whole."""
+
+from typing import Any
+from uuid import UUID
+
+import msgspec
+from django import forms
+from django.forms.renderers import BaseRenderer
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from attribution.readers.options import ReadOptions
+from attribution.records.column import Column
+from attribution.records.values import Config, identity, show_value
+from dashboard.catalog.lookup import team_devices
+from hwmodel.devices import catalogue
+
+DTYPES = ["fp16", "bf16", "fp32", "tf32", "fp64", "fp8", "int8"]
+MOST_CHOICES = 500
+
+
+class Suggesting(forms.TextInput):
+    """Free text, with suggestions."""
+
+    suggestions: list[str] = []
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: BaseRenderer | None = None) -> SafeString:
+        list_id = f"{name}-suggestions"
+        box = super().render(name, value, {**(attrs or {}), "list": list_id, "autocomplete": "off"}, renderer)
+        options = format_html_join("", '<option value="{}">', ((text,) for text in self.suggestions))
+        return format_html('{}<datalist id="{}">{}</datalist>', box, list_id, options)
+
+
+def suggesting(label: str, suggestions: list[str], placeholder: str = "", **options: Any) -> forms.CharField:
+    widget = Suggesting({"placeholder": placeholder})
+    widget.suggestions = suggestions
+    return forms.CharField(label=label, required=False, max_length=200, widget=widget, **options)
+
+
+def device_names(team_id: UUID) -> list[str]:
+    return list(dict.fromkeys(device.name for device in (*team_devices(team_id), *catalogue())))
+
+
+class RunForm(forms.Form):
+    """What logs often leave out."""
+
+    def __init__(self, team_id: UUID, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields = {
+            "title": suggesting("Name", [], "From the files"),
+            "device": suggesting("Device", device_names(team_id), "From the files"),
+            "operator": suggesting("Operator", ["matmul", "conv2d", "attention"], "From the files"),
+            "dtype": suggesting("Data type", DTYPES, "From the files"),
+            "complete": forms.BooleanField(
+                label="The sweep is complete",
+                help_text="Configurations that are absent cannot be built.",
+                required=False,
+            ),
+        }
+
+    def read_options(self, base: ReadOptions) -> ReadOptions:
+        named = {name: self.cleaned_data[name] or None for name in ("device", "operator", "dtype")}
+        return msgspec.structs.replace(base, complete=self.cleaned_data["complete"], **named)
+
+
+class BaselineForm(forms.Form):
+    """One choice per parameter. Fields are numbered, since a parameter's name can be any text."""
+
+    def __init__(self, params: dict[str, Column], current: Config, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.names = {f"p{number}": name for number, name in enumerate(params)}
+        for field, name in self.names.items():
+            choices = [(identity(level), show_value(level)) for level in params[name].levels[:MOST_CHOICES]]
+            only = choices[0][0] if len(choices) == 1 else ""
+            initial = identity(current[name]) if name in current else only
+            self.fields[field] = forms.ChoiceField(
+                label=name, choices=[("", "–"), *choices], initial=initial, required=False
+            )
+
+    def config(self) -> Config:
+        chosen = {name: self.cleaned_data[field] for field, name in self.names.items()}
+        return {name: msgspec.json.decode(text) for name, text in chosen.items() if text}

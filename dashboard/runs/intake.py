@@ -1,0 +1,137 @@
+"""Taking files in. Nothing is parsed here: the bytes are stored, and a job is asked for."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from attribution.errors import InputError
+from attribution.readers import limits
+from dashboard.jobs.queue import enqueue
+from dashboard.runs.models import Run, RunFile, Upload
+from dashboard.runs.options import RunOptions, to_json
+from dashboard.teams.models import Team, User
+
+NamedFile = tuple[str, "File[Any]"]  # the path relative to what the user dropped, and the content
+PATH_LENGTH = 500
+
+
+def create_run(
+    team: Team, author: User | None, files: Sequence[NamedFile], title: str = "", options: RunOptions | None = None
+) -> Run:
+    stored = store_files(team, files)
+    title = printable(title).strip()[:200] or _default_title([path for path, _ in stored])
+    with transaction.atomic():
+        run = Run.objects.create(team=team, author=author, title=title, options=to_json(options or RunOptions()))
+        if link_files(run, stored):
+            reanalyse(run)
+    return run
+
+
+def add_files(run: Run, files: Sequence[NamedFile]) -> int:
+    """Returns how many were new: the same bytes again change nothing."""
+    stored = store_files(run.team, files)
+    with transaction.atomic():
+        added = link_files(run, stored)
+        if added:
+            reanalyse(run)
+    return added
+
+
+def reanalyse(run: Run, options: RunOptions | None = None) -> None:
+    """Call after any change to a run's files or answers."""
+    changed = {} if options is None else {"options": to_json(options)}
+    with transaction.atomic():
+        Run.objects.filter(id=run.id).update(revision=F("revision") + 1, updated=timezone.now(), **changed)
+        enqueue("analyse_run", run.team_id, run.id)
+    run.refresh_from_db()
+
+
+def reanalyse_many(runs: Iterable[Run]) -> None:
+    for run in runs:
+        reanalyse(run)
+
+
+def store_files(team: Team, files: Sequence[NamedFile]) -> list[tuple[str, Upload]]:
+    for path, file in files:
+        if file.size > limits.FILE_BYTES:
+            raise limits.OverLimit(path, limits.FILE_BYTES, "for one file")
+    return [(_tidy(path), store_upload(team, file)) for path, file in files]
+
+
+def store_upload(team: Team, file: "File[Any]") -> Upload:
+    """The bytes are safely on disk before any row names them."""
+    digest = hashlib.sha256()
+    for chunk in file.chunks():
+        digest.update(chunk)
+    if known := Upload.objects.filter(team=team, sha256=digest.hexdigest()).first():
+        return known
+    name = f"uploads/{team.id}/{uuid.uuid4()}"
+    try:
+        default_storage.save(name, file)
+        with default_storage.open(name) as saved:
+            os.fsync(saved.fileno())
+        fields = {"size": file.size, "file": name}
+        upload, created = Upload.objects.get_or_create(team=team, sha256=digest.hexdigest(), defaults=fields)
+    except BaseException:
+        default_storage.delete(name)
+        raise
+    if not created:
+        default_storage.delete(name)
+    return upload
+
+
+def link_files(run: Run, stored: Sequence[tuple[str, Upload]]) -> int:
+    """Equal bytes in two folders are two files, since a folder can be a step or a profile of its own."""
+    Run.objects.select_for_update().filter(id=run.id).first()
+    held = list(run.files.values_list("path", "upload"))
+    seen = {(PurePosixPath(path).parent, upload_id) for path, upload_id in held}
+    taken = {path for path, _ in held}
+    added = 0
+    for path, upload in stored:
+        if (place := (PurePosixPath(path).parent, upload.id)) not in seen:
+            seen.add(place)
+            taken.add(RunFile.objects.create(team=run.team, run=run, upload=upload, path=_unused(path, taken)).path)
+            added += 1
+    if len(held) + added > limits.MEMBERS:
+        raise InputError(f"A run holds at most {limits.MEMBERS:,} files. Start another run.")
+    return added
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _tidy(path: str) -> str:
+    parts = [part for part in printable(path).replace("\\", "/").split("/") if part.strip(". ")]
+    return "/".join(parts)[-(PATH_LENGTH - 20) :] or "unnamed"
+
+
+def _unused(path: str, taken: set[str]) -> str:
+    """Other bytes under a name that the run already has are marked as a file manager marks a copy."""
+    folder, slash, name = path.rpartition("/")
+    stem, dot, extension = name.partition(".")
+    copy = 1
+    while path in taken:
+        copy += 1
+        path = f"{folder}{slash}{stem} ({copy}){dot}{extension}"
+    return path
+
+
+def stem_of(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0] or path
+
+
+def _default_title(paths: list[str]) -> str:
+    tops = list(dict.fromkeys(stem_of(path.partition("/")[0]) for path in paths))
+    shared = os.path.commonprefix(tops).rstrip("-_ ")
+    title = shared if len(shared) >= 3 or len(tops) < 2 else f"{tops[0]} and {len(tops) - 1} more"
+    return title[:200] or "Untitled run"

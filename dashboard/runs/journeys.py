@@ -1,0 +1,29 @@
+"""Profiles and tables of steps to a stored journey."""
+
+import msgspec
+
+from attribution.journey.build import build_journey
+from attribution.journey.results import SCHEMA_VERSION
+from attribution.readers.counters.msprof_op import join_parts
+from dashboard.catalog.lookup import team_devices
+from dashboard.jobs.queue import Progress
+from dashboard.runs.answer import Answer, device_label, figures_of
+from dashboard.runs.models import Report
+from dashboard.runs.options import options_of, to_json
+from dashboard.runs.reading import READING_SHARE, ReadFile
+
+
+def answer_journey(report: Report, files: list[ReadFile], progress: Progress) -> Answer:
+    progress(READING_SHARE, "Comparing the steps")
+    stated = options_of(report.run)
+    options = msgspec.structs.replace(stated.journey, device=stated.journey.device or stated.read.device)
+    own_devices = team_devices(report.team_id)
+    journey = build_journey(join_parts((read.file.path, read.record) for read in files), options)
+    report.kind, report.schema_version = Report.Kind.JOURNEY, SCHEMA_VERSION
+    report.headline, report.summary = journey.summary.headline, to_json(journey.summary)
+    (report.folder / "details").mkdir(parents=True)
+    for key, detail in journey.details().items():
+        (report.folder / "details" / f"{key}.json").write_bytes(msgspec.json.encode(detail))
+    named = {getattr(read.record, "device", None) or options.device for read in files}
+    devices = sorted({device_label(name, own_devices) for name in named if name})
+    return Answer(devices, {"devices": figures_of(devices, own_devices)}, [])

@@ -1,0 +1,66 @@
+"""What the user says about a run and its files, and what Retrotune understood of them. Stored as JSON text."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from attribution.journey.options import JourneyOptions
+from attribution.readers.options import ReadOptions
+from attribution.records.values import Config
+from dashboard.runs.models import Run, RunFile
+
+
+class RunOptions(msgspec.Struct, frozen=True, omit_defaults=True):
+    baseline: Config | None = None
+    read: ReadOptions = ReadOptions()  # for every file; a file's own answers win
+    journey: JourneyOptions = JourneyOptions()
+
+
+class Attach(msgspec.Struct, frozen=True):
+    """What a profile is a profile of."""
+
+    role: Literal["before", "after", "config", "table"]
+    shape: Config = {}
+    workload: str | None = None  # only where the shape alone does not tell workloads apart
+    config: Config = {}
+
+
+class FileAnswers(msgspec.Struct, frozen=True, omit_defaults=True):
+    read: ReadOptions = ReadOptions()
+    attach: Attach | None = None
+
+
+class Question(msgspec.Struct, frozen=True):
+    option: str
+    choices: list[str]
+    preview: list[list[str]]
+
+
+class Understood(msgspec.Struct, frozen=True, omit_defaults=True):
+    title: str = ""  # the format's
+    facts: dict[str, Any] = {}  # what `inspect` prints
+    message: str = ""  # why the file was refused, or the question
+    question: Question | None = None
+    fingerprint: str | None = None
+
+
+def to_json(record: object) -> str:
+    return msgspec.json.encode(record).decode()
+
+
+def options_of(run: Run) -> RunOptions:
+    return msgspec.json.decode(run.options, type=RunOptions)
+
+
+def answers_of(file: RunFile) -> FileAnswers:
+    return msgspec.json.decode(file.answers, type=FileAnswers)
+
+
+def understood_of(file: RunFile) -> Understood:
+    return msgspec.json.decode(file.understood, type=Understood)
+
+
+def layered(*layers: ReadOptions) -> ReadOptions:
+    """Whatever a later layer states replaces the earlier ones' answer."""
+    stated = {name: value for layer in layers for name, value in msgspec.to_builtins(layer).items()}
+    return msgspec.convert(stated, ReadOptions)

@@ -1,0 +1,72 @@
+"""What the top of a run's pages has to tell the reader."""
+
+from dataclasses import dataclass
+
+from django import template
+from django.http import HttpRequest
+
+from dashboard.catalog.lookup import team_devices
+from dashboard.jobs.models import Job
+from dashboard.jobs.queue import latest_job
+from dashboard.runs.forms import device_names
+from dashboard.runs.models import Report, Run, RunFile
+from dashboard.runs.options import Understood, understood_of
+from dashboard.teams.access import may
+from dashboard.teams.models import Role
+from hwmodel.devices import find_device, similar_devices
+
+register = template.Library()
+MOST_PROBLEMS = 3
+
+
+@dataclass(frozen=True)
+class DeviceQuestion:
+    unknown: str  # the name that the files gave, if any
+    choices: list[str]
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    job: Job | None
+    can_edit: bool
+    file_count: int
+    problems: list[tuple[RunFile, Understood]]
+    unattached: list[RunFile]
+    only_log: tuple[RunFile, Understood] | None
+    device_question: DeviceQuestion | None
+
+
+@register.simple_tag
+def run_status(request: HttpRequest, run: Run, report: Report | None = None) -> RunStatus:
+    files = run.files.exclude(state=RunFile.State.UNPACKED)
+    troubled = files.filter(state__in=[RunFile.State.QUESTION, RunFile.State.REFUSED]).order_by("state", "created")
+    current = bool(report) and report is not None and report.id == run.current_report_id
+    tuned = current and report is not None and report.kind == Report.Kind.RETROSPECTIVE
+    logs = list(files.filter(understood__contains='"kind":"trials"')[:2]) if tuned else []
+    return RunStatus(
+        job=latest_job(run.id),
+        can_edit=may(request, run, Role.EDITOR),
+        file_count=files.count(),
+        problems=[(file, understood_of(file)) for file in troubled[:MOST_PROBLEMS]] if current else [],
+        unattached=_unattached(run) if tuned else [],
+        only_log=(logs[0], understood_of(logs[0])) if len(logs) == 1 else None,
+        device_question=_device_question(run) if tuned else None,
+    )
+
+
+def _unattached(run: Run) -> list[RunFile]:
+    profiles = list(run.files.filter(understood__contains='"kind":"profile"').only("run", "path", "answers")[:200])
+    folders = {file.path.rpartition("/")[0] for file in profiles if '"attach"' in file.answers} - {""}
+    loose = [
+        file for file in profiles if '"attach"' not in file.answers and file.path.rpartition("/")[0] not in folders
+    ]
+    return loose[:MOST_PROBLEMS]
+
+
+def _device_question(run: Run) -> DeviceQuestion | None:
+    own, named = team_devices(run.team_id), run.devices.splitlines()
+    # One answer for the whole run would pool the trials of different devices.
+    if len(named) > 1 or (named and find_device(named[0], own)):
+        return None
+    likely = [device.name for device in similar_devices(named[0], own)] if named else []
+    return DeviceQuestion("".join(named), list(dict.fromkeys([*likely, *device_names(run.team_id)])))

@@ -1,0 +1,53 @@
+"""Choosing the configuration that gains are measured from."""
+
+from uuid import UUID
+
+import msgspec
+from django.core.exceptions import BadRequest
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import urlencode
+
+from attribution.records.store import load_trials
+from attribution.records.values import Config
+from attribution.results import Summary
+from dashboard.runs.forms import BaselineForm
+from dashboard.runs.intake import reanalyse
+from dashboard.runs.models import Report, Run
+from dashboard.runs.options import options_of
+from dashboard.teams.access import fetch
+from dashboard.teams.models import Role
+
+
+def baseline(request: HttpRequest, id: UUID) -> HttpResponse:
+    run = fetch(request, Run, id, Role.EDITOR)
+    if "baseline" in request.POST:
+        return _choose(request, run, _posted_config(request.POST["baseline"]))
+    report = run.current_report
+    if report is None or report.kind != Report.Kind.RETROSPECTIVE:
+        return redirect(run)
+    params = load_trials(report.folder / "trials").params
+    form = BaselineForm(params, options_of(run).baseline or {}, request.POST or None)
+    if form.is_valid():
+        return _choose(request, run, form.config())
+    offers = msgspec.json.decode(report.summary, type=Summary).baseline_offers
+    context = {"run": run, "form": form, "chosen": options_of(run).baseline, "operators": run.operators.all()[:2]}
+    context["offers"] = [(offer, msgspec.json.encode(offer.params).decode()) for offer in offers]
+    return render(request, "runs/baseline.html", context)
+
+
+def _posted_config(text: str) -> Config:
+    try:
+        return msgspec.json.decode(text, type=Config)
+    except msgspec.DecodeError as error:
+        raise BadRequest("The baseline must be a JSON object.") from error
+
+
+def _choose(request: HttpRequest, run: Run, config: Config) -> HttpResponse:
+    with transaction.atomic():
+        if config and request.POST.get("remember") and run.operators.count() == 1:
+            run.operators.update(baseline=config)
+        reanalyse(run, msgspec.structs.replace(options_of(run), baseline=config or None))
+    shape = request.POST.get("shape") or request.GET.get("shape")
+    return redirect(run.get_absolute_url() + (f"?{urlencode({'shape': shape})}" if shape else ""))

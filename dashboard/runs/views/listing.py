@@ -1,0 +1,57 @@
+"""The team's runs."""
+
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from dashboard.catalog.models import Operator
+from dashboard.jobs.models import Job
+from dashboard.runs.intake import printable
+from dashboard.runs.models import Report, Run
+from dashboard.teams.access import current_membership
+
+PAGE_SIZE = 30
+MOST_FILTER_CHOICES = 300
+SHOWN = ["title", "updated", "devices", "author__username"]
+SHOWN_OF_REPORT = ["kind", "headline", "speedup", "workload_count", "trial_count"]
+
+
+def runs(request: HttpRequest) -> HttpResponse:
+    membership = current_membership(request)
+    if membership is None:
+        return redirect("team-new")
+    everything = Run.objects.filter(team=membership.team_id)
+    query = {name: printable(request.GET.get(name, "")).strip() for name in ("q", "operator", "device", "kind")}
+    ids = _filtered(everything, query).order_by("-updated").values_list("id", flat=True)
+    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    device_lines = everything.values_list("devices", flat=True).distinct()[:MOST_FILTER_CHOICES]
+    operators = Operator.objects.filter(team=membership.team_id).order_by("slug")
+    context = {
+        "page": page,
+        "rows": _rows(list(page)),
+        "query": query,
+        "filtered": any(query.values()),
+        "operators": operators.values_list("slug", "name")[:MOST_FILTER_CHOICES],
+        "devices": sorted({name for lines in device_lines for name in lines.splitlines()}),
+        "kinds": Report.Kind.choices,
+    }
+    context["working"] = any(job and job.pending for _, job in context["rows"])
+    return render(request, "runs/list.html", context)
+
+
+def _filtered(runs: QuerySet[Run], query: dict[str, str]) -> QuerySet[Run]:
+    for word in query["q"].split()[:10]:
+        runs = runs.filter(Q(title__icontains=word) | Q(search_text__icontains=word))
+    lookups = {"operator": "operators__slug", "device": "devices__contains", "kind": "current_report__kind"}
+    return runs.filter(**{lookup: query[name] for name, lookup in lookups.items() if query[name]})
+
+
+def _rows(ids: list[UUID]) -> list[tuple[Run, Job | None]]:
+    shown = [*SHOWN, *(f"current_report__{name}" for name in SHOWN_OF_REPORT)]
+    runs = Run.objects.select_related("current_report", "author").only(*shown).in_bulk(ids)
+    jobs = Job.objects.filter(subject__in=ids).exclude(state=Job.State.REPLACED).only("subject", "state")
+    latest = {job.subject: job for job in jobs.order_by("created")}
+    return [(runs[id], latest.get(id)) for id in ids if id in runs]

@@ -1,0 +1,72 @@
+"""Dropping files, for a new run or an existing one."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from attribution.errors import InputError
+from attribution.readers import limits
+from attribution.readers.options import ReadOptions
+from dashboard.runs.forms import RunForm
+from dashboard.runs.intake import NamedFile, add_files, create_run
+from dashboard.runs.models import Run
+from dashboard.runs.options import RunOptions
+from dashboard.teams.access import current_team, fetch
+from dashboard.teams.models import Role, User
+
+DROP_LIMITS = {"bytes": limits.FILE_BYTES, "files": settings.DATA_UPLOAD_MAX_NUMBER_FILES}
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    team = current_team(request, Role.EDITOR)
+    if request.method != "POST":
+        return render(request, "runs/upload.html", {"form": RunForm(team.id), "limits": DROP_LIMITS})
+    form = RunForm(team.id, request.POST)
+    try:
+        if not form.is_valid():
+            raise InputError(" ".join(f"{field.label}: {field.errors[0]}" for field in form if field.errors))
+        assert isinstance(request.user, User)
+        options = RunOptions(read=form.read_options(ReadOptions()))
+        run = create_run(team, request.user, posted_files(request), form.cleaned_data["title"], options)
+    except InputError as error:
+        return _refused(request, error, request.path)
+    return _accepted(request, run)
+
+
+@require_POST
+def add(request: HttpRequest, id: UUID) -> HttpResponse:
+    run = fetch(request, Run, id, Role.EDITOR)
+    try:
+        if not add_files(run, posted_files(request)):
+            messages.info(request, "This run already has those files, so nothing changed.")
+    except InputError as error:
+        return _refused(request, error, run.get_absolute_url())
+    return _accepted(request, run)
+
+
+def posted_files(request: HttpRequest) -> list[NamedFile]:
+    """Django drops a file's folder, so relative paths come in a field of their own."""
+    files, paths = request.FILES.getlist("files"), request.POST.getlist("paths")
+    if not files:
+        raise InputError("Choose at least one file.")
+    names = paths if len(paths) == len(files) else [file.name or "" for file in files]
+    return list(zip(names, files, strict=True))
+
+
+def _from_script(request: HttpRequest) -> bool:
+    return not request.accepts("text/html")
+
+
+def _accepted(request: HttpRequest, run: Run) -> HttpResponse:
+    return JsonResponse({"url": run.get_absolute_url()}) if _from_script(request) else redirect(run)
+
+
+def _refused(request: HttpRequest, error: InputError, back: str) -> HttpResponse:
+    if _from_script(request):
+        return JsonResponse({"detail": str(error)}, status=400)
+    messages.error(request, str(error))
+    return redirect(back)
