@@ -30,7 +30,7 @@ class Analyst:
     """Holds what the workloads of a run share."""
 
     def __init__(self, workloads: Workloads, options: AnalysisOptions) -> None:
-        self._trials = workloads.trials
+        self._workloads = workloads
         self._provenance = workloads.trials.provenance
         self._separation = Separation(workloads)
         self.explainer = Explainer(workloads, options.hardware)
@@ -83,7 +83,7 @@ class Analyst:
     def _surrogate(self) -> "Surrogate":
         from attribution.surrogate.model import Surrogate
 
-        return Surrogate(self._trials)
+        return Surrogate(self._workloads)
 
 
 def _describe(workload: Workload, baseline: Baseline | None) -> WorkloadDetail:

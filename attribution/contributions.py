@@ -88,13 +88,13 @@ def _estimate(mixes: Mixes, log_time: Floats, surrogate: "Surrogate") -> Split:
     from attribution.experiments import next_runs, trust
 
     missing = np.flatnonzero(mixes.missing)
-    belief = surrogate.belief(mixes.workload.row, [mixes.config(mix) for mix in missing])
+    belief = surrogate.belief(mixes.workload, [mixes.config(mix) for mix in missing])
     runs = mixes.may_run.copy()
     runs[missing], log_time[missing] = np.maximum(belief.chance, LEAST_CHANCE), belief.mean
     weights = mixes.weights_for(runs)
     weights = mixes.weights if weights is None else weights
     gain, spread = float(log_time[0] - log_time[-1]), belief.spread(weights[:, missing])
-    suggested = next_runs(belief, weights[:, missing], mixes.names, gain)
+    suggested = next_runs(belief, mixes, runs, weights)
     return Split(mixes, log_time, runs, weights, spread, trust(spread, gain), suggested)
 
 

@@ -1,35 +1,81 @@
-"""The surrogate of a run: fitted on first use, once for each operator, device and parameter space."""
+"""The surrogate of a run: fitted on first use, once for each operator, dtype, device and set of parameters."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from attribution.records.trials import Trials
 from attribution.records.values import Config
 from attribution.surrogate.belief import Belief
+from attribution.surrogate.fit import Fit, fit_pool
+from attribution.surrogate.nearby import neighbourhood
+from attribution.surrogate.pool import UNSEEN, Pool, pool_of, spaces_of
+from attribution.surrogate.posterior import Posterior
+from attribution.workloads import Indices, Space, Workload, Workloads
+
+# An exact process is cubic, so a large pool is cut into blocks of whole workloads, smaller the larger it is.
+WHOLE_POOL = 2000
+BLOCKS = [(12_000, 1500), (60_000, 700), (np.inf, 350)]
+NEIGHBOURS = 700
+MOST_KEPT = 4  # models whose factors stay in memory
+
+
+class Model:
+    """One pool and its fit."""
+
+    def __init__(self, pool: Pool, fit: Fit) -> None:
+        self.pool, self.fit = pool, fit
+        self._kept: tuple[int, Posterior] | None = None
+
+    def belief(self, workload: int, shape: Config, configs: Sequence[Config]) -> Belief:
+        if not self.has_block(workload):
+            return self.local_belief(workload, shape, configs, NEIGHBOURS)
+        block = int(self._blocks[workload])
+        if not self._kept or self._kept[0] != block:
+            first, end = self.pool.bounds[self._blocks.searchsorted([block, block + 1])]
+            self._kept = block, Posterior(self.fit, self.pool, self.pool.running(np.arange(first, end)))
+        return self._kept[1].belief(workload, shape, configs)
+
+    def local_belief(self, workload: int, shape: Config, configs: Sequence[Config], neighbours: int) -> Belief:
+        rows = neighbourhood(self.pool, self.fit.encoder, shape, configs, neighbours)
+        return Posterior(self.fit, self.pool, rows).belief(workload, shape, configs)
+
+    def has_block(self, workload: int) -> bool:
+        """Whether one factorisation serves every question about the workload."""
+        counts = self.pool.ran_counts
+        return self._total <= WHOLE_POOL or (workload != UNSEEN and 0 < counts[workload] <= NEIGHBOURS)
+
+    @cached_property
+    def _total(self) -> int:
+        return int(self.pool.ran_counts.sum())
+
+    @cached_property
+    def _blocks(self) -> Indices:
+        """Each workload's block. A workload too large for one ends the block before it and stands alone."""
+        counts = self.pool.ran_counts
+        if self._total <= WHOLE_POOL:
+            return np.zeros(len(counts), dtype=np.intp)
+        size = next(size for most, size in BLOCKS if self._total <= most)
+        even = (counts.cumsum() - counts / 2) * np.ceil(self._total / size) // (self._total + 1)
+        large = counts > NEIGHBOURS
+        return np.append(0, (np.diff(even) > 0) | large[1:] | large[:-1]).cumsum()
 
 
 class Surrogate:
-    def __init__(self, trials: Trials) -> None:
-        self._trials = trials
-        self._columns = [*trials.shape.values(), *trials.params.values()]
-        self._rows = np.flatnonzero(trials.ran)[:1500]
-        self._inputs = np.column_stack([c.codes[self._rows] / len(c.levels) for c in self._columns])
-        self._times = np.log(trials.time_us[self._rows])
-        self._inverse = np.linalg.inv(_kernel(self._inputs, self._inputs) + 0.01 * np.eye(len(self._rows)))
+    def __init__(self, workloads: Workloads) -> None:
+        self._workloads = workloads
+        self.spaces = spaces_of(workloads)
+        self._fits: dict[Space, Fit] = {}
+        self._models: dict[Space, Model] = {}
 
-    def belief(self, row: int, configs: Sequence[Config]) -> Belief:
-        """About `configs` on the workload that the trial `row` belongs to."""
-        shape = [c.codes[row] / len(c.levels) for c in self._trials.shape.values()]
-        params = self._trials.params.items()
-        inputs = np.array(
-            [shape + [(c.code_of(one.get(n)) or 0) / len(c.levels) for n, c in params] for one in configs]
-        )
-        cross = _kernel(inputs, self._inputs)
-        mean = self._times.mean() + cross @ self._inverse @ (self._times - self._times.mean())
-        covariance = _kernel(inputs, inputs) - cross @ self._inverse @ cross.T + 0.01 * np.eye(len(inputs))
-        return Belief(list(configs), mean, covariance, np.ones(len(inputs)))
+    def belief(self, workload: Workload, configs: Sequence[Config]) -> Belief:
+        place = int(self.spaces[workload.space].searchsorted(workload.index))
+        return self.model(workload.space).belief(place, workload.shape, configs)
 
-
-def _kernel(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.exp(left @ right.T - (left**2).sum(axis=1)[:, None] / 2 - (right**2).sum(axis=1) / 2)
+    def model(self, space: Space) -> Model:
+        """The space must hold a trial that ran."""
+        if space not in self._models:
+            pool = pool_of(self._workloads, self.spaces[space])
+            self._fits[space] = self._fits.get(space) or fit_pool(pool)
+            self._models = dict([*self._models.items(), (space, Model(pool, self._fits[space]))][-MOST_KEPT:])
+        return self._models[space]

@@ -27,3 +27,4 @@ class NextRuns(msgspec.Struct, frozen=True):
     settles: list[Settles]
     trust_after: Trust
     unmeasured: int  # mixes that nobody has run, these included
+    faster_chance: float = 0  # that one of them beats the best

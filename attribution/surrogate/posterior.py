@@ -1,0 +1,56 @@
+"""A fit, conditioned exactly on some of its pool's trials."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import lapack
+
+from attribution.records.trials import Floats
+from attribution.records.values import Config
+from attribution.surrogate.belief import Belief
+from attribution.surrogate.fit import Fit, Process
+from attribution.surrogate.kernel import JITTER, factorise
+from attribution.surrogate.points import Points
+from attribution.surrogate.pool import Pool
+from attribution.workloads import Indices
+
+TAIL_VARIANCE = 2  # of Student's t with 4 degrees of freedom, over its scale's square
+FEW_TRIALS = 20  # settings learnt from few trials fit them too well: variances grow by 1 + FEW_TRIALS / trials
+
+
+class Posterior:
+    def __init__(self, fit: Fit, pool: Pool, rows: Indices) -> None:
+        points, log_time = fit.encoder.of_rows(pool, rows), pool.log_time(rows)
+        at = np.minimum(np.searchsorted(fit.rows, rows), len(fit.rows) - 1)
+        fitted = np.take(fit.rows, at) == rows
+        self._fit = fit
+        self._experts = [_Expert(one, points, log_time, np.where(fitted, one.doubt[at], 1)) for one in fit.processes]
+
+    def belief(self, workload: int, shape: Config, configs: Sequence[Config]) -> Belief:
+        """The mean and covariance of an even mixture of the processes."""
+        points = self._fit.encoder.of_configs(workload, shape, configs)
+        means, covariances = zip(*(expert.predict(points) for expert in self._experts), strict=True)
+        mean = np.mean(means, axis=0)
+        apart = np.array(means) - mean
+        covariance = (sum(covariances) + apart.T @ apart) / len(means) * (1 + FEW_TRIALS / len(self._fit.rows))
+        chance = self._fit.chance.of(points) if self._fit.chance else np.ones(len(points))
+        return Belief(list(configs), mean, covariance, chance)
+
+
+class _Expert:
+    def __init__(self, process: Process, points: Points, log_time: Floats, doubt: Floats) -> None:
+        self._frame, self._kernel = process.frame, process.kernel
+        mean, self._design = self._frame.view(points)
+        prior = self._kernel.between(self._design, self._design)
+        self._factor = factorise(prior, self._kernel.noise(self._design) * doubt)
+        self._pull = self._whiten((log_time - mean) / self._frame.unit)
+
+    def predict(self, points: Points) -> tuple[Floats, Floats]:
+        mean, design = self._frame.view(points)
+        shared = self._whiten(self._kernel.between(design, self._design).T)
+        covariance = self._kernel.between(design, design) - shared.T @ shared
+        covariance += np.diag(TAIL_VARIANCE * self._kernel.noise(design) + JITTER)
+        return mean + self._frame.unit * self._pull @ shared, self._frame.unit**2 * covariance
+
+    def _whiten(self, columns: Floats) -> Floats:
+        return lapack.dtrtrs(self._factor, columns, lower=True)[0]
