@@ -12,7 +12,7 @@ from attribution.noise import DRIFT
 from attribution.records.trials import Floats
 from attribution.results import Contribution, Interaction, SplitBasis
 from attribution.surrogate.results import Z90, NextRuns, Trust
-from attribution.weights import pair_weights
+from attribution.weights import pair_weights, sampling_variance
 
 if TYPE_CHECKING:
     from attribution.surrogate.model import Surrogate
@@ -104,4 +104,6 @@ def _deviations(split: Split) -> Floats:
     se = mixes.workload.se[mixes.index]
     se = se if split.spread is None else np.nan_to_num(se)
     variance = split.weights**2 @ np.where(np.isfinite(mixes.log_time), se**2 + DRIFT**2 / 2, 0)
+    if mixes.paths is not None:
+        variance += sampling_variance(mixes.members, mixes.paths, split.runs, split.log_time)
     return np.sqrt(variance if split.spread is None else variance + split.spread**2)

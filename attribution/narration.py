@@ -3,9 +3,10 @@
 import math
 from typing import TYPE_CHECKING
 
+from attribution.bars import Bar, bars_of
 from attribution.figures import count, duration, factor, number, percent, ratio
 from attribution.records.values import Config, show_value
-from attribution.results import Contribution, Interaction, Summary, WorkloadDetail
+from attribution.results import Interaction, Summary, WorkloadDetail
 
 if TYPE_CHECKING:
     from attribution.baseline import Located
@@ -146,7 +147,7 @@ def _best_alone(detail: WorkloadDetail, time_us: float | None, clock: Clock) -> 
 
 
 def _credit(detail: WorkloadDetail) -> str:
-    parts = detail.contributions
+    parts = bars_of(detail)
     if not parts:
         return ""
     if detail.trust == "unreliable":
@@ -154,9 +155,13 @@ def _credit(detail: WorkloadDetail) -> str:
     if len(parts) == 1:
         return f", all from {_named(parts[0])}"
     hedge = {"good": "an estimated ", "rough": "roughly "}.get(detail.trust or "", "")
-    second = f" and {_named(parts[1])} {factor(parts[1].log_gain)}" if parts[1].log_gain >= NOTABLE else ""
+    second = (
+        f"{',' * (len(parts[0].params) > 1)} and {_named(parts[1])} {factor(parts[1].log_gain)}"
+        if parts[1].log_gain >= NOTABLE
+        else ""
+    )
     return f": {_named(parts[0])} bought {hedge}{factor(parts[0].log_gain)}{second}"
 
 
-def _named(part: Contribution) -> str:
-    return listing(part.params) + " together" * (len(part.params) > 1)
+def _named(part: Bar) -> str:
+    return listing(list(part.params)) + " together" * (len(part.params) > 1)

@@ -60,11 +60,26 @@ def path_weights(members: Flags, paths: NDArray[np.intp], runs: Floats) -> Float
     chance = runs[paths].prod(axis=1)
     if not chance.any():
         return None
-    moved = (members[paths[:, 1:]] & ~members[paths[:, :-1]]).argmax(axis=2)
+    moved = _moved(members, paths)
     weights = np.zeros(members.shape[::-1])
     np.add.at(weights, (moved, paths[:, :-1]), chance[:, None])
     np.add.at(weights, (moved, paths[:, 1:]), -chance[:, None])
     return weights / chance.sum()
+
+
+def sampling_variance(members: Flags, paths: NDArray[np.intp], runs: Floats, log_time: Floats) -> Floats:
+    """Of each group's gain, from having seen only these orders. An order and its reverse count as one draw."""
+    gains = np.empty((len(paths), members.shape[1]))
+    np.put_along_axis(gains, _moved(members, paths), -np.diff(log_time[paths]), axis=1)
+    share = runs[paths].prod(axis=1)
+    share /= share.sum() or 1
+    errors = share[:, None] * (gains - share @ gains)
+    return (np.add(*np.split(errors, 2)) ** 2).sum(axis=0)
+
+
+def _moved(members: Flags, paths: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Orders x steps: the group that each step changes."""
+    return (members[paths[:, 1:]] & ~members[paths[:, :-1]]).argmax(axis=2)
 
 
 def _square(mixes: NDArray[np.intp], first: int, second: int) -> list[NDArray[np.intp]]:

@@ -10,6 +10,8 @@ from attribution.results import Contribution, WorkloadDetail
 
 OPPOSITE = 0.05  # a log gain; below it, opposite signs may be noise
 STRONG_SHARE = 0.15  # of the gain: an interaction of this size changes how to tune
+LARGE_SWEEP = 1000  # configurations; a search this long may well have tried all that can be built
+OUTLOOK = {"good": "the split is an estimate", "rough": "the split is rough", "unreliable": "no split can be trusted"}
 
 _Note = tuple[str, Severity, str, str | None]  # code, severity, text, next step
 
@@ -71,17 +73,12 @@ def _trust(detail: WorkloadDetail) -> Iterator[_Note]:
     if not detail.trust:
         return
     missing = detail.mixes - detail.mixes_measured - detail.mixes_failed
-    gap = (
-        f"{missing:,} of the {detail.mixes:,} mixes of baseline and best {'was' if missing == 1 else 'were'} never run"
-    )
-    outlook = {
-        "good": "the split is an estimate",
-        "rough": "the split is rough",
-        "unreliable": "no split can be trusted",
-    }
+    mixes = f"{detail.mixes:,} {'sampled ' * detail.sampled}mixes of baseline and best"
+    text = f"{missing:,} of the {mixes} {'was' if missing == 1 else 'were'} never run, so {OUTLOOK[detail.trust]}."
     step = f"Run the {count(len(detail.next_experiments), 'next experiment')} and add the times."
-    severity: Severity = "info" if detail.trust == "good" else "warning"
-    yield "missing_mixes", severity, f"{gap}, so {outlook[detail.trust]}.", step
+    if detail.configs >= LARGE_SWEEP:
+        step += " If they are absent because they cannot be built, mark the sweep as complete (--complete)."
+    yield "missing_mixes", "info" if detail.trust == "good" else "warning", text, step
 
 
 def _opposite_signs(detail: WorkloadDetail) -> Iterator[_Note]:

@@ -1,45 +1,18 @@
 """The waterfall: from the baseline to the best, one change at a time."""
 
 import math
-from dataclasses import dataclass
 from itertools import accumulate
 
 from bokeh.models import ColumnDataSource, FixedTicker, Range1d
 
+from attribution.bars import Bar, bars_of
 from attribution.figures import factor, number
 from attribution.narration import Clock, change_text
 from attribution.results import Summary, WorkloadDetail
 from dashboard.charts.base import FONT, GAIN, INK, LOSS, NEUTRAL, Chart, Figure, add_tooltip, new_figure
 
-NEGATIVE_SHARE = 0.25  # of the gain; past it, losses are merged with their partners
 ROW_HEIGHT, AXIS_HEIGHT = 50, 52
 LONGEST_LABEL = 60
-
-
-@dataclass(frozen=True)
-class Bar:
-    parts: tuple[str, ...]  # the names of the contributions in it
-    params: tuple[str, ...]
-    log_gain: float
-    margin: float | None
-
-    def __add__(self, other: "Bar") -> "Bar":
-        """The margins add, which overstates the sum's: their covariance is not stored."""
-        margin = None if self.margin is None or other.margin is None else self.margin + other.margin
-        return Bar(self.parts + other.parts, self.params + other.params, self.log_gain + other.log_gain, margin)
-
-
-def bars_of(detail: WorkloadDetail) -> list[Bar]:
-    """Largest first. "34.6× then 0.16×" says less than "5.5× together", so large losses join their partners."""
-    bars = [
-        Bar((part.name,), tuple(part.params), part.log_gain, None if part.high is None else part.high - part.log_gain)
-        for part in detail.contributions
-    ]
-    while -sum(min(bar.log_gain, 0) for bar in bars) > NEGATIVE_SHARE * max(detail.log_gain or 0, 0) and len(bars) > 1:
-        worst = bars.pop()
-        partner = max(bars, key=lambda bar: (bar.log_gain > 0, _bond(bar, worst, detail), bar.log_gain))
-        bars = sorted([*(bar for bar in bars if bar is not partner), partner + worst], key=lambda bar: -bar.log_gain)
-    return bars
 
 
 def rows_height(rows: int) -> int:
@@ -56,13 +29,6 @@ def waterfall(detail: WorkloadDetail, summary: Summary) -> Chart | None:
     ]
     title = "Each change's share of the speedup" + (", estimated, with 90% intervals" if detail.trust else "")
     return Chart(title, ["change", "factor", *fields], rows, lambda: _draw(detail, Clock(summary)))
-
-
-def _bond(first: Bar, second: Bar, detail: WorkloadDetail) -> float:
-    pairs = (
-        pair for pair in detail.interactions if {*pair.params} & {*first.parts} and {*pair.params} & {*second.parts}
-    )
-    return max((abs(pair.log_gain) for pair in pairs), default=0)
 
 
 def _draw(detail: WorkloadDetail, clock: Clock) -> Figure:

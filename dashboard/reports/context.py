@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from attribution import narration
+from attribution.bars import bars_of
 from attribution.figures import count, factor
 from attribution.records.values import show_config
 from attribution.results import Interaction, Summary, WorkloadDetail
 from attribution.workload_findings import misleads
 from dashboard.charts.costs import dearest
 from dashboard.charts.sweeps import shows_baseline
-from dashboard.charts.waterfall import bars_of, rows_height
+from dashboard.charts.waterfall import rows_height
 from dashboard.reports import tables
 from dashboard.reports.charts import Slots
 from dashboard.reports.outline import MOST_INTERACTIONS, by_severity

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from attribution.bars import bars_of
 from attribution.figures import UNKNOWN, factor, ratio
 from attribution.narration import Clock, change_text, slower
 from attribution.records.values import Config, Value, show_config, show_value
@@ -127,8 +128,8 @@ def _chief(detail: WorkloadDetail) -> str:
         return "within noise" if detail.verdict == "within_noise" else UNKNOWN
     if detail.trust == "unreliable":
         return "cannot tell"
-    top = detail.contributions[0]
-    return f"{top.name} {factor(top.log_gain)}" + " (estimated)" * (top.basis == "estimated")
+    top = bars_of(detail)[0]
+    return f"{top.name} {factor(top.log_gain)}" + " (estimated)" * bool(detail.trust)
 
 
 def _unmeasured(fails: bool) -> str:
