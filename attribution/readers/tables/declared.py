@@ -8,6 +8,7 @@ from attribution.readers.source import Source
 from attribution.readers.tables.cells import Table
 from attribution.readers.tables.hints import split_name
 from attribution.readers.tables.layout import Layout
+from attribution.readers.tables.words import words_of
 from attribution.records.trials import Role
 
 
@@ -65,6 +66,8 @@ def columns_called(wanted: str, table: Table, layout: Layout) -> list[str]:
 
 def short_name(name: str, layout: Layout) -> str:
     leaf = split_name(name)[1]
+    if not leaf.isascii() and words_of(leaf) in ("shape", "input shape"):
+        return "shape"  # so that the same workload has one key in either language
     prefix = next((prefix for prefix in layout.strip if leaf.casefold().startswith(prefix.casefold())), "")
     return leaf[len(prefix) :] or leaf
 

@@ -50,9 +50,7 @@ BOOKKEEPING = any_word(
     samples? attempt generation log logs logfile path file filename dir command cmd cmdline stdout stderr host hostname
     user commit git sha branch driver pid job unnamed sampler searcher"""
 )
-TUNED_PARENT = re.compile(
-    r"(best |kernel |tuning |launch )?(configs?|configuration|cfg|params|parameters|kwargs|knobs|tiling)"
-)
+TUNED_PARENT = re.compile(r"(\w+ )?(configs?|configuration|cfg|params|parameters|kwargs|knobs|tiling)")
 SHAPE_PARENT = re.compile(r"(input |problem )?(shapes?|problem|sizes?|dims|inputs?|workload)")
 RESULT_PARENT = re.compile(r"metrics|counters|stats|profile|measurements?|results?")
 NOTES_PARENT = re.compile(r"env|environment|system|metadata|versions?")

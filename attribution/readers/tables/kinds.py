@@ -5,9 +5,13 @@ from collections import Counter
 
 from attribution.readers import delimited
 from attribution.readers.delimited import NUMBER, Header
+from attribution.readers.json_text import looks_like_json
 from attribution.readers.source import Source
 
 RULE = re.compile(r"(?m)^[ \t]*[|+├┡╞┣]?[ :]*[-─━═=]+[ :]*[|+┼╇╪╋][-─━═=:|+┼╇╪╋┤┩╡┫ ]*$")
+MEASURED = re.compile(
+    r"(?i)time|laten|dur|elaps|flop|fps|/s|cycle|through|mean|avg|median|(?<![a-z])[munµμ]s\b|时|性能|吞吐"
+)
 PAIR = re.compile(r"[^\W\d]\w* ?[=:：] ?[-\w(\[]")
 
 
@@ -62,3 +66,49 @@ def _bare_rows(source: Source) -> Header | None:
 
 def is_text(source: Source) -> bool:
     return re.search(r"\d", source.head) is not None
+
+
+def is_json_lines(source: Source) -> bool:
+    starts = [
+        line for line in source.head.split("\n", 200)[:200] if line.startswith("{") and line.rstrip(", ").endswith("}")
+    ]
+    opens_a_value = looks_like_json(source) and not source.head.lstrip().partition("\n")[0].rstrip(", ").endswith("}")
+    return (
+        (not opens_a_value
+        and len(starts) > 1
+        and '":' in starts[0])
+        or (len(starts) == 1 and source.head.startswith(starts[0] + "\n{"))
+    )
+
+
+def is_aligned(source: Source) -> bool:
+    lines = source.head.split("\n", 200)[:200]
+    return any(is_aligned_header(lines[place : place + 4]) for place in range(len(lines)))
+
+
+def is_aligned_header(lines: list[str]) -> list[str] | None:
+    """The names in the first line, if it heads columns of numbers that are set apart by spaces."""
+    head = lines[0].strip().lstrip("# ")
+    if not head or head[0].isdigit() or "=" in head or len(head) > 2000 or not MEASURED.search(head):
+        return None
+    below = next((line for line in lines[1:] if line.strip("-=_+ ")), "")
+    cells = aligned_cells(below, 0)
+    if "=" in below or 2 * sum(cell[0].isdigit() for cell in cells) < max(len(cells), 3):
+        return None
+    for names in (re.split(r"\s+(?![\s(\[])", head), re.split(r"\s{2,}|\t", head)):
+        if any(NUMBER.fullmatch(name) or name.endswith(":") for name in names) or len(names) < 2:
+            continue
+        if len(names) == len(cells):
+            return names
+        if len(names) == len(cells) - 1 and cells[0].isdigit() and lines[0].startswith("  "):
+            return ["index", *names]  # as pandas prints a frame
+    return None
+
+
+def aligned_cells(line: str, width: int) -> list[str]:
+    """A unit stays with its number, and words past the last column stay together."""
+    return (
+        re.split(r"\s+(?!\s|(?:[munµμ]?s|[GT]FLOPS|[MGT]B/s)(?:\s|$))", line.strip(), maxsplit=max(0, width - 1))
+        if line.strip()
+        else []
+    )

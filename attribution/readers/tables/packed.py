@@ -124,7 +124,7 @@ def _share_tags(texts: list[str]) -> bool:
 
 
 def _plain_numbers(cells: Cells) -> Cells:
-    """ "2^10 = 1024" and "1,024" are 1024."""
+    """ "2^10 = 1024" and "1,024" are 1024, and 1×3 is 1x3."""
     if not any(isinstance(level, str) and _as_number(level) is not level for level in cells.sample.column.levels):
         return cells
     column = cells.column
@@ -136,6 +136,8 @@ def _plain_numbers(cells: Cells) -> Cells:
 def _as_number(level: Value) -> Value:
     if not isinstance(level, str) or len(level) > 40:
         return level
+    if "×" in level and DIMENSIONS.fullmatch(level):
+        return re.sub(r"\s*×\s*", "x", level)
     if power := POWER.fullmatch(level):
         return int(power[1])
     return int(level.replace(",", "")) if GROUPED.fullmatch(level) else level

@@ -97,7 +97,7 @@ def _stray_rows(table: Table, timed: NDArray[np.bool_], measure: Measure) -> NDA
     inputs = [name for name in table if name not in measure.names and hint_of(name) in ("param", "shape", "unknown")]
     if len(inputs) > 1 and not timed.all():
         stray |= ~timed & (sum(cells.filled.astype(np.int16) for cells in [first, *others]) <= 1)
-    if not first.is_numeric and not measure.names[:1] == tuple(table)[:1]:
+    if not first.is_numeric and next(iter(table)) not in measure.names:
         # In a column of numbers, a word starts a footer or a line of another program's output.
         words = first.column.where(lambda level: isinstance(level, str))
         if 2 * words.sum() < len(first):

@@ -1,0 +1,170 @@
+"""Tables drawn for people to read: Markdown, boxes, and columns lined up with spaces."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from attribution.readers import delimited
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.readers.tables.cells import EMPTY, Cells, Table, row_count, table_of
+from attribution.readers.tables.context import facts_in
+from attribution.readers.tables.hints import MEASURES, hint_of, is_statistic
+from attribution.readers.tables.kinds import RULE, aligned_cells, is_aligned_header
+from attribution.readers.tables.layout import Layout
+from attribution.readers.tables.read import read_table
+from attribution.readers.tables.words import words_of
+from attribution.records.trials import Trials
+from attribution.records.values import Config
+from hwmodel.devices import find_device
+
+BARS = re.compile(r"[│┃║]")
+BLOCK = re.compile(r"\n((?:[^\n|]*+\|[^\n]*+\n|[ \t]*[+├┡╞┣][^\n]*\n)++)")
+HEADING = re.compile(r"(?m)^(#{1,6}) +(.+)$")
+DEVICE = re.compile(r"(?i)(nvidia|geforce|tesla|radeon|amd instinct|ascend|adreno|mali)\b")
+SUMMARY = re.compile(r"\b(best|top\d*|summary|winners?)\b")
+PLAIN_HEADING = re.compile(r"(run|round|repeat|trial|part) ?\d+")
+
+
+@dataclass(frozen=True)
+class Drawn:
+    header: str  # cells between bars, like the rows
+    rows: list[str]
+    headings: dict[int, str]  # the headings above it, by level
+    facts: Config
+
+
+def read_markdown(source: Source, options: ReadOptions) -> Trials:
+    return _read(source, options, "homemade-markdown", list(_barred_tables(source.text)))
+
+
+def read_aligned(source: Source, options: ReadOptions) -> Trials:
+    return _read(source, options, "homemade-aligned", list(_aligned_tables(source.text)))
+
+
+def _read(source: Source, options: ReadOptions, name: str, found: list[Drawn]) -> Trials:
+    found = [drawn for drawn in found if drawn.rows]
+    timed = [drawn for drawn in found if _has_time(drawn.header, options)] or sorted(found, key=lambda d: len(d.rows))[
+        -1:
+    ]
+    tables = [drawn for drawn in timed if not SUMMARY.search(words_of(_title(drawn)))] or timed
+    if not tables:
+        raise source.unknown("it has no table with rows")
+    by_header: dict[str, list[Drawn]] = {}
+    for drawn in tables:
+        by_header.setdefault(drawn.header, []).append(drawn)
+    table = _stacked([_parsed(source, group) for group in by_header.values()])
+    ordered = list(chain.from_iterable(by_header.values()))
+    return read_table(source, options, Layout(name), _described(source, ordered, table))
+
+
+def _title(drawn: Drawn) -> str:
+    return drawn.headings[max(drawn.headings)] if drawn.headings else ""
+
+
+def _has_time(header: str, options: ReadOptions) -> bool:
+    return any(hint_of(name) in MEASURES or is_statistic(name) or name == options.time for name in header.split("|"))
+
+
+def _barred_tables(text: str) -> Iterator[Drawn]:
+    pieces = BLOCK.split("\n" + (text if text.isascii() else BARS.sub("|", text)) + "\n")
+    headings: dict[int, str] = {}
+    facts: Config = {}
+    for between, block in zip(pieces[::2], pieces[1::2], strict=False):
+        prose = "\n".join(between.split("```")[::2])  # a fenced log describes no one table
+        for marks, title in HEADING.findall(prose) if "#" in prose else ():
+            headings = {level: held for level, held in headings.items() if level < len(marks)} | {len(marks): title}
+        facts = facts | facts_in(prose)
+        lines = block.replace("**", "").replace("`", "").replace("\\|", "/").splitlines()
+        rows = [line.strip().removeprefix("|").removesuffix("|") for line in lines if not RULE.match(line)]
+        if 1 < len(rows) < len(lines):
+            yield Drawn("|".join(name.strip() for name in rows[0].split("|")), rows[1:], headings, facts)
+
+
+def _aligned_tables(text: str) -> Iterator[Drawn]:
+    lines, start, facts = text.replace("|", " ").splitlines(), 0, {}  # type: (list[str], int, Config)
+    place = 0
+    while place < len(lines):
+        names = is_aligned_header(lines[place : place + 4])
+        place += 1
+        if names:
+            facts = facts | facts_in("\n".join(lines[max(start, place - 30) : place - 1]))
+            rows, start = _aligned_rows(lines, place, len(names))
+            place = start
+            yield Drawn("|".join(names), rows, {}, facts)
+
+
+def _aligned_rows(lines: list[str], start: int, width: int) -> tuple[list[str], int]:
+    rows = []
+    for place in range(start, len(lines)):
+        cells = lines[place].split()
+        if len(cells) != width:
+            cells = aligned_cells(lines[place], width)
+        if not cells or not lines[place].strip("-=_+ "):
+            continue
+        if not (cells[0][0].isdigit() or (len(cells) == width and any(cell[0].isdigit() for cell in cells))):
+            return rows, place
+        rows.append("|".join(cells))
+    return rows, len(lines)
+
+
+def _parsed(source: Source, group: list[Drawn]) -> Table:
+    """Tables with one header, read in one go, with each row's table numbered in a column named ""."""
+    names = group[0].header.split("|")
+    lines = (f"{number}|{row}" for number, drawn in enumerate(group) for row in drawn.rows)
+    text = Source(source.name, re.sub(r" +(?=[|\n])", "", "\n".join(lines) + "\n").encode())
+    decimal = delimited.decimal_mark([[cell.strip() for cell in row.split("|")] for row in group[0].rows[:50]], "|")
+    header = delimited.Header(["\0", *names], "|", decimal, 0, "", [])
+    table = table_of(delimited.frame_under(text, header, quoting=3))
+    return {"": table.pop("\0"), **table}
+
+
+def _stacked(tables: list[Table]) -> Table:
+    if len(tables) == 1:
+        return tables[0]
+    offsets = np.cumsum([0, *(table[""].values.max() + 1 for table in tables)])
+    tables = [table | {"": Cells(table[""].values + offset)} for table, offset in zip(tables, offsets, strict=False)]
+    names = dict.fromkeys(chain.from_iterable(tables))
+    return {
+        name: _end_to_end([table.get(name) or Cells(np.full(row_count(table), EMPTY)) for table in tables])
+        for name in names
+    }
+
+
+def _end_to_end(parts: list[Cells]) -> Cells:
+    return Cells(
+        np.concatenate(
+            [part.values for part in parts], dtype=None if all(part.is_numeric for part in parts) else object
+        )
+    )
+
+
+def _described(source: Source, tables: list[Drawn], table: Table) -> Table:
+    """With columns for what the headings and the prose say of each table."""
+    owner = table.pop("").values
+    varying = {
+        level for drawn in tables for level in drawn.headings if len({d.headings.get(level) for d in tables[:500]}) > 1
+    }
+    said = table_of([drawn.facts | _heading_facts(drawn, varying) for drawn in tables], source.name)
+    taken = {words_of(name) for name in table} | ({hint_of(name) for name in table} - {"shape"})
+    return {
+        name: cells.take(owner) for name, cells in said.items() if not {words_of(name), hint_of(name)} & taken
+    } | table
+
+
+def _heading_facts(drawn: Drawn, varying: set[int]) -> Config:
+    facts: Config = {}
+    titles = []
+    for level, heading in sorted(drawn.headings.items()):
+        title = re.sub(r"^\[\d+\]|[`*]", "", heading).strip()
+        if DEVICE.match(title) or find_device(title):
+            facts["device"] = title
+        elif level in varying and not facts_in(title) and not PLAIN_HEADING.fullmatch(words_of(title)):
+            titles.append(title)
+    if titles:
+        is_size = re.search(r"\d\s*[x×]\s*\d|^\d+$", titles[-1])
+        facts["case" if is_size else "operator"] = " / ".join(titles)
+    return facts
