@@ -1,6 +1,7 @@
 """Conditions that a person can read and an export can turn into code: `(block_m + block_n) * block_k > 4096`."""
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
@@ -10,6 +11,11 @@ from attribution.records.values import Value, identity, show_value
 
 Comparison = Literal["<=", ">", "<", ">=", "==", "!="]
 OPPOSITE: dict[Comparison, Comparison] = {"<=": ">", ">": "<=", "<": ">=", ">=": "<", "==": "!=", "!=": "=="}
+_ORDERINGS = {"<=": operator.le, ">": operator.gt, "<": operator.lt, ">=": operator.ge}
+
+
+def is_number(value: Value) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e18
 
 
 class Quantity(msgspec.Struct, frozen=True):
@@ -47,12 +53,15 @@ class Condition(msgspec.Struct, frozen=True):
     def opposite(self) -> "Condition":
         return Condition(self.quantity, OPPOSITE[self.comparison], self.value)
 
+    def admits(self, amount: Value) -> Value:
+        """Whether an amount, or each of an array of them, is on the right side of a limit."""
+        return _ORDERINGS[self.comparison](amount, self.value)
+
     def holds(self, values: Mapping[str, Value]) -> bool:
-        amount = self.quantity.of(values)
-        if self.comparison in ("==", "!="):
-            return (identity(amount) == identity(self.value)) == (self.comparison == "==")
-        limit = self.value
-        return {"<=": amount <= limit, ">": amount > limit, "<": amount < limit, ">=": amount >= limit}[self.comparison]
+        if self.comparison in _ORDERINGS:
+            numeric = all(is_number(values.get(name)) for name in self.quantity.names)
+            return numeric and self.admits(self.quantity.of(values))
+        return (identity(values.get(self.quantity.names[0])) == identity(self.value)) == (self.comparison == "==")
 
     def text(self, spell: Callable[[str], str] = str, literal: Callable[[Value], str] = show_value) -> str:
         return f"{self.quantity.text(spell)} {self.comparison} {literal(self.value)}"
@@ -68,3 +77,18 @@ def not_all_of(
     conditions: Iterable[Condition], spell: Callable[[str], str] = str, literal: Callable[[Value], str] = show_value
 ) -> str:
     return " or ".join(condition.opposite().text(spell, literal) for condition in conditions)
+
+
+def as_ranges(conditions: Iterable[Condition]) -> str:
+    """Like all_of, with a lower and an upper limit on one quantity joined: `256 < M <= 1024`."""
+    by_quantity: dict[Quantity, list[Condition]] = {}
+    for condition in conditions:
+        by_quantity.setdefault(condition.quantity, []).append(condition)
+    return " and ".join(map(_range, by_quantity.values()))
+
+
+def _range(limits: list[Condition]) -> str:
+    sides = {limit.comparison: limit for limit in limits}
+    if sides.keys() == {">", "<="}:
+        return f"{show_value(sides['>'].value)} < {sides['<='].text()}"
+    return all_of(limits)

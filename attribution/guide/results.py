@@ -1,9 +1,15 @@
 """The guide, the smaller space and the failures, as stored and shown. A loss of 0.05 is 5% slower than the best."""
 
+import math
+
 import msgspec
 
-from attribution.guide.conditions import Condition, all_of, not_all_of
+from attribution.guide.conditions import Condition, all_of, as_ranges, not_all_of
 from attribution.records.values import Config, Value
+
+
+def scope_label(operator: str | None, dtype: str | None, device: str | None) -> str:
+    return " ".join(filter(None, [operator, dtype, device and f"on {device}"]))
 
 
 class FailureRule(msgspec.Struct, frozen=True):
@@ -12,8 +18,10 @@ class FailureRule(msgspec.Struct, frozen=True):
     ran: int  # trials that match and ran all the same; never one of the fastest
     cost_s: float | None = None
     reason: str | None = None  # the commonest reason that the log gives
-    operator: str | None = None
-    device: str | None = None
+    scope: str | None = None  # the operator, dtype and device, where the log has several
+
+    def matches(self, values: Config) -> bool:
+        return all(condition.holds(values) for condition in self.conditions)
 
     @property
     def text(self) -> str:
@@ -56,7 +64,7 @@ class ShapeRule(msgspec.Struct, frozen=True):
 
     @property
     def text(self) -> str:
-        return all_of(self.conditions) or "any shape"
+        return as_ranges(self.conditions) or "any shape"
 
 
 class MapPoint(msgspec.Struct, frozen=True):
@@ -65,13 +73,12 @@ class MapPoint(msgspec.Struct, frozen=True):
     y: float
     rule: int  # index into Guide.rules
     best: Config
-    best_us: float
     loss: float | None  # of the rule's configuration on this shape
 
 
 class ShapeMap(msgspec.Struct, frozen=True):
     x_label: str
-    y_label: str
+    y_label: str | None  # None where only one size varies, and y is the rule's number
     points: list[MapPoint]
 
 
@@ -101,14 +108,18 @@ class Space(msgspec.Struct, frozen=True):
     chosen: Budget
     curve: list[Budget]
     values: list[KeptValues]
-    values_size: int  # configurations in the grid of kept values
-    values_loss: float | None
+    values_loss: float | None  # of searching only that grid, on shapes left out
     constraints: list[FailureRule]
     cost_s: float | None = None  # of tuning one shape over everything tried
 
     @property
     def configs(self) -> list[Config]:
         return self.ranked[: self.chosen.size]
+
+    @property
+    def values_size(self) -> int:
+        """Combinations of the kept values, before the constraints."""
+        return math.prod(len(each.kept) or 1 for each in self.values)
 
 
 class Guide(msgspec.Struct, frozen=True):
@@ -126,6 +137,10 @@ class Guide(msgspec.Struct, frozen=True):
     shape_map: ShapeMap | None
     space: Space
     caveats: list[str]  # what could not be checked, in sentences
+
+    @property
+    def title(self) -> str:
+        return scope_label(self.operator, self.dtype, self.device)
 
 
 class Recommendation(msgspec.Struct, frozen=True):

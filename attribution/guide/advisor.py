@@ -1,0 +1,117 @@
+"""One configuration for a shape. An advisor is fitted once, can be stored, and answers at once."""
+
+import base64
+import io
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from attribution.errors import InputError
+from attribution.figures import count, number, percent
+from attribution.guide.conditions import is_number
+from attribution.guide.model import ShapeModel
+from attribution.guide.results import Recommendation
+from attribution.guide.shapes import Shapes
+from attribution.records.values import Config, canonical, identity, show_config, show_value
+from hwmodel.operators import Gemm
+from hwmodel.tiles import Tiling
+
+ALTERNATIVES = 3
+FAR_OUTSIDE = 2  # times the largest or smallest size measured
+
+
+@dataclass(frozen=True)
+class Advisor:
+    model: ShapeModel
+    expected_loss: float | None  # on shapes left out
+    cores: int | None  # the device's, where it is known
+    exhaustive: bool
+
+    def to_json(self) -> bytes:
+        return msgspec.json.encode(self, enc_hook=_array_to_text)
+
+    @staticmethod
+    def from_json(stored: bytes) -> "Advisor":
+        return msgspec.json.decode(stored, type=Advisor, dec_hook=_array_from_text)
+
+    def complete(self, wanted: Config) -> Config:
+        """The shape under the log's own names. A size that never varied need not be given."""
+        known, given = self.model.grid.shapes.values, {name.casefold(): value for name, value in wanted.items()}
+        names = ", ".join(known[0]) or "none"
+        if unknown := [name for name in wanted if name.casefold() not in map(str.casefold, known[0])]:
+            raise InputError(f"The log's shapes have no {', '.join(unknown)}; their names are: {names}.")
+        shape = {name: wanted.get(name, given.get(name.casefold(), ...)) for name in known[0]}
+        for name in (name for name, value in shape.items() if value is ...):
+            if len({identity(each[name]) for each in known}) > 1:
+                raise InputError(f"The shape needs a value for {name}; its names are: {names}.")
+            shape[name] = canonical(known[0][name])
+        self._check(shape)
+        return shape
+
+    def recommend(self, shape: Config) -> Recommendation:
+        """For a shape that was not measured."""
+        grid = self.model.grid
+        target = grid.view.read([shape])
+        best, *others = np.argsort(self.model.predict(target)[0], kind="stable")[: 1 + ALTERNATIVES]
+        why = [self._tile_fit(target, best), self._nearest(target, best), self._outside(shape)]
+        configs = [{name: canonical(value) for name, value in grid.configs.values[i].items()} for i in [best, *others]]
+        return Recommendation(configs[0], self.expected_loss, "estimated", [*filter(None, why)], configs[1:])
+
+    def measured(self, params: Config, alternatives: list[Config]) -> Recommendation:
+        why = "This shape was measured, and this was its fastest"
+        if self.exhaustive:
+            return Recommendation(params, 0.0, "measured", [f"{why}."], alternatives)
+        return Recommendation(params, None, "measured", [f"{why}; one that was not tried may be faster."], alternatives)
+
+    def _check(self, shape: Config) -> None:
+        grid = self.model.grid
+        for name in grid.view.numeric:
+            least = min(each[name] for each in grid.shapes.values)
+            if not is_number(shape[name]) or (shape[name] <= 0 < least):
+                raise InputError(f"{name} has to be a size, and {show_value(shape[name])!r} is not.")
+        if grid.view.tiled and not grid.view.gemm(shape):
+            raise InputError(f"The shape {show_config(shape)} leaves nothing to compute.")
+
+    def _tile_fit(self, target: Shapes, best: int) -> str:
+        if not self.model.grid.view.tiled:
+            return ""
+        gemm, tile = Gemm(*target.sizes[0]), Tiling(*self.model.grid.configs.tiling[best])
+        padding = 1 - tile.useful_share(gemm)
+        cores = (
+            f" on {self.cores} cores, keeping them {percent(tile.core_share(gemm, self.cores))} full"
+            if self.cores
+            else ""
+        )
+        waste = f"{percent(padding)} of their work is padding" if padding > 0.0005 else "they fit without padding"
+        return f"Modelled: it makes {count(int(tile.tiles(gemm)), 'tile')}{cores}, and {waste}."
+
+    def _nearest(self, target: Shapes, best: int) -> str:
+        grid = self.model.grid
+        ran = np.flatnonzero(np.isfinite(grid.log_time[:, best]))
+        row = ran[target.distances(grid.shapes)[0, ran].argmin()]
+        behind = np.expm1(grid.regret[row, best])
+        outcome = f"{percent(behind)} behind the best" if behind > 0 else "the best"
+        return f"Measured: on the nearest shape where it ran, {show_config(grid.shapes.values[row])}, it was {outcome}."
+
+    def _outside(self, shape: Config) -> str:
+        grid, beyond = self.model.grid, []
+        for name in grid.view.numeric:
+            sizes = [each[name] for each in grid.shapes.values]
+            if min(sizes) > 0 and not min(sizes) / FAR_OUTSIDE <= shape[name] <= max(sizes) * FAR_OUTSIDE:
+                beyond.append(f"{name} was measured from {number(min(sizes))} to {number(max(sizes))}")
+        for name, labels in grid.view.labels.items():
+            if identity(shape[name]) not in labels:
+                beyond.append(f"{name} was never {show_value(shape[name])}")
+        return f"This is an extrapolation, so the loss may be larger: {'; '.join(beyond)}." if beyond else ""
+
+
+def _array_to_text(array: Any) -> str:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def _array_from_text(_type: type, text: str) -> Any:
+    return np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False)

@@ -1,0 +1,151 @@
+"""From trials to guides: the command line and the jobs both come through here."""
+
+from functools import cached_property
+
+import numpy as np
+
+from attribution.failures import constraints_of
+from attribution.figures import count, percent
+from attribution.guide.advisor import ALTERNATIVES, Advisor
+from attribution.guide.cost_model import with_best_view
+from attribution.guide.families import Family, families_of
+from attribution.guide.kept_values import TIE, explain_values
+from attribution.guide.results import Budget, FailureRule, Guide, Recommendation, ShapeRule, Space
+from attribution.guide.rules import Leaf
+from attribution.guide.shape_map import shape_map
+from attribution.guide.validation import Fold, Lessons, Validation
+from attribution.hardware.inputs import HardwareInputs
+from attribution.records.trials import Trials
+from attribution.records.values import Config
+from attribution.workloads import Indices
+
+MOST_GUIDES = 12
+MOST_RANKED = 512  # unless a larger budget is asked for
+SHAPES_SHOWN = 12
+DEFAULT_CUT = 16
+DEFAULT_LOSS = 0.01  # the default budget grows until it loses no more than this
+EXHAUSTIVE = 0.9
+FEW_SHAPES = 5
+
+
+def build_guides(trials: Trials, hardware: HardwareInputs | None = None) -> list[Guide]:
+    """One per operator, dtype, device and set of parameters; the largest first."""
+    return [Study(family).guide() for family in families_of(trials, hardware)[:MOST_GUIDES]]
+
+
+class Study:
+    """What one family teaches. Each part is worked out when it is first asked for."""
+
+    def __init__(self, family: Family) -> None:
+        self.family, self.cores = family, family.cores
+        self.grid = with_best_view(family.grid, self.cores)
+        self.lessons = Lessons(self.grid, self.cores)
+        self.validation = Validation(self.grid, self.cores)
+
+    @cached_property
+    def advisor(self) -> Advisor:
+        exhaustive = self.family.coverage >= EXHAUSTIVE and bool(self.grid.compared.any())
+        return Advisor(self.lessons.model, self.validation.mean(Fold.recommended), self.cores, exhaustive)
+
+    def recommend(self, wanted: Config) -> Recommendation:
+        shape = self.advisor.complete(wanted)
+        workload = self.family.workload_of(shape)
+        if workload is None:
+            return self.advisor.recommend(shape)
+        fastest = np.argsort(workload.time_us, kind="stable")[: min(1 + ALTERNATIVES, workload.ran.sum())]
+        best, *others = map(workload.config, fastest)
+        return self.advisor.measured(best, others)
+
+    def guide(self, budget: int | None = None) -> Guide:
+        first, leaves = self.family.first, self.lessons.leaves
+        return Guide(
+            operator=first.operator,
+            dtype=first.dtype,
+            device=first.device,
+            shape_names=list(first.shape),
+            shape_count=len(self.family.members),
+            rules=[self._rule(leaf) for leaf in leaves],
+            rules_loss=self.validation.mean(Fold.by_rules),
+            recommend_loss=self.advisor.expected_loss,
+            nearest_loss=self.validation.mean(Fold.nearest_winner),
+            shape_map=shape_map(self.lessons.model.grid, leaves),
+            space=self.space(budget),
+            caveats=self.caveats(),
+        )
+
+    def space(self, budget: int | None = None) -> Space:
+        family, constraints = self.family, constraints_of(self.family.trials)
+        ids = self._ranked(max(MOST_RANKED, budget or 0), constraints)
+        wanted = min(budget or self._least_default(), len(ids))
+        curve = self._curve(ids, wanted)
+        allowed = np.inf if budget else DEFAULT_LOSS
+        enough = (point for point in curve if point.size >= wanted and (point.expected_loss or 0) <= allowed)
+        columns = {name: family.trials.params[name] for name in family.first.names}
+        return Space(
+            tried=family.tried,
+            ranked=family.configs(ids),
+            chosen=next(enough, curve[-1]),
+            curve=curve,
+            values=explain_values(self.grid, self.lessons.kept, columns),
+            values_loss=self.validation.mean(Fold.by_values),
+            constraints=constraints,
+            cost_s=family.cost_per_shape_s,
+        )
+
+    def _ranked(self, most: int, constraints: list[FailureRule]) -> Indices:
+        by_promise = self.family.by_promise
+        ids = np.concatenate([by_promise[self.lessons.ranking], by_promise[len(self.grid.configs) :]])[: 2 * most]
+        allowed = [not any(rule.matches(config) for rule in constraints) for config in self.family.configs(ids)]
+        return ids[allowed][:most]
+
+    def caveats(self) -> list[str]:
+        family, grid, shapes = self.family, self.grid, len(self.family.members)
+        checked, compared = bool(self.validation.folds), bool(grid.compared.any())
+        said = {
+            "The log holds one configuration per shape, so no loss can be measured. The rules and the list follow "
+            "the winners; a log of every trial would show what they cost.": not compared,
+            "Only one shape has several trials, so no loss on other shapes could be checked. Tune two or three "
+            "more shapes before relying on this elsewhere.": compared and not checked,
+            f"With {count(shapes, 'shape')}, the losses are rough.": checked and shapes < FEW_SHAPES,
+            f"A shape tried only {percent(family.coverage)} of these configurations on average. Losses are against "
+            "the best that each shape tried, among what it tried; its true best may be faster.": compared
+            and family.coverage < EXHAUSTIVE,
+            "The log prints only the fastest few candidates, so losses are understated.": family.trials.provenance.biased_sample,
+            f"Built from an even spread of {len(grid.shapes):,} of the {shapes:,} shapes.": len(grid.shapes) < shapes,
+            "No tile sizes over a matrix product were recognised, so idle cores and padding are not modelled.": checked
+            and not grid.view.tiled,
+            f"The shape was taken as a matrix product of {' × '.join(grid.view.axes or [])}, which fits the times best.": bool(
+                grid.view.axes
+            ),
+        }
+        return [sentence for sentence, applies in said.items() if applies]
+
+    def _least_default(self) -> int:
+        """Where no loss can be checked, at least every winner and what ties with it."""
+        if self.validation.folds:
+            return max(1, self.family.tried // DEFAULT_CUT)
+        return max(self.family.tried // DEFAULT_CUT, int((self.grid.regret <= TIE).any(axis=0).sum()))
+
+    def _curve(self, ids: Indices, wanted: int) -> list[Budget]:
+        steps = {size for power in range(20) for size in (2**power, 3 * 2**power)}
+        sizes = sorted(size for size in {*steps, wanted, len(ids)} if size <= len(ids))
+        losses = self.validation.losses(lambda fold: fold.by_budget(sizes))
+        costs = None if self.family.costs_s is None else self.family.costs_s[ids].cumsum()
+        return [
+            Budget(
+                size,
+                float(losses[:, index].mean()) if len(losses) else None,
+                float(losses[:, index].max()) if len(losses) else None,
+                None if costs is None else float(costs[size - 1]),
+            )
+            for index, size in enumerate(sizes)
+        ]
+
+    def _rule(self, leaf: Leaf) -> ShapeRule:
+        grid = self.lessons.model.grid
+        rows = np.flatnonzero(leaf.members[: len(grid.shapes)])
+        losses = np.expm1(grid.regret[rows[self.grid.compared[rows]], leaf.config])
+        losses = losses[np.isfinite(losses)]
+        mean, worst = (float(losses.mean()), float(losses.max())) if len(losses) else (None, None)
+        shapes = [grid.shapes.values[row] for row in rows[:SHAPES_SHOWN]]
+        return ShapeRule(leaf.conditions, grid.configs.values[leaf.config], len(rows), shapes, mean, worst)

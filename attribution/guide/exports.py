@@ -1,0 +1,175 @@
+"""The guide and the smaller space, ready to paste. Generated code holds only literals and validated identifiers."""
+
+import json
+import keyword
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from attribution.csv_text import to_csv
+from attribution.figures import count
+from attribution.guide.conditions import all_of, not_all_of
+from attribution.guide.results import FailureRule, Guide, Space
+from attribution.guide.wording import loss_text
+from attribution.records.values import Config, Value, canonical, show_value
+
+TRITON_OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
+
+
+class Export(NamedTuple):
+    title: str
+    extension: str
+    content_type: str
+    write: Callable[[Guide], str]
+
+
+def _space_fields(space: Space) -> dict[str, Any]:
+    return {
+        "configs": space.configs,
+        "values": kept_values(space),
+        "constraints": [rule.constraint for rule in space.constraints],
+        "expected_loss": space.chosen.expected_loss,
+        "worst_loss": space.chosen.worst_loss,
+        "values_loss": space.values_loss,
+        "reasons": {each.name: each.reason for each in space.values},
+        "tried": space.tried,
+        "cost_before_s": space.cost_s,
+        "cost_after_s": space.chosen.cost_s,
+    }
+
+
+def guide_fields(guide: Guide) -> dict[str, Any]:
+    """What `shrink --json` prints, and the JSON and YAML exports hold."""
+    rules = [{"when": rule.text, "params": rule.params, "loss": rule.loss} for rule in guide.rules]
+    curve = [
+        {"budget": p.size, "expected_loss": p.expected_loss, "worst_loss": p.worst_loss} for p in guide.space.curve
+    ]
+    scope = {"operator": guide.operator, "dtype": guide.dtype, "device": guide.device}
+    rest = {"curve": curve, "rules": rules, "rules_loss": guide.rules_loss, "caveats": guide.caveats}
+    return scope | _space_fields(guide.space) | rest
+
+
+def kept_values(space: Space) -> dict[str, list[Value]]:
+    return {each.name: each.kept for each in space.values if each.kept}
+
+
+def _triton(guide: Guide) -> str:
+    space = guide.space
+    note = _note(f"{len(space.configs):,} of {count(space.tried, 'configuration')}", space.chosen.expected_loss)
+    return _lines("import triton", "", note, "configs = [", *map(_triton_config, space.configs), "]")
+
+
+def _triton_config(config: Config) -> str:
+    own = {name: value for name, value in config.items() if name not in TRITON_OPTIONS}
+    options = [f"{name}={_literal(config[name])}" for name in TRITON_OPTIONS if name in config]
+    return f"    triton.Config({', '.join([_literal(own), *options])}),"
+
+
+def _python(guide: Guide) -> str:
+    """Either signature takes `choose_config(**shape)`."""
+    plain = all(map(_is_identifier, guide.shape_names))
+    arguments, spell = (", ".join(guide.shape_names), str) if plain else ("**shape", _item_of("shape"))
+    body = []
+    for rule in guide.rules[:-1]:
+        body += [f"    if {all_of(rule.conditions, spell, _literal)}:", f"        return {_literal(rule.params)}"]
+    note = _note(f"{count(len(guide.rules), 'rule')} from {count(guide.shape_count, 'shape')}", guide.rules_loss)
+    return _lines(note, f"def choose_config({arguments}):", *body, f"    return {_literal(guide.rules[-1].params)}")
+
+
+def _kernel_tuner(guide: Guide) -> str:
+    space, rules = guide.space, _applicable(guide.space)
+    values = [f"    {_literal(name)}: {_list(kept)}," for name, kept in kept_values(space).items()]
+    head = [_values_note(space), "tune_params = {", *values, "}"]
+    # Kernel Tuner evaluates restrictions given as text, so only plain names and numbers may go that way.
+    if all(map(_is_identifier, kept_values(space))) and all(map(_is_numeric, rules)):
+        texts = [f"    {_literal(not_all_of(rule.conditions, str, _literal))}," for rule in rules]
+        return _lines(*head, "restrictions = [", *texts, "]")
+    tests = " and ".join(f"({not_all_of(rule.conditions, _item_of('params'), _literal)})" for rule in rules)
+    return _lines(*head, "", "", "def restrictions(params):", f"    return {tests or True}")
+
+
+def _optuna(guide: Guide) -> str:
+    space = guide.space
+    values = [f"        {_literal(name)}: {_suggestion(name, kept)}," for name, kept in kept_values(space).items()]
+    guards = [
+        f"    if {all_of(rule.conditions, _item_of('params'), _literal)}:\n        raise optuna.TrialPruned"
+        for rule in _applicable(space)
+    ]
+    head = ["import optuna", "", "", _values_note(space), "def suggest(trial):"]
+    return _lines(*head, "    params = {", *values, "    }", *guards, "    return params")
+
+
+def _suggestion(name: str, kept: list[Value]) -> str:
+    if not any(isinstance(value, tuple | list) for value in kept):
+        return f"trial.suggest_categorical({_literal(name)}, {_list(kept)})"
+    by_text = {show_value(value): value for value in kept}  # Optuna's storages cannot hold a list
+    return f"{_literal(by_text)}[{_suggestion(name, list(by_text))}]"
+
+
+def _json(guide: Guide) -> str:
+    return json.dumps(guide_fields(guide), indent=2, ensure_ascii=False) + "\n"
+
+
+def _yaml(guide: Guide) -> str:
+    import yaml
+
+    return yaml.safe_dump(json.loads(_json(guide)), sort_keys=False, allow_unicode=True, default_flow_style=None)
+
+
+def _csv(guide: Guide) -> str:
+    names = [each.name for each in guide.space.values]
+    return to_csv(names, ([config.get(name) for name in names] for config in guide.space.configs))
+
+
+def _applicable(space: Space) -> list[FailureRule]:
+    kept = kept_values(space)
+    return [r for r in space.constraints if all(name in kept for each in r.conditions for name in each.quantity.names)]
+
+
+def _is_numeric(rule: FailureRule) -> bool:
+    return all(isinstance(condition.value, int | float) for condition in rule.conditions)
+
+
+def _values_note(space: Space) -> str:
+    return _note(f"{count(space.values_size, 'combination')} of the values worth searching", space.values_loss)
+
+
+def _note(subject: str, loss: float | None) -> str:
+    return f"# {subject}: {loss_text(loss)}"
+
+
+def _is_identifier(name: str) -> bool:
+    return name.isascii() and name.isidentifier() and not keyword.iskeyword(name) and not name.startswith("__")
+
+
+def _item_of(mapping: str) -> Callable[[str], str]:
+    return lambda name: f"{mapping}[{_literal(name)}]"
+
+
+def _literal(value: Value) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_literal(name)}: {_literal(item)}" for name, item in value.items()) + "}"
+    if isinstance(value, tuple | list):
+        return f"({', '.join(map(_literal, value))}{',' * (len(value) == 1)})"
+    if isinstance(value, float) and not math.isfinite(value):
+        return "None" if math.isnan(value) else f"{'-' * (value < 0)}1e999"
+    return repr(canonical(value))
+
+
+def _list(values: list[Value]) -> str:
+    return f"[{', '.join(map(_literal, values))}]"
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(lines) + "\n"
+
+
+EXPORTS = {
+    "triton": Export("Triton configs", "py", "text/x-python", _triton),
+    "python": Export("Python function", "py", "text/x-python", _python),
+    "kernel-tuner": Export("Kernel Tuner", "py", "text/x-python", _kernel_tuner),
+    "optuna": Export("Optuna", "py", "text/x-python", _optuna),
+    "json": Export("JSON", "json", "application/json", _json),
+    "yaml": Export("YAML", "yaml", "application/yaml", _yaml),
+    "csv": Export("CSV", "csv", "text/csv", _csv),
+}

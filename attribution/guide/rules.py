@@ -1,0 +1,139 @@
+"""A few rules by shape: a small tree whose every split is the one that saves the most time."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attribution.guide.conditions import Condition, Quantity
+from attribution.guide.grid import Grid
+from attribution.guide.scenarios import Scenarios
+from attribution.records.values import Config, identity
+
+Flags = NDArray[np.bool_]
+
+MOST_RULES = 6
+LEAST_SAVING = 0.006  # of mean log time, for one more rule to be worth reading
+PRODUCT_DISCOUNT = 0.97  # between equally good splits, the one on a single size wins
+SHORTLIST = 200
+MOST_LIMITS = 16
+MOST_COLUMNS = 8
+
+
+@dataclass(frozen=True)
+class Leaf:
+    conditions: list[Condition]
+    members: Flags  # of the scenarios
+    config: int  # among the model's candidates
+    regret: float  # its weighted sum over the members
+
+    def covers(self, shape: Config) -> bool:
+        return all(condition.holds(shape) for condition in self.conditions)
+
+
+def grow_rules(scenarios: Scenarios, splits: list[Condition]) -> list[Leaf]:
+    tree = _Tree(scenarios, splits)
+    leaves = [tree.leaf([], np.ones(len(scenarios.shapes), dtype=bool))]
+    while splits and len(leaves) < MOST_RULES:
+        offers = [tree.best_split(leaf) for leaf in leaves]
+        index = int(np.argmax([saving for saving, _ in offers]))
+        saving, split = offers[index]
+        if saving < LEAST_SAVING:
+            break
+        leaves[index : index + 1] = tree.halves(leaves[index], split)
+    return leaves
+
+
+def possible_splits(grid: Grid) -> list[Condition]:
+    shapes = grid.shapes.values
+    splits = [
+        Condition(quantity, "<=", limit)
+        for quantity in telling_quantities(grid)
+        for limit in _limits(sorted({quantity.of(shape) for shape in shapes}))
+    ]
+    for name in grid.view.labels:
+        labels = list({identity(shape[name]): shape[name] for shape in shapes}.values())
+        splits += [Condition(Quantity.product(name), "==", label) for label in labels[:MOST_LIMITS] if labels[1:]]
+    return splits
+
+
+def telling_quantities(grid: Grid) -> list[Quantity]:
+    """Each size that varies, and the products of sizes that the hardware sees, such as the rows of a convolution."""
+    names = [name for name in grid.view.numeric if len({shape[name] for shape in grid.shapes.values}) > 1]
+    names = names[:MOST_COLUMNS]
+    if not grid.view.tiled:
+        products = list(combinations(names, 2)) if len(names) <= 4 else []
+    else:
+        m, n, k, batch = grid.shapes.sizes.T
+        products = [chosen for side in (m, k, m * n * batch) if len(chosen := factors_of(grid, names, side)) > 1]
+    return [Quantity.product(*chosen) for chosen in [*((name,) for name in names), *dict.fromkeys(products)]]
+
+
+def factors_of(grid: Grid, names: list[str], amounts: NDArray[np.float64]) -> tuple[str, ...]:
+    """The fewest columns whose product is proportional to `amounts`, or none."""
+    logs = {name: np.log([max(shape[name], 0.5) for shape in grid.shapes.values]) for name in names}
+    subsets = (chosen for size in range(1, 5) for chosen in combinations(names, size))
+    return next((each for each in subsets if np.ptp(sum(map(logs.__getitem__, each)) - np.log(amounts)) < 1e-6), ())
+
+
+def _limits(amounts: list[float]) -> list[float]:
+    limits = [limit for low, high in pairwise(amounts) for limit in _round_between(low, high)]
+    return limits[:: math.ceil(len(limits) / (2 * MOST_LIMITS)) or 1]
+
+
+def _round_between(low: float, high: float) -> list[float]:
+    """The powers of two in a gap between measured amounts, or else its number with the fewest digits."""
+    powers = [2**power for power in range(min(63, math.ceil(math.log2(max(high, 1))))) if low <= 2**power < high]
+    rounded = (math.ceil(low / 10**zeros) * 10**zeros for zeros in range(18, -1, -1))
+    return [*powers] or [next((limit for limit in rounded if limit < high), low)]
+
+
+class _Tree:
+    def __init__(self, scenarios: Scenarios, splits: list[Condition]) -> None:
+        self.splits, self.measured = splits, scenarios.measured
+        weighted = scenarios.weight[:, None] * np.minimum(scenarios.regret, 1)
+        self.shortlist = np.argsort(-(np.exp(-scenarios.regret / 0.1).T @ scenarios.weight), kind="stable")[:SHORTLIST]
+        self.shortlist = np.union1d(self.shortlist, scenarios.regret[: self.measured].argmin(axis=1))
+        self.weighted = weighted[:, self.shortlist]
+        self.meets = _meeting(splits, scenarios.shapes)
+        self.appeal = np.array([PRODUCT_DISCOUNT if split.quantity.names[1:] else 1 for split in splits])
+
+    def leaf(self, conditions: list[Condition], members: Flags) -> Leaf:
+        totals = self.weighted[members].sum(axis=0)
+        return Leaf(conditions, members, int(self.shortlist[totals.argmin()]), float(totals.min()))
+
+    def best_split(self, leaf: Leaf) -> tuple[float, int]:
+        own = self.weighted[leaf.members]
+        inside = self.meets[:, leaf.members].astype(float) @ own
+        saving = leaf.regret - inside.min(axis=1) - (own.sum(axis=0) - inside).min(axis=1)
+        behind = (self.meets & leaf.members)[:, : self.measured].sum(axis=1)
+        # Every rule has a measured shape behind it.
+        saving *= self.appeal * ((behind > 0) & (behind < leaf.members[: self.measured].sum()))
+        return float(saving.max()), int(saving.argmax())
+
+    def halves(self, leaf: Leaf, split: int) -> list[Leaf]:
+        condition, meets = self.splits[split], self.meets[split]
+        sides = [(condition, meets), (condition.opposite(), ~meets)]
+        return [self.leaf(_tightened(leaf.conditions, side), leaf.members & members) for side, members in sides]
+
+
+def _meeting(splits: list[Condition], shapes: list[Config]) -> Flags:
+    limited = {split.quantity for split in splits if split.comparison != "=="}
+    amounts = {quantity: np.array([quantity.of(shape) for shape in shapes], dtype=float) for quantity in limited}
+    rows = [
+        split.admits(amounts[split.quantity]) if split.quantity in amounts else [split.holds(each) for each in shapes]
+        for split in splits
+    ]
+    return np.array(rows, dtype=bool).reshape(len(splits), len(shapes))
+
+
+def _tightened(conditions: list[Condition], new: Condition) -> list[Condition]:
+    """Without what the new condition implies."""
+
+    def implied(old: Condition) -> bool:
+        same_side = old.comparison == new.comparison != "!="
+        return old.quantity == new.quantity and (same_side or new.comparison == "==")
+
+    return [*(old for old in conditions if not implied(old)), new]

@@ -1,0 +1,51 @@
+"""The shapes that a guide has to serve: the measured ones, and modelled ones around them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from attribution.guide.model import ShapeModel
+from attribution.records.trials import Floats
+from attribution.records.values import Config
+from attribution.workloads import Indices
+
+MODELLED = 96
+MEASURED_WEIGHT = 4  # a measured shape counts as this many modelled ones
+PICKED = 256  # one by one; the rest follow by how close they come to any best
+NEAR = 0.03  # a configuration this far behind covers a shape 1/e as well as its best does
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    shapes: list[Config]  # the measured ones first
+    regret: Floats  # shapes x the model's candidates
+    measured: int
+
+    @classmethod
+    def of(cls, model: ShapeModel) -> "Scenarios":
+        shapes, regret = model.grid.shapes, model.measured_regret()
+        if model.cost is None or len(shapes) >= MODELLED:
+            return cls(shapes.values, regret, len(shapes))
+        modelled = model.grid.view.around(shapes, MODELLED)
+        return cls(shapes.values + modelled.values, np.vstack([regret, model.predict(modelled)]), len(shapes))
+
+    @property
+    def weight(self) -> Floats:
+        weight = np.where(np.arange(len(self.shapes)) < self.measured, MEASURED_WEIGHT, 1.0)
+        return weight / weight.sum()
+
+    def ranking(self) -> Indices:
+        """Each next configuration is near the best on the shapes that the earlier ones cover least."""
+        if len(self.shapes) == 1:
+            return np.argsort(self.regret[0], kind="stable")
+        weight, count = self.weight, self.regret.shape[1]
+        cover = np.exp(-np.minimum(self.regret, 1.5) / NEAR).T.astype(np.float32, order="C")
+        covered, taken = np.full(len(weight), 1e-3), np.zeros(count, dtype=bool)
+        order = [int((weight @ self.regret).argmin())]  # alone, it has to serve every shape
+        while len(order) < min(count, PICKED):
+            taken[order[-1]] = True
+            covered += cover[order[-1]]
+            order.append(int(np.where(taken, -1, cover @ (weight * covered**-1.5).astype(np.float32)).argmax()))
+        taken[order[-1]] = True
+        rest = np.flatnonzero(~taken)
+        return np.concatenate([order, rest[np.argsort(self.regret[:, rest].min(axis=0), kind="stable")]])

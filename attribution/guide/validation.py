@@ -1,0 +1,108 @@
+"""Every loss that is promised comes from here: all is built again without some shapes, and then tried on them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from attribution.guide.grid import Grid
+from attribution.guide.kept_values import Kept, choose_values, within
+from attribution.guide.model import ShapeModel
+from attribution.guide.rules import Leaf, grow_rules, possible_splits
+from attribution.guide.scenarios import Scenarios
+from attribution.records.trials import Floats
+from attribution.workloads import Indices
+
+FOLDS = 8
+MOST_JUDGED = 12  # shapes in one fold
+
+
+class Lessons:
+    """All that is learnt from a grid. Configurations are numbered as in that grid."""
+
+    def __init__(self, grid: Grid, cores: int | None) -> None:
+        self.grid = grid
+        self.model, self.candidates = ShapeModel.fit(grid, cores)
+
+    @cached_property
+    def scenarios(self) -> Scenarios:
+        return Scenarios.of(self.model)
+
+    @cached_property
+    def ranking(self) -> Indices:
+        others = self.grid.most_promising(len(self.grid.configs))[len(self.candidates) :]
+        return np.concatenate([self.candidates[self.scenarios.ranking()], others])
+
+    @cached_property
+    def kept(self) -> Kept:
+        return choose_values(self.scenarios, self.model.grid.configs.codes)
+
+    @cached_property
+    def leaves(self) -> list[Leaf]:
+        return grow_rules(self.scenarios, possible_splits(self.grid))
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Each measure gives a regret per shape left out."""
+
+    lessons: Lessons
+    left_out: Grid
+
+    def recommended(self) -> Floats:
+        lessons, regret = self.lessons, self.left_out.regret[:, self.lessons.candidates]
+        return _first_tried(regret, lessons.model.predict(self.left_out.shapes))
+
+    def by_rules(self) -> Floats:
+        leaves, scenarios = self.lessons.leaves, self.lessons.scenarios
+        own = [next(leaf for leaf in leaves if leaf.covers(shape)) for shape in self.left_out.shapes.values]
+        scores = np.array(
+            [scenarios.weight[leaf.members] @ np.minimum(scenarios.regret[leaf.members], 1) for leaf in own]
+        )
+        scores[np.arange(len(own)), [leaf.config for leaf in own]] = -1
+        return _first_tried(self.left_out.regret[:, self.lessons.candidates], scores)
+
+    def nearest_winner(self) -> Floats:
+        known = self.lessons.grid
+        nearest = self.left_out.shapes.distances(known.shapes).argmin(axis=1)
+        return _first_tried(self.left_out.regret, np.nan_to_num(known.log_time[nearest], nan=np.inf))
+
+    def by_values(self) -> Floats:
+        regret = self.left_out.regret[:, within(self.lessons.kept, self.left_out.configs.codes)]
+        return np.fmin.reduce(regret, axis=1)
+
+    def by_budget(self, sizes: list[int]) -> Floats:
+        """Shapes x sizes. Where a shape tried none of a list, the list runs on to the first that it tried."""
+        ranked = self.left_out.regret[:, self.lessons.ranking]
+        first = _first_tried(ranked, np.arange(ranked.shape[1])[None])
+        best = np.fmin.accumulate(ranked, axis=1)[:, np.minimum(sizes, ranked.shape[1]) - 1]
+        return np.where(np.isnan(best), first[:, None], best)
+
+
+class Validation:
+    def __init__(self, grid: Grid, cores: int | None) -> None:
+        judged = np.flatnonzero(grid.compared) if grid.compared.sum() > 1 else np.empty(0, dtype=np.intp)
+        # Shapes come sorted, so taking every eighth spreads each fold over the range.
+        groups = [judged[start::FOLDS] for start in range(min(FOLDS, len(judged)))]
+        self.folds = [_fold(grid, group[:: -(-len(group) // MOST_JUDGED)], cores) for group in groups]
+
+    def losses(self, measure: Callable[[Fold], Floats]) -> Floats:
+        """One row per shape left out on which the measure found anything that was tried."""
+        losses = np.expm1(np.concatenate([measure(fold) for fold in self.folds] or [np.empty(0)]))
+        return losses[np.isfinite(losses).all(axis=tuple(range(1, losses.ndim)))]
+
+    def mean(self, measure: Callable[[Fold], Floats]) -> float | None:
+        losses = self.losses(measure)
+        return float(losses.mean()) if len(losses) else None
+
+
+def _fold(grid: Grid, left_out: Indices, cores: int | None) -> Fold:
+    rest = np.setdiff1d(np.arange(len(grid.shapes)), left_out)
+    return Fold(Lessons(grid.of_shapes(rest), cores), grid.of_shapes(left_out))
+
+
+def _first_tried(regret: Floats, scores: Floats) -> Floats:
+    """The regret of the best-scored configuration, among those that the shape tried."""
+    choice = np.where(np.isnan(regret), np.inf, np.minimum(scores, 1e9)).argmin(axis=1)
+    return regret[np.arange(len(regret)), choice]

@@ -1,0 +1,37 @@
+"""`recommend`: one configuration for a shape."""
+
+import argparse
+
+import msgspec
+
+from attribution.errors import InputError
+from attribution.figures import percent
+from attribution.records.values import show_config
+from dashboard.commands.inputs import add_read_options
+from dashboard.commands.output import add_json_option, print_json
+from dashboard.commands.studies import study_for
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="tuner logs")
+    parser.add_argument("--for", dest="wanted", required=True, metavar="M=512,N=512,K=64", help="the shape")
+    add_json_option(parser)
+    add_read_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    study, shape = study_for(args)
+    try:
+        answer = study.recommend(shape)
+    except InputError as error:
+        raise InputError(f"{', '.join(args.files)}: {error}") from None
+    if args.json:
+        print_json(msgspec.structs.asdict(answer) | {"caveats": study.caveats()})
+        return 0
+    print(show_config(answer.params), end="\n\n")
+    if answer.basis == "estimated" and answer.expected_loss is not None:
+        print(f"Estimated: on shapes left out, this choice was {percent(answer.expected_loss)} slower than their best.")
+    print(*answer.why, *study.caveats(), sep="\n")
+    if answer.alternatives:
+        print("\nWorth trying too:", *(f"  {show_config(config)}" for config in answer.alternatives), sep="\n")
+    return 0
