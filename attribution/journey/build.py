@@ -78,7 +78,11 @@ def _steps(steps: list[Step], neighbours: Sequence[Comparison], options: Journey
 
 
 def _findings(
-    steps: Sequence[Step], neighbours: Sequence[Comparison], whole: Comparison | None, last: StepProfile | None, unused: list[Finding]
+    steps: Sequence[Step],
+    neighbours: Sequence[Comparison],
+    whole: Comparison | None,
+    last: StepProfile | None,
+    unused: list[Finding],
 ) -> list[Finding]:
     """A long history speaks only of its latest change and its latest regressions."""
     regressed = [pair for pair in neighbours if steps[pair.after].regression]

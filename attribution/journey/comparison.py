@@ -32,10 +32,15 @@ def compare(before: Measured, after: Measured) -> Comparison:
     totals = [side.step.step_us if both else side.step.kernel_us for side in (before, after)]
     changes = _changes(before, after, timer) if timer else []
     if both and (timer is None or {before.timing.timer, after.timing.timer} != {timer}):
-        rests = [(total or 0) - (side.timing.times[timer].us if timer else 0) for total, side in zip(totals, (before, after), strict=True)]
+        rests = [
+            (total or 0) - (side.timing.times[timer].us if timer else 0)
+            for total, side in zip(totals, (before, after), strict=True)
+        ]
         changes.append(Change(*OTHER_TIMERS, rests[0], rests[1]))
     headline = wording.pair_headline(before, after, timer, judged.speedup, judged.outcome, changes)
-    return Comparison(before.position, after.position, headline, timer, totals[0], totals[1], *judged, changes, _subtotals(changes))
+    return Comparison(
+        before.position, after.position, headline, timer, totals[0], totals[1], *judged, changes, _subtotals(changes)
+    )
 
 
 def judge(before: Time, after: Time) -> Judgement:
@@ -52,7 +57,9 @@ def _changes(before: Measured, after: Measured, timer: Timer) -> list[Change]:
     parts = [side.timing.parts_of(timer) for side in (before, after)]
     others = [Change(*part, parts[0].get(part, 0), parts[1].get(part, 0)) for part in parts[0] | parts[1]]
     if before.work and after.work:
-        others = [_communication(row, before.work, after.work) if row.label == COMMUNICATION.label else row for row in others]
+        others = [
+            _communication(row, before.work, after.work) if row.label == COMMUNICATION.label else row for row in others
+        ]
     rounding = 1e-9 * before.timing.times[timer].us
     return _largest_first([*rows, *(row for row in others if max(abs(row.before_us), abs(row.after_us)) > rounding)])
 

@@ -37,5 +37,7 @@ def findings_of(pair: Comparison) -> list[Finding]:
             findings.append(Finding("bottleneck_shift", "info", text, new.headroom))
         else:
             still = f"{old.title} in both steps" if old.title == new.title else f"{old.title}, then {new.title}"
-            findings.append(Finding("bottleneck", "info", f"The limit on {change.label}: {still}. {evidence}", new.headroom))
+            findings.append(
+                Finding("bottleneck", "info", f"The limit on {change.label}: {still}. {evidence}", new.headroom)
+            )
     return findings

@@ -51,7 +51,9 @@ def regression(pair: Comparison) -> Finding:
 def _idle_share(step: Measured, timer: str | None) -> float:
     """Only a timeline of a device can show it idle."""
     on_device = step.work.profile.streams is not None if step.work else False
-    if timer not in ("profiled", "unprofiled") or not (on_device or any(held.breakdown for held in step.files.readings)):
+    if timer not in ("profiled", "unprofiled") or not (
+        on_device or any(held.breakdown for held in step.files.readings)
+    ):
         return 0
     return step.timing.parts_of(timer).get(GAPS, 0) / step.timing.times[timer].us
 
@@ -62,7 +64,10 @@ def _different_device(before: Measured, after: Measured, devices: Sequence[Devic
     ranks = [side.work and side.work.profile.world_size for side in (before, after)]
     if not any(None not in pair and pair[0] != pair[1] for pair in (known, ranks)):
         return None
-    where = [f"{name or 'an unnamed device'}{f' (world size {size})' if size else ''}" for name, size in zip(named, ranks, strict=True)]
+    where = [
+        f"{name or 'an unnamed device'}{f' (world size {size})' if size else ''}"
+        for name, size in zip(named, ranks, strict=True)
+    ]
     text = f"{before.title} ran on {where[0]} and {after.title} on {where[1]}, so the change is not the code's alone."
     return Finding("different_device", "critical", text, "Profile both steps on the same set-up.")
 
@@ -71,7 +76,11 @@ def _different_timers(before: Measured, after: Measured, pair: Comparison) -> Fi
     timers = [wording.TIMER_NAMES[side.timing.timer] for side in (before, after)]
     if timers[0] == timers[1]:
         return None
-    verdict = f"The verdict uses {wording.TIMER_NAMES[pair.timer]}, which both have." if pair.timer else "They cannot be compared."
+    verdict = (
+        f"The verdict uses {wording.TIMER_NAMES[pair.timer]}, which both have."
+        if pair.timer
+        else "They cannot be compared."
+    )
     text = f"{before.title} has {timers[0]}, but {after.title} has {timers[1]}. {verdict}"
     return Finding("different_timers", "warning", text, "Give every step its latency without the profiler.")
 
@@ -83,7 +92,11 @@ def _host_took_the_gain(before: Measured, after: Measured, pair: Comparison) -> 
         return None
     if gaps < (old - new) / 2 or (pair.outcome == "within_noise" and new > 0.95 * old):
         return None
-    outcome = "no faster" if pair.outcome == "within_noise" else f"{'only ' * (pair.speedup > 1)}{wording.speed(pair.speedup)}"
+    outcome = (
+        "no faster"
+        if pair.outcome == "within_noise"
+        else f"{'only ' * (pair.speedup > 1)}{wording.speed(pair.speedup)}"
+    )
     kernels = f" although kernel time fell by {percent(1 - new / old)}" if new < 0.95 * old else ""
     text = f"{after.title} is {outcome}{kernels}: the device waits for the host {percent(idle)} of the time."
     return Finding("host_bound", "warning", text + _launch_cause(before, after, pair.changes), FEWER_LAUNCHES)
@@ -109,7 +122,9 @@ def _unexplained(before: Measured, after: Measured, pair: Comparison) -> Finding
         text = f"The listed operators explain {duration(abs(whole - rest))} of the {duration(abs(whole))} {'saved' if whole < 0 else 'lost'}; the other {duration(abs(rest))} is unexplained."
     else:
         text = f"The listed operators changed by {wording.signed(whole - rest)} but the step by {wording.signed(whole)}; the difference is unexplained."
-    return Finding("unexplained", "warning", f"{before.title} → {after.title}: {text}", "Record a timeline of the whole step.")
+    return Finding(
+        "unexplained", "warning", f"{before.title} → {after.title}: {text}", "Record a timeline of the whole step."
+    )
 
 
 def _fusions(before: Measured, after: Measured, pair: Comparison) -> Finding | None:

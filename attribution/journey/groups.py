@@ -83,7 +83,10 @@ class Work:
     def kernels_of(self, rows: Rows) -> list[Kernel]:
         kernels = split(rows, [self.profile.names[row] for row in rows.tolist()])
         longest = sorted(kernels, key=lambda name: (-self.time_of(kernels[name]), name))[:KERNELS_SHOWN]
-        return [Kernel(names.short_name(name), name, self.time_of(kernels[name]), self.launches_of(kernels[name])) for name in longest]
+        return [
+            Kernel(names.short_name(name), name, self.time_of(kernels[name]), self.launches_of(kernels[name]))
+            for name in longest
+        ]
 
 
 def split(rows: Rows, keys: Sequence[Key]) -> dict[Key, Rows]:

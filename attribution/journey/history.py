@@ -30,5 +30,7 @@ def _above_recent(steps: Sequence[Step], pair: Comparison) -> float:
     """Coming back from one lucky step is no regression; nor is it where two steps in a row had been faster."""
     timer = pair.timer
     assert timer is not None
-    recent = [step.times_us[timer] for step in steps[max(0, pair.after - RECENT) : pair.after] if timer in step.times_us]
+    recent = [
+        step.times_us[timer] for step in steps[max(0, pair.after - RECENT) : pair.after] if timer in step.times_us
+    ]
     return math.log(steps[pair.after].times_us[timer] / min(median(recent), max(recent[-2:])))

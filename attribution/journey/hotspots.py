@@ -117,10 +117,16 @@ def _headroom(group: Group, placed: Sequence[Placed], counters: Counters) -> tup
         worst = max(judged, key=lambda shape: shape.saving_us)
         start = f" Start with {worst.point.label.removeprefix(group.label).strip()}." if len(judged) > 1 else ""
         in_memory = 2 * sum(shape.time_us for shape in judged if shape.point.bound == "memory") > time
-        side = "mostly on the memory side, where fusing it with a neighbour gains most" if in_memory else "mostly on the compute side"
+        side = (
+            "mostly on the memory side, where fusing it with a neighbour gains most"
+            if in_memory
+            else "mostly on the compute side"
+        )
         return saving, f"It runs at {percent(1 - saving / time)} of its roof, {side}.{start}"
     if busiest := max((counters[name] for name in USEFUL if counters.has(name)), default=0):
-        return group.time_us * max(0, 1 - busiest), f"Its busiest arithmetic or memory unit works {percent(busiest)} of the time."
+        return group.time_us * max(
+            0, 1 - busiest
+        ), f"Its busiest arithmetic or memory unit works {percent(busiest)} of the time."
     return None, "Nothing here says how far it is from its roof, so it is ranked by its time."
 
 
@@ -132,7 +138,11 @@ def _part(part: Part, parts: dict[Part, float], total_us: float) -> Hotspot:
 
 def _to_tune(spots: Sequence[Hotspot], total_us: float) -> list[Hotspot]:
     """Where the headroom is unknown, the whole time is its upper bound; such operators follow the known ones."""
-    worth = [spot for spot in spots if spot.advice and (spot.time_us if spot.saving_us is None else spot.saving_us) >= WORTH * total_us]
+    worth = [
+        spot
+        for spot in spots
+        if spot.advice and (spot.time_us if spot.saving_us is None else spot.saving_us) >= WORTH * total_us
+    ]
     known = sorted((spot for spot in worth if spot.saving_us), key=lambda spot: -(spot.saving_us or 0))
     unknown = [spot for spot in worth if spot.saving_us is None]
     return [*known[:ADVISED], *unknown[: max(1, ADVISED // 2 - len(known))]]

@@ -50,7 +50,9 @@ def _given(captures: Sequence[Capture], options: JourneyOptions) -> list[int | N
     listed: list[int | None] = [*options.iterations] or [None]
     if len(listed) not in (1, len(captures)):
         steps = figures.count(len(captures), "step")
-        raise InputError(f"There are {len(listed)} counts of iterations for {steps}: give one for all, or one for each.")
+        raise InputError(
+            f"There are {len(listed)} counts of iterations for {steps}: give one for all, or one for each."
+        )
     listed *= len(captures) // len(listed)
     typed = [(given := options.steps.get(capture.step)) and given.iterations for capture in captures]
     return [own or shared for own, shared in zip(typed, listed, strict=True)]
@@ -64,7 +66,9 @@ def _inferred(captures: list[Capture]) -> int | None:
         return None
     repeats = math.gcd(*(calls for launches, _ in tallies for calls in launches.values())) or 1
     latencies = [capture.latency_us or math.inf for capture in captures]
-    fits = all(np.nansum(p.time_us) / repeats <= PLAUSIBLE * limit for p, limit in zip(profiles, latencies, strict=True))
+    fits = all(
+        np.nansum(p.time_us) / repeats <= PLAUSIBLE * limit for p, limit in zip(profiles, latencies, strict=True)
+    )
     return repeats if fits else None
 
 
@@ -74,7 +78,9 @@ Tally = tuple[Counter[str], dict[str, float]]
 def _tally(profile: Profile) -> Tally:
     launches: Counter[str] = Counter()
     times = dict.fromkeys(profile.names, 0.0)
-    for name, calls, time in zip(profile.names, profile.calls.tolist(), np.nan_to_num(profile.time_us).tolist(), strict=True):
+    for name, calls, time in zip(
+        profile.names, profile.calls.tolist(), np.nan_to_num(profile.time_us).tolist(), strict=True
+    ):
         launches[name] += calls
         times[name] += time
     return launches, times
@@ -93,8 +99,13 @@ def _equal_work(one: Tally, other: Tally) -> bool:
 
 def _question(captures: list[Capture]) -> AmbiguousInput:
     rows = [
-        [step, f"{profile.calls.sum():,}", f"{len(set(profile.names)):,}"] for step, profile, *_ in captures if profile is not None
+        [step, f"{profile.calls.sum():,}", f"{len(set(profile.names)):,}"]
+        for step, profile, *_ in captures
+        if profile is not None
     ]
-    seen = "; ".join(f"{step}: {launches} launches of {kernels} kernel{'s' * (kernels != '1')}" for step, launches, kernels in rows[:6])
+    seen = "; ".join(
+        f"{step}: {launches} launches of {kernels} kernel{'s' * (kernels != '1')}"
+        for step, launches, kernels in rows[:6]
+    )
     question = f"There are no step marks, and the launch counts do not show equal work ({seen}). How many iterations does each step hold?"
     return AmbiguousInput(question, "iterations", preview=[["Step", "Launches", "Distinct kernels"], *rows])

@@ -16,6 +16,7 @@ from attribution.journey.results import MatchedBy
 SIMILAR = 0.6  # share of words in common
 CANDIDATES = 200  # the longest groups of each side, for rules that try every pair
 FEW = 6
+HIDDEN = 0.4  # of the time, in kernels whose operators only one of the profiles knows
 NUMBERED = re.compile(r"[A-Za-z]+_\d+")
 
 Links = Iterator[tuple[Group, Group]]
@@ -39,8 +40,9 @@ def match(before: Work, after: Work) -> list[Match]:
         ("fused name", lambda state: _shared_parts(state, numbered=False)),
         ("fused name", lambda state: _shared_parts(state, numbered=True)),
         ("kernel", _same_kernel),
-        ("similar name", _similar),
+        ("similar name", lambda state: _similar(state, equally_often=True)),
         ("kind of work", _same_family),
+        ("similar name", lambda state: _similar(state, equally_often=False)),
         ("position", _same_position),
         ("elimination", _all_that_is_left),
     ]
@@ -55,7 +57,7 @@ class _State:
     def __init__(self, before: Work, after: Work) -> None:
         self.works = (before, after)
         # A CUDA graph hides its operators; then only kernels are comparable.
-        by_kernel = _knows_operators(before) != _knows_operators(after)
+        by_kernel = abs(_share_in_operators(before) - _share_in_operators(after)) > HIDDEN
         self.before, self.after = (work.by_kernel if by_kernel else work.by_operator for work in self.works)
         self._later = set(self.after)
         self.match_of = {group: Match([group], []) for group in self.before}
@@ -86,8 +88,8 @@ class _State:
         return list(dict.fromkeys(kernels[row] for row in group.rows.tolist()))
 
 
-def _knows_operators(work: Work) -> bool:
-    return 2 * sum(group.time_us for group in work.by_operator if group.is_operator) > work.time_of(work.compute)
+def _share_in_operators(work: Work) -> float:
+    return sum(group.time_us for group in work.by_operator if group.is_operator) / (work.time_of(work.compute) or 1)
 
 
 def _same_name(state: _State) -> Links:
@@ -142,17 +144,19 @@ def _same_kernel(state: _State) -> Links:
     return state.sharing(lambda group: state.kernels(group) if len(state.kernels(group)) == 1 else [], both_lone=True)
 
 
-def _similar(state: _State) -> Links:
+def _similar(state: _State, equally_often: bool) -> Links:
     before, after = (state.lone(side)[:CANDIDATES] for side in (state.before, state.after))
     words = {group: (set(names.words_of(group.label)), set(names.words_of(group.name))) for group in (*before, *after)}
     scored = [
-        ((*map(_likeness, words[one], words[other]), one.launches == other.launches), one, other)
+        (list(map(_likeness, words[one], words[other])), one, other)
         for one in before
         for other in after
-        if words[one][0] & words[other][0] and names.is_compiled(one.name) == names.is_compiled(other.name)
+        if (one.launches == other.launches or not equally_often)
+        and words[one][0] & words[other][0]
+        and names.is_compiled(one.name) == names.is_compiled(other.name)
     ]
     taken: set[Group] = set()
-    for score, one, other in sorted(scored, key=lambda entry: -sum(entry[0][:2]) - entry[0][2] / 100):
+    for score, one, other in sorted(scored, key=lambda entry: -sum(entry[0])):
         if score[0] >= SIMILAR and not taken & {one, other}:
             taken |= {one, other}
             yield one, other

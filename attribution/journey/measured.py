@@ -72,7 +72,8 @@ def _measured(
         iterations=count.iterations if count else None,
         iterations_basis=count.basis if count else None,
         device=_device(files, profile, device),
-        readings={name: value for name, value in derived.items() if value is not None} | _readings(files, profile, given),
+        readings={name: value for name, value in derived.items() if value is not None}
+        | _readings(files, profile, given),
         note=given.note or files.note,
         files=files.files,
     )

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-LONGEST = 64
+LONGEST = 60
 # Libraries launch many different operations through these; the template's arguments say which.
-GENERIC = re.compile(r"(\w*elementwise\w*|reduce_kernel|multi_tensor_apply_kernel|device_kernel|[kK]ernel\d?)$")
+GENERIC = re.compile(r"(\w*elementwise\w*|reduce_kernel|multi_tensor_apply_kernel|device_kernel|[kK]ernel\d?|CppNode)$")
 FILLER = re.compile(
     r"void|int|long|unsigned|char|bool|true|false|float|double|const|lambda|operator|instance|array|Array|Half|BFloat16"
     r"|_+(half|nv_bfloat16)|T\d+|gpu_kernel\w*|(Binary|[AB]Unary)Functor|ReduceOp|func_wrapper_t|TensorList\w*"
@@ -49,7 +49,11 @@ def short_name(name: str) -> str:
         return _clipped(base)
     words = re.findall(r"\b([A-Za-z_]\w*)\b(?!::)", arguments) if arguments.startswith("<") else []
     telling = next((word for word in words if not FILLER.fullmatch(word)), spaces[-1] if spaces else "")
-    return _clipped(telling or base) if base.lower().startswith("kernel") else _clipped(f"{base}: {telling}".strip(": "))
+    return (
+        _clipped(telling or base)
+        if base.lower().startswith(("kernel", "cppnode"))
+        else _clipped(f"{base}: {telling}".strip(": "))
+    )
 
 
 def without_serial(name: str) -> str:
@@ -80,15 +84,21 @@ def parts_of(layer: str) -> list[str]:
     """The layers that a TensorRT layer was made from."""
     if "::" in layer or "<" in layer:
         return [layer]
-    return [part for joined in JOINED.split(layer) if (part := re.sub(r"PWN\(|\{ForeignNode\[", "", joined).strip("()]} "))]
+    return [
+        part for joined in JOINED.split(layer) if (part := re.sub(r"PWN\(|\{ForeignNode\[", "", joined).strip("()]} "))
+    ]
 
 
 def family_of(kernel: str) -> str | None:
-    return next((family for family, pattern in FAMILIES.items() if re.search(pattern, short_name(kernel), re.IGNORECASE)), None)
+    return next(
+        (family for family, pattern in FAMILIES.items() if re.search(pattern, short_name(kernel), re.IGNORECASE)), None
+    )
 
 
 def words_of(name: str, digits_apart: bool = True) -> list[str]:
-    pattern = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+" if digits_apart else r"[A-Z]?[a-z]+(?:\d[dD]|\d+)?|[A-Z]+(?![a-z])\d*|\d+"
+    pattern = (
+        r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+" if digits_apart else r"[A-Z]?[a-z]+(?:\d[dD]|\d+)?|[A-Z]+(?![a-z])\d*|\d+"
+    )
     return [word.lower() for word in re.findall(rf"{pattern}|[^\x00-\x7f]+", name[:500])]
 
 
@@ -102,4 +112,6 @@ def _mangled_parts(name: str) -> list[str]:
 
 
 def _clipped(name: str) -> str:
-    return name if len(name) <= LONGEST else f"{name[: LONGEST - 21]}…{name[-20:]}"
+    """A graph's node is told apart by the end of its path, and a kernel by both ends."""
+    start = 0 if "/" in name else LONGEST // 2
+    return name if len(name) <= LONGEST else f"{name[:start]}…{name[start - LONGEST + 1 :]}"

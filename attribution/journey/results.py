@@ -14,7 +14,9 @@ Timer = Literal["unprofiled", "profiled", "kernel"]
 CountBasis = Literal["marked", "given", "inferred"]
 Outcome = Literal["faster", "slower", "within_noise"]
 ChangeKind = Literal["changed", "fused", "new", "gone", "communication", "host", "unexplained"]
-MatchedBy = Literal["name", "operator", "fused name", "kernel", "similar name", "kind of work", "position", "elimination"]
+MatchedBy = Literal[
+    "name", "operator", "fused name", "kernel", "similar name", "kind of work", "position", "elimination"
+]
 
 
 class Step(msgspec.Struct, frozen=True):

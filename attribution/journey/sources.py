@@ -94,7 +94,9 @@ def main_profile(step: StepFiles) -> Profile | None:
     names = [set(profile.names) for profile in alike]
     if all("slice" in profile.source for profile in alike) or sum(map(len, names)) == len(set().union(*names)):
         return _joined(alike)
-    return replace(alike[0], notes=[*alike[0].notes, f"Of its {len(alike)} profiles, {alike[0].source} is the one shown."])
+    return replace(
+        alike[0], notes=[*alike[0].notes, f"Of its {len(alike)} profiles, {alike[0].source} is the one shown."]
+    )
 
 
 def _holds_steps(profiles: Sequence[tuple[str, Profile]], paths: dict[str, list[str]]) -> bool:

@@ -10,7 +10,7 @@ from attribution.errors import InputError
 from attribution.journey import wording
 from attribution.journey.options import Relation, Target
 from attribution.journey.results import Comparison, Gate, Step, TargetResult
-from attribution.records.metrics import LATENCY, describe, metric_of
+from attribution.records.metrics import LATENCY, describe, metric_of, split_unit
 
 TESTS = {"<=": operator.le, "<": operator.lt, ">=": operator.ge, ">": operator.gt}
 WORDS = {"<=": "at most", "<": "under", ">=": "at least", ">": "over"}
@@ -68,7 +68,9 @@ def gate_of(limit: float, whole: Comparison | None, steps: Sequence[Step]) -> Ga
         return Gate(True, f"{change}; up to {allowed} slower is allowed.")
     if whole.outcome == "within_noise":
         noise = figures.percent(whole.noise)
-        return Gate(True, f"{change}: over the {allowed} allowed, but within the noise of {noise}. Record more iterations.")
+        return Gate(
+            True, f"{change}: over the {allowed} allowed, but within the noise of {noise}. Record more iterations."
+        )
     return Gate(False, f"{change}: over the {allowed} allowed, and beyond noise.")
 
 
@@ -78,9 +80,11 @@ def _target(text: str) -> Target:
         raise InputError(f"Cannot read the target {text!r}: write it as latency_ms<=80, power_w<=15 or cosine>=0.99.")
     metric, scale = metric_of(found["metric"])
     if found["unit"]:
-        scale = describe(metric).scales.get(metric_of(found["unit"])[0])
+        scale = describe(metric).scales.get(split_unit(found["unit"])[1] or "?")
     if scale is None:
-        raise InputError(f"The target {text!r} needs a unit that fits it, as in {metric}{found['sign']}{found['limit']}.")
+        raise InputError(
+            f"The target {text!r} needs a unit that fits it, as in {metric}{found['sign']}{found['limit']}."
+        )
     return Target(metric, SIGNS[found["sign"]], float(found["limit"].replace(",", ".")) * scale)
 
 

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from attribution.figures import count, duration, number, percent
+from attribution.figures import count, duration, number, percent, ratio
 from attribution.journey.results import Change, Comparison, Outcome, Step, StepProfile, TargetResult, Timer
 from attribution.narration import listing, slower
 from attribution.records.metrics import describe
@@ -20,16 +21,21 @@ TIMER_NAMES: dict[Timer | None, str] = {
     None: "different timers",
 }
 _QUALIFIERS = {"unprofiled": "", "profiled": " under the profiler", "kernel": " in kernel time"}
-NAMES_SHOWN = 3
+LABEL_LENGTH = 60
 
 
 def speed(speedup: float) -> str:
     """ "1.46× faster", "12% slower"."""
-    return f"{speedup:,.2f}× faster" if speedup >= 1.2 else slower(-math.log(speedup))
+    return f"{ratio(speedup)} faster" if speedup >= 1.1 else slower(-math.log(speedup))
 
 
 def signed(delta_us: float) -> str:
     return f"{'−' if delta_us < 0 else '+' if delta_us else ''}{duration(abs(delta_us))}"
+
+
+def time(time_us: float) -> str:
+    """Overlap is a negative time."""
+    return signed(time_us) if time_us < 0 else duration(time_us)
 
 
 def launches(change: Change) -> str:
@@ -39,7 +45,11 @@ def launches(change: Change) -> str:
 
 
 def reading(name: str, value: float | None) -> str:
-    return "not measured" if value is None else f"{number(value, 4 if value < 1 or value > 100 else 3)} {describe(name).unit}".strip()
+    return (
+        "not measured"
+        if value is None
+        else f"{number(value, 4 if value < 1 or value > 100 else 3)} {describe(name).unit}".strip()
+    )
 
 
 def row_label(before: Sequence["Group"], after: Sequence["Group"]) -> str:
@@ -48,7 +58,12 @@ def row_label(before: Sequence["Group"], after: Sequence["Group"]) -> str:
 
 
 def pair_headline(
-    before: "Measured", after: "Measured", timer: Timer | None, speedup: float | None, outcome: Outcome | None, changes: Sequence[Change]
+    before: "Measured",
+    after: "Measured",
+    timer: Timer | None,
+    speedup: float | None,
+    outcome: Outcome | None,
+    changes: Sequence[Change],
 ) -> str:
     if timer is None or speedup is None:
         return f"{after.title} cannot be compared with {before.title}: they were not timed in the same way."
@@ -56,13 +71,18 @@ def pair_headline(
     if outcome == "within_noise":
         return f"{after.title} is within noise of {before.title}{_QUALIFIERS[timer]} ({times})."
     text = f"{after.title} is {speed(speedup)} than {before.title}{_QUALIFIERS[timer]} ({times})."
-    causes = [row for row in changes if row.kind != "unexplained" and (row.delta_us < 0) == (speedup > 1) and row.delta_us]
-    if not causes or len(changes) == 1:
+    sign = -1 if speedup > 1 else 1
+    causes = [(sign * row.delta_us, _cause(row)) for row in changes if row.kind not in ("unexplained", "communication")]
+    exposed = sum(row.delta_us for row in changes if row.kind == "communication")
+    amount, cause = max([*causes, (sign * exposed, "communication")])
+    if amount <= 0 or len(changes) == 1:
         return text
-    return f"{text} The largest {'gain' if speedup > 1 else 'loss'}: {_cause(causes[0])}, {duration(abs(causes[0].delta_us))}."
+    return f"{text} The largest {'gain' if speedup > 1 else 'loss'}: {cause}, {duration(amount)}."
 
 
-def journey_headline(steps: Sequence[Step], whole: Comparison | None, alone: StepProfile | None, targets: Sequence[TargetResult]) -> str:
+def journey_headline(
+    steps: Sequence[Step], whole: Comparison | None, alone: StepProfile | None, targets: Sequence[TargetResult]
+) -> str:
     opening = whole.headline if whole and len(steps) == 2 else _many(steps, whole) if whole else _alone(steps[0], alone)
     return f"{opening} {_targets(targets)}".strip()
 
@@ -88,7 +108,13 @@ def _many(steps: Sequence[Step], whole: Comparison) -> str:
 def _alone(step: Step, profile: StepProfile | None) -> str:
     if profile is None:
         return f"{step.title} takes {duration(step.time_us)}."
-    per = "an iteration" if step.iterations_basis != "inferred" else "each time that its launches repeat" if step.iterations != 1 else "in all"
+    per = (
+        "an iteration"
+        if step.iterations_basis != "inferred"
+        else "each time that its launches repeat"
+        if step.iterations != 1
+        else "in all"
+    )
     text = f"{step.title} takes {duration(profile.total_us)} {per}{_QUALIFIERS[profile.timer]}."
     top = next((spot for spot in profile.hotspots if spot.kind != "unexplained"), None)
     return f"{text} The largest part: {top.label}, {percent(top.share)}." if top else text
@@ -98,7 +124,9 @@ def _targets(targets: Sequence[TargetResult]) -> str:
     if targets and all(target.met for target in targets):
         return "The target is met." if len(targets) == 1 else "Every target is met."
     groups = [("Missed", False), ("Not measured", None)]
-    failed = {word: [describe(target.name).label.lower() for target in targets if target.met is met] for word, met in groups}
+    failed = {
+        word: [describe(target.name).label.lower() for target in targets if target.met is met] for word, met in groups
+    }
     return " ".join(f"{word}: {listing(names)}." for word, names in failed.items() if names)
 
 
@@ -112,5 +140,5 @@ def _some(labels: list[str]) -> str:
     distinct = list(dict.fromkeys(labels))
     if len(distinct) > 1 and all(label.startswith("triton: ") for label in distinct):
         return f"{len(distinct)} kinds of Triton kernel"
-    room = NAMES_SHOWN if sum(map(len, distinct[:NAMES_SHOWN])) <= 80 else 1
+    room = max(1, sum(length <= LABEL_LENGTH for length in accumulate(len(label) + 2 for label in distinct)))
     return ", ".join(distinct[:room]) + (f" and {len(distinct) - room} more" if distinct[room:] else "")

@@ -46,7 +46,9 @@ def change_bars(summary: JourneySummary, pair: Comparison) -> list[Bar]:
 
 
 def waterfall(summary: JourneySummary) -> Chart | None:
-    return _bridge(f"What each step bought, in {wording.TIMER_NAMES[summary.timer]}", step_bars(summary), _target_us(summary))
+    return _bridge(
+        f"What each step bought, in {wording.TIMER_NAMES[summary.timer]}", step_bars(summary), _target_us(summary)
+    )
 
 
 def parts(summary: JourneySummary, pair: Comparison) -> Chart | None:
@@ -56,7 +58,9 @@ def parts(summary: JourneySummary, pair: Comparison) -> Chart | None:
 def history(summary: JourneySummary) -> Chart | None:
     """Where steps were timed in different ways, it shows the last step's way, and leaves the others out."""
     timer = summary.timer or next(iter(summary.steps[-1].times_us))
-    shown = [(number, step, step.times_us[timer]) for number, step in enumerate(summary.steps, 1) if timer in step.times_us]
+    shown = [
+        (number, step, step.times_us[timer]) for number, step in enumerate(summary.steps, 1) if timer in step.times_us
+    ]
     rows = [[number, step.title, time, step.regression] for number, step, time in shown]
     title = f"{wording.TIMER_NAMES[timer].capitalize()} of each step; triangles mark regressions"
     target_us = _target_us(summary) if timer != "kernel" else None
@@ -87,17 +91,30 @@ def _draw_bridge(bars: list[Bar], target_us: float | None) -> Figure:
     scale, unit = _unit(longest)
     ends, rows = [bar.end_us / scale for bar in bars], list(range(len(bars)))
     left, top = min(0, *ends), -1.0 if target_us else -0.66
-    plot = new_figure(rows_height(len(bars)), x_range=Range1d(left, 1.04 * longest / scale), y_range=Range1d(len(bars) - 0.64, top))
+    plot = new_figure(
+        rows_height(len(bars)), x_range=Range1d(left, 1.04 * longest / scale), y_range=Range1d(len(bars) - 0.64, top)
+    )
     columns = {name: [getattr(bar, name) for bar in bars] for name in ("label", "figure", "colour")}
     columns |= {"row": rows, "start": [bar.start_us / scale for bar in bars], "end": ends}
-    source = ColumnDataSource(columns | {"short": [_clipped(bar.label) for bar in bars], "time": [duration(bar.end_us) for bar in bars]})
+    source = ColumnDataSource(
+        columns | {"short": [_clipped(bar.label) for bar in bars], "time": [duration(bar.end_us) for bar in bars]}
+    )
     plot.segment(x0=ends[:-1], x1=ends[:-1], y0=rows[:-1], y1=rows[1:], color=NEUTRAL)
     drawn = plot.hbar(y="row", left="start", right="end", height=0.36, source=source, color="colour", border_radius=2)
-    style = {"x": left, "y": "row", "y_offset": -12, "source": source, "text_font": {"value": FONT}, "text_font_size": "13px"}
+    style = {
+        "x": left,
+        "y": "row",
+        "y_offset": -12,
+        "source": source,
+        "text_font": {"value": FONT},
+        "text_font_size": "13px",
+    }
     plot.text(text="figure", x_offset=2, text_font_style="bold", text_color="colour", **style)
     plot.text(text="short", x_offset=80, text_color=INK, **style)
     if target_us:
-        _mark_target(plot, target_us, scale, "height", y=top, y_offset=-2, x_offset=-5, text_align="right", text_baseline="top")
+        _mark_target(
+            plot, target_us, scale, "height", y=top, y_offset=-2, x_offset=-5, text_align="right", text_baseline="top"
+        )
     plot.xaxis.axis_label = f"Time per iteration ({unit})"
     plot.yaxis.visible = plot.ygrid.visible = False
     add_tooltip(plot, [drawn], [("What", "label"), ("Amount", "figure"), ("Time", "time")])

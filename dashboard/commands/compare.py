@@ -30,11 +30,15 @@ Files = list[tuple[str, Any]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("steps", nargs="+", type=Path, metavar="STEP", help="a profile or a folder, or a table of steps")
+    parser.add_argument(
+        "steps", nargs="+", type=Path, metavar="STEP", help="a profile or a folder, or a table of steps"
+    )
     parser.add_argument("--latency", type=Path, metavar="CSV", help="rows of a step's name and its unprofiled ms")
     parser.add_argument("--iterations", metavar="16,8", help="how many each profile holds: one count, or one per step")
     parser.add_argument("--fail-over", metavar="5%", help="fail if the last step is this much slower than the first")
-    parser.add_argument("--target", action="append", default=[], metavar="'latency_ms<=80'", help="fail unless the last step meets it")
+    parser.add_argument(
+        "--target", action="append", default=[], metavar="'latency_ms<=80'", help="fail unless the last step meets it"
+    )
     parser.add_argument("--device", help='whose roofs to use, such as "H100 SXM"')
     parser.add_argument("--unit", help="of a table's times, where its header has none: s, ms or us")
     parser.add_argument("--markdown", type=Path, metavar="OUT", help="write a summary for a pull request")

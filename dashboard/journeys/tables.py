@@ -40,14 +40,20 @@ def steps_table(summary: JourneySummary, steps: Sequence[Step]) -> Table:
         "Launches": [number(step.launches, 4) for step in steps],
     }
     for name in reading_names(summary):
-        columns[describe(name).label] = [wording.reading(name, step.readings[name]) if name in step.readings else UNKNOWN for step in steps]
+        columns[describe(name).label] = [
+            wording.reading(name, step.readings[name]) if name in step.readings else UNKNOWN for step in steps
+        ]
     kept = {title: cells for title, cells in columns.items() if set(cells) - {UNKNOWN, ""}}
     return Table(list(kept), list(zip(*kept.values(), strict=True)))
 
 
 def targets_table(summary: JourneySummary) -> Table:
     rows = [
-        [target.text, STATES[target.met] + (f" ({target.remark})" if target.remark else ""), UNKNOWN if target.value is None else wording.reading(target.name, target.value)]
+        [
+            target.text,
+            STATES[target.met] + (f" ({target.remark})" if target.remark else ""),
+            UNKNOWN if target.value is None else wording.reading(target.name, target.value),
+        ]
         for target in summary.targets
     ]
     return Table(["Target", "Result", "Last step"], rows, text_columns=2)
@@ -58,7 +64,10 @@ def largest_changes(pair: Comparison, most: int) -> list[Change]:
     rest = pair.changes[most:]
     if len(rest) < 2:
         return pair.changes
-    sums = {name: sum(getattr(change, name) for change in rest) for name in ("before_us", "after_us", "before_launches", "after_launches")}
+    sums = {
+        name: sum(getattr(change, name) for change in rest)
+        for name in ("before_us", "after_us", "before_launches", "after_launches")
+    }
     return [*pair.changes[:most], Change("changed", f"{len(rest):,} smaller changes", **sums)]
 
 
@@ -72,7 +81,14 @@ def change_word(change: Change) -> str:
 
 def changes_table(pair: Comparison, most: int) -> Table:
     rows = [
-        [row.label, change_word(row), duration(row.before_us), duration(row.after_us), wording.signed(row.delta_us), wording.launches(row)]
+        [
+            row.label,
+            change_word(row),
+            wording.time(row.before_us),
+            wording.time(row.after_us),
+            wording.signed(row.delta_us),
+            wording.launches(row),
+        ]
         for row in largest_changes(pair, most)
     ]
     columns = ["What", "Kind", "Before", "After", "Change", "Launches"][: 6 if any(row[5] for row in rows) else 5]
@@ -81,9 +97,16 @@ def changes_table(pair: Comparison, most: int) -> Table:
 
 def hotspots_table(profile: StepProfile, most: int) -> Table:
     rows = [
-        [spot.label, duration(spot.time_us), percent(spot.share), number(spot.launches or None, 4)]
+        [spot.label, wording.time(spot.time_us), percent(spot.share), number(spot.launches or None, 4)]
         for spot in profile.hotspots[:most]
     ]
     if rest := profile.hotspots[most:]:
-        rows.append([count(len(rest), "other"), duration(sum(spot.time_us for spot in rest)), percent(sum(spot.share for spot in rest)), ""])
+        rows.append(
+            [
+                count(len(rest), "other"),
+                duration(sum(spot.time_us for spot in rest)),
+                percent(sum(spot.share for spot in rest)),
+                "",
+            ]
+        )
     return Table(["What", "Time", "Share", "Launches"], rows)

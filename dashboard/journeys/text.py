@@ -28,7 +28,10 @@ def as_markdown(journey: Journey, title: str = "Performance") -> str:
     summary = journey.summary
     verdict = f": {'passed' if summary.passed else 'failed'}" if summary.gate or summary.targets else ""
     blocks = [f"## {escape(title)}{verdict}", f"**{escape(summary.headline)}**", *map(escape, _gate(summary))]
-    return "\n\n".join(filter(None, [*blocks, *markdown_sections([*_overview(summary), *_details(journey)], "###")])) + "\n"
+    return (
+        "\n\n".join(filter(None, [*blocks, *markdown_sections([*_overview(summary), *_details(journey)], "###")]))
+        + "\n"
+    )
 
 
 def _gate(summary: JourneySummary) -> list[str]:
@@ -37,7 +40,11 @@ def _gate(summary: JourneySummary) -> list[str]:
 
 def _overview(summary: JourneySummary) -> list[Section]:
     steps = summary.steps[-MOST_STEPS:]
-    title = "Steps, per iteration" if steps == summary.steps else f"The last {len(steps)} of {count(len(summary.steps), 'step')}"
+    title = (
+        "Steps, per iteration"
+        if steps == summary.steps
+        else f"The last {len(steps)} of {count(len(summary.steps), 'step')}"
+    )
     notes = [f"{step.title}: {step.note}" for step in steps if step.note]
     return filled(
         [
@@ -52,7 +59,9 @@ def _details(journey: Journey) -> list[Section]:
     if len(journey.summary.steps) == 1:
         return [section for profile in journey.profiles for section in _alone(profile)]
     pairs = (journey.comparisons[pair] for pair in told_pairs(journey.summary))
-    return [_pair(journey.summary, pair) for pair in pairs if any(change.kind != "unexplained" for change in pair.changes)]
+    return [
+        _pair(journey.summary, pair) for pair in pairs if any(change.kind != "unexplained" for change in pair.changes)
+    ]
 
 
 def _pair(summary: JourneySummary, pair: Comparison) -> Section:

@@ -63,7 +63,8 @@ def is_step_table(source: Source) -> bool:
         return False
     if named([label], STEP) and not any(map(NUMBER.fullmatch, labels)) and len(set(labels)) == len(labels):
         return True
-    speaks_of_a_model = len(metrics) > 1 or "latency" in "".join(metrics).casefold()
+    numbered = named([name for name in header.names if name != label], STEP)
+    speaks_of_a_model = bool(numbered) or len(metrics) > 1 or "latency" in "".join(metrics).casefold()
     return speaks_of_a_model and set(metrics.values()) <= set(METRICS) and not any("=" in text for text in labels)
 
 
