@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from attribution.bars import Bar, bars_of
 from attribution.figures import count, duration, factor, number, percent, ratio
-from attribution.records.values import Config, show_value
+from attribution.records.values import Config, Value, show_value
 from attribution.results import Interaction, Summary, WorkloadDetail
 
 if TYPE_CHECKING:
@@ -52,11 +52,14 @@ def run_headline(summary: Summary, featured: WorkloadDetail) -> str:
         return f"The winning configurations of {shapes}."
     if not summary.compared:
         return f"{count(summary.trials, 'trial')} on {shapes}, with no baseline to compare them with."
+    partial = f"the {summary.compared:,} of {shapes} with a baseline"
+    scope = shapes if summary.compared == summary.workloads else partial
     if summary.within_noise == summary.compared:
-        return f"No gain beyond noise on any of {count(summary.compared, 'shape')}."
-    scope = shapes if summary.compared == summary.workloads else f"{summary.compared:,} of {shapes}"
+        return f"No gain beyond noise on {scope}."
     top = max(summary.parameters, key=lambda parameter: parameter.log_gain or 0, default=None)
     credit = f"; {top.name} bought the most, {factor(top.log_gain)}" if top and top.log_gain else ""
+    if summary.speedup and summary.speedup < 1:
+        return f"{slower(-math.log(summary.speedup)).capitalize()} than the baseline over {scope} (geometric mean)."
     return f"{ratio(summary.speedup)} faster over {scope} (geometric mean){credit}."
 
 
@@ -65,7 +68,7 @@ def no_split(detail: WorkloadDetail, provenance: "Provenance", located: "Located
     if detail.best is None:
         return "No trial ran."
     if provenance.winners_only:
-        return WINNERS_ONLY
+        return "There is no split of a winner alone."
     if baseline is None or located is None:
         return "There is no baseline to measure a gain from."
     if baseline.params is None:
@@ -107,12 +110,19 @@ def value_change(detail: WorkloadDetail, name: str) -> str:
 
 
 def shown_in(config: Config | None, name: str) -> str:
-    return show_value(config[name]) if config and name in config else "unset"
+    return brief(config[name]) if config and name in config else "unset"
+
+
+def brief(value: Value) -> str:
+    """A value in a sentence or a label, where seventeen digits help nobody."""
+    return f"{value:.5g}" if isinstance(value, float) else show_value(value)
 
 
 def slower(log_cost: float) -> str:
     """How much slower something gets, as people say it: "7.0% slower", "2.31× slower", "3.1% faster"."""
     size = math.expm1(abs(log_cost))
+    if size < 0.0005:
+        return "no slower"
     return f"{percent(size) if size < 1 else factor(abs(log_cost))} {'slower' if log_cost >= 0 else 'faster'}"
 
 
@@ -128,7 +138,7 @@ def _outcome(detail: WorkloadDetail, clock: Clock) -> str:
     if not baseline or detail.speedup is None:
         return _best_alone(detail, best.time_us, clock)
     times = f"{clock(baseline.time_us)} → {clock(best.time_us)}"
-    if best.params == baseline.params:
+    if best.params == baseline.params or detail.speedup == 1:
         return f"Nothing beat the baseline, at {clock(best.time_us)}, in {count(detail.trials, 'trial')}."
     if detail.speedup < 1:
         return f"No gain: the best trial is {slower(-math.log(detail.speedup))} than the baseline ({times})."

@@ -38,7 +38,8 @@ def report_on(workloads: Workloads, options: AnalysisOptions, progress: Progress
 
 def _choose(workloads: Workloads, only: Config | None) -> list[Workload]:
     if not len(workloads):
-        raise InputError(f"{file_names(workloads.trials)}: there are no trials.")
+        notes = workloads.trials.provenance.notes
+        raise InputError(" ".join([f"{file_names(workloads.trials)}: there are no trials.", *notes]))
     chosen = [workload for workload in workloads if not only or matches_shape(workload, only)]
     if not chosen:
         examples = "; ".join(show_shape(workloads[index].shape) for index in range(min(3, len(workloads))))

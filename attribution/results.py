@@ -78,6 +78,7 @@ class Sweep(msgspec.Struct, frozen=True):
     fastest_us: list[float | None]  # at whatever suits that value
     best_at: int | None
     baseline_at: int | None
+    continuous: bool = False  # every trial has a value of its own, so none had the others retuned for it
 
     @property
     def is_controlled(self) -> bool:
@@ -86,7 +87,11 @@ class Sweep(msgspec.Struct, frozen=True):
 
     @property
     def moves(self) -> list[tuple[float, Value]]:
-        return self.costs(self.from_best_us) or self.costs(self.fastest_us)
+        return self.costs(self.from_best_us) or self.retuned
+
+    @property
+    def retuned(self) -> list[tuple[float, Value]]:
+        return [] if self.continuous else self.costs(self.fastest_us)
 
     def costs(self, times: list[float | None]) -> list[tuple[float, Value]]:
         """What moving to each other value costs, as a share of the best's time, cheapest first."""
@@ -163,6 +168,7 @@ class Summary(msgspec.Struct, kw_only=True):
     dtypes: list[str]
     devices: list[str]
     parameters: list[Parameter]
+    shared_shape: Config  # the shape's values that all workloads have
     featured: str  # the key of the workload to open first
     speedup: float | None  # the geometric mean over the workloads that have one
     compared: int  # workloads with a speedup
@@ -178,6 +184,11 @@ class Summary(msgspec.Struct, kw_only=True):
     complete: bool = False
     toolchain: dict[str, str] = {}
     notes: list[str] = []
+
+    def varying(self, config: Config) -> Config:
+        """Without the parameters that have one value throughout the run."""
+        fixed = {parameter.name for parameter in self.parameters if len(parameter.values) == 1}
+        return {name: value for name, value in config.items() if name not in fixed} or config
 
 
 class Retrospective(msgspec.Struct):

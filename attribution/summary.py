@@ -11,6 +11,7 @@ from attribution.failures import explain_failures
 from attribution.findings import Finding
 from attribution.records.column import Column
 from attribution.records.trials import Provenance
+from attribution.records.values import Config
 from attribution.results import Parameter, Summary, WorkloadDetail
 from attribution.workloads import Workloads
 
@@ -32,6 +33,7 @@ def summarise(workloads: Workloads, details: list[WorkloadDetail], findings: lis
         dtypes=_names(trials.dtype),
         devices=_names(trials.device),
         parameters=_parameters(trials.params, details),
+        shared_shape=_shared_shape(details),
         featured=featured.key,
         speedup=math.exp(fmean(gains)) if gains else None,
         compared=len(gains),
@@ -59,6 +61,11 @@ def _has_split(detail: WorkloadDetail) -> bool:
 def _interest(detail: WorkloadDetail) -> tuple[bool, bool, float, int]:
     """The page opens on a workload with counters if there is one, else on the largest gain that can be split."""
     return bool(detail.why.counters), _has_split(detail), detail.speedup or 0, detail.trials - detail.failed
+
+
+def _shared_shape(details: list[WorkloadDetail]) -> Config:
+    first = details[0].shape
+    return {name: value for name, value in first.items() if all(one.shape.get(name) == value for one in details)}
 
 
 def _names(column: Column) -> list[str]:

@@ -7,7 +7,7 @@ from attribution.records.trials import Floats
 from attribution.results import Sweep
 from attribution.workloads import Indices, Workload
 
-MOST_VALUES = 64
+MANY_VALUES, MOST_VALUES = 8, 64
 
 
 def sweeps(workload: Workload, best: int, baseline: int | None) -> list[Sweep]:
@@ -53,13 +53,14 @@ def _around(workload: Workload, firsts: Indices, anchor: int) -> Floats:
 def _sweep(
     workload: Workload, position: int, codes: list[int], lines: list[list[float | None]], marks: list[int]
 ) -> Sweep:
+    continuous = len(codes) == len(workload) and len(workload.names) > 1 and len(codes) >= MANY_VALUES
     if len(codes) > MOST_VALUES:
         kept = _thinned(codes, marks)
         codes, lines = [codes[at] for at in kept], [[line[at] for at in kept] for line in lines]
     fastest, from_best, from_baseline = (*lines, [])[:3]
     best_at, baseline_at = (*(codes.index(mark) if mark in codes else None for mark in marks), None)[:2]
     values = [workload.columns[position].levels[code] for code in codes]
-    return Sweep(workload.names[position], values, from_best, from_baseline, fastest, best_at, baseline_at)
+    return Sweep(workload.names[position], values, from_best, from_baseline, fastest, best_at, baseline_at, continuous)
 
 
 def _thinned(codes: list[int], marks: list[int]) -> list[int]:

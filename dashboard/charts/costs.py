@@ -5,8 +5,7 @@ import math
 from bokeh.models import ColumnDataSource, NumeralTickFormatter, Range1d
 
 from attribution.figures import percent
-from attribution.narration import slower
-from attribution.records.values import show_value
+from attribution.narration import brief, slower
 from attribution.results import Summary, Sweep, WorkloadDetail
 from dashboard.charts.base import GAIN, NEUTRAL, Chart, Figure, add_tooltip, new_figure
 from dashboard.charts.waterfall import label_rows, rows_height
@@ -54,4 +53,4 @@ def _draw(sweeps: list[Sweep]) -> Figure:
 
 def _move_text(sweep: Sweep) -> str:
     start, end = sweep.values[sweep.best_at or 0], sweep.moves[0][1]
-    return f"{sweep.param} {show_value(start)} → {show_value(end)}" + ("" if sweep.is_controlled else ", others differ")
+    return f"{sweep.param} {brief(start)} → {brief(end)}" + ("" if sweep.is_controlled else ", others differ")

@@ -4,7 +4,7 @@ import math
 
 from bokeh.models import BasicTicker, ColumnDataSource, FactorRange, NoOverlap, NumeralTickFormatter, Range1d
 
-from attribution.narration import Clock
+from attribution.narration import Clock, brief
 from attribution.records.values import identity, show_value
 from attribution.results import Summary, Sweep
 from dashboard.charts.base import GAIN, INK, NEUTRAL, SERIES, Chart, Figure, add_tooltip, new_figure
@@ -60,7 +60,7 @@ def shows_baseline(sweep: Sweep) -> bool:
 
 def _labels(sweep: Sweep) -> list[str]:
     """An axis needs distinct labels, which 1 and "1", or two long names cut short, are not."""
-    shown = [show_value(value) for value in sweep.values]
+    shown = [brief(value) for value in sweep.values]
     short = [text if len(text) <= LONGEST_LABEL else f"{text[:6]}…{text[-7:]}" for text in shown]
     if len(set(short)) == len(short):
         return short

@@ -34,7 +34,7 @@ def workload_sections(summary: Summary, detail: WorkloadDetail, brief: bool = Fa
         sections.append(Section("What leaving the best costs", [], tables.cost_table(detail)))
     if not brief:
         sections.append(Section("As good as the best", [], tables.ties_table(summary, detail)))
-    sections.append(Section("What to run next", [], tables.configs_table(detail.next_experiments)))
+    sections.append(_experiments(detail))
     return filled(sections)
 
 
@@ -62,7 +62,8 @@ def _configurations(summary: Summary, detail: WorkloadDetail) -> Iterator[str]:
     if detail.baseline and detail.baseline.params:
         yield f"Baseline ({detail.baseline.source}): {show_config(detail.baseline.params)}"
     if detail.best and detail.best.params:
-        yield f"Best ({Clock(summary)(detail.best.time_us)}): {show_config(detail.best.params)}"
+        time = f" ({Clock(summary)(detail.best.time_us)})" if detail.best.time_us else ""
+        yield f"Best{time}: {show_config(detail.best.params)}"
 
 
 def _split(detail: WorkloadDetail) -> Section:
@@ -70,6 +71,12 @@ def _split(detail: WorkloadDetail) -> Section:
     if detail.trust == "unreliable":
         return Section(title, ["Too few mixes were measured to tell. Run the next experiments."])
     return Section(title, [detail.no_split] if detail.no_split else [], tables.contribution_table(detail))
+
+
+def _experiments(detail: WorkloadDetail) -> Section:
+    table = tables.experiments_table(detail)
+    is_partial = any(len(config) > len(table.columns) for config in detail.next_experiments)
+    return Section("What to run next", ["The other parameters stay as in the best."] * is_partial, table)
 
 
 def _interactions(detail: WorkloadDetail) -> list[str]:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from attribution.bars import bars_of
 from attribution.figures import UNKNOWN, factor, ratio
-from attribution.narration import Clock, change_text, slower
-from attribution.records.values import Config, Value, show_config, show_value
-from attribution.results import Contribution, Summary, WorkloadDetail
+from attribution.narration import Clock, brief, change_text, slower
+from attribution.records.values import Value, show_config, show_value
+from attribution.results import Contribution, Summary, WorkloadDetail, show_shape
 
+MOST_DIMENSIONS = 4  # in a longer shape, what never varies is left out
 VERDICTS = {"faster": "beyond noise", "within_noise": "within noise", "noise_unknown": "noise unknown"}
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
@@ -67,13 +68,13 @@ def cost_table(detail: WorkloadDetail) -> Table:
     rows = [
         [
             sweep.param,
-            show_value(sweep.values[sweep.best_at]),
+            brief(sweep.values[sweep.best_at]),
             _move(sweep.costs(sweep.from_best_us)[:1]),
             _move(sweep.costs(sweep.from_best_us)[-1:]),
-            _move(sweep.costs(sweep.fastest_us)[:1]),
+            _move(sweep.retuned[:1]),
         ]
         for sweep in sorted(detail.sweeps, key=lambda sweep: -sweep.moves[0][0] if sweep.moves else 0)
-        if sweep.best_at is not None
+        if sweep.best_at is not None and sweep.moves
     ]
     return Table(["Parameter", "Best", "Cheapest move", "Dearest move", "With the others retuned"], rows, 2)
 
@@ -88,18 +89,18 @@ def ties_table(summary: Summary, detail: WorkloadDetail) -> Table:
     return Table(["Differs from the best in", "Time", "Against the best"], rows)
 
 
-def configs_table(configs: list[Config]) -> Table:
-    names = list(dict.fromkeys(name for config in configs for name in config))
+def experiments_table(detail: WorkloadDetail) -> Table:
+    """Only the parameters in which some experiment differs from the best."""
+    best, configs = detail.best.params if detail.best else {}, detail.next_experiments
+    names = list(dict.fromkeys(name for config in [best, *configs] for name in config))
+    names = [name for name in names if any(config.get(name) != best.get(name) for config in configs)]
     return Table(names, [[show_value(config.get(name, "")) for name in names] for config in configs], text_columns=0)
 
 
 def shapes_table(summary: Summary, details: Iterable[WorkloadDetail]) -> Table:
     clock = Clock(summary)
     if not summary.compared:
-        rows = [
-            [short_label(summary, one), show_config(one.best.params) if one.best else "none ran", clock(best_us(one))]
-            for one in details
-        ]
+        rows = [[short_label(summary, one), _winner(summary, one), clock(best_us(one))] for one in details]
         return Table(["Shape", "Best configuration", "Time"], rows, text_columns=2)
     rows = [
         [short_label(summary, one), _chief(one), clock(baseline_us(one)), clock(best_us(one)), ratio(one.speedup)]
@@ -112,7 +113,10 @@ def short_label(summary: Summary, detail: WorkloadDetail) -> str:
     """Without what all the run's workloads share."""
     labels = [(detail.operator, summary.operators), (detail.dtype, summary.dtypes), (detail.device, summary.devices)]
     operator, dtype, device = (own if len(everyones) > 1 else None for own, everyones in labels)
-    return " · ".join(filter(None, [operator, detail.shape_label, dtype, device])) or detail.label
+    shape = detail.shape
+    if len(shape) > MOST_DIMENSIONS:
+        shape = {name: value for name, value in shape.items() if name not in summary.shared_shape}
+    return " · ".join(filter(None, [operator, show_shape(shape), dtype, device])) or detail.label
 
 
 def best_us(detail: WorkloadDetail) -> float | None:
@@ -121,6 +125,10 @@ def best_us(detail: WorkloadDetail) -> float | None:
 
 def baseline_us(detail: WorkloadDetail) -> float | None:
     return detail.baseline.time_us if detail.baseline else None
+
+
+def _winner(summary: Summary, detail: WorkloadDetail) -> str:
+    return show_config(summary.varying(detail.best.params)) if detail.best else "none ran"
 
 
 def _chief(detail: WorkloadDetail) -> str:
@@ -137,4 +145,4 @@ def _unmeasured(fails: bool) -> str:
 
 
 def _move(costs: list[tuple[float, Value]]) -> str:
-    return next((f"to {show_value(value)}: {slower(math.log1p(cost))}" for cost, value in costs), UNKNOWN)
+    return next((f"to {brief(value)}: {slower(math.log1p(cost))}" for cost, value in costs), UNKNOWN)

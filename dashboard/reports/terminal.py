@@ -33,7 +33,8 @@ def section_text(section: Section) -> str:
 def _baseline_hint(summary: Summary) -> list[str]:
     if summary.compared or not summary.baseline_offers:
         return []
-    example = ",".join(f"{name}={show_value(value)}" for name, value in summary.baseline_offers[0].params.items())
+    config = summary.varying(summary.baseline_offers[0].params)
+    example = ",".join(f"{name}={show_value(value)}" for name, value in config.items())
     return [f"For a split, name the configuration before tuning, as in\n  --baseline {printable(shlex.quote(example))}"]
 
 

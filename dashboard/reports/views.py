@@ -83,7 +83,10 @@ def _chosen(request: HttpRequest, report: Report, summary: Summary) -> WorkloadD
 
 
 def _offers(summary: Summary) -> list[dict[str, Any]]:
-    return [{"offer": offer, "json": json.dumps(offer.params)} for offer in summary.baseline_offers]
+    return [
+        {"label": offer.label, "shown": summary.varying(offer.params), "json": json.dumps(offer.params)}
+        for offer in summary.baseline_offers
+    ]
 
 
 def _other_shapes(report: Report, summary: Summary, detail: WorkloadDetail) -> dict[str, Any]:

@@ -1,0 +1,43 @@
+import pytest
+
+from benchmarks.noise import GAIN, Case, interrupted, normal, recorded, share_called_faster
+from tests.analysis import analyze, codes
+
+
+@pytest.mark.parametrize("noise", [recorded("matmul"), normal(0.02), normal(0.001, drift=0.01), interrupted])
+def test_luck_is_rarely_called_faster_and_a_real_gain_nearly_always(noise):
+    assert share_called_faster(Case("", noise), 1, workloads=400) <= 0.05
+    assert share_called_faster(Case("", noise), GAIN, workloads=400) >= 0.95
+
+
+def compare(before, after):
+    rows = [{"block": block, "time_us": time} for block, times in ((1, before), (2, after)) for time in times]
+    return analyze(rows, "--baseline", "block=1")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        ([100.1, 101.2, 99.3], [80.4, 81.1, 79.2], "faster"),
+        ([100.1, 131.2, 75.3], [80.4, 101.1, 62.2], "within_noise"),
+        ([100.1], [80.4], "noise_unknown"),
+        ([100.1, 100.1], [80.4, 80.4], "noise_unknown"),
+        ([100.1], [99.2], "within_noise"),
+    ],
+)
+def test_the_verdict_rests_on_repeats_and_a_gain_within_noise_is_not_split(before, after, verdict):
+    report = compare(before, after)
+    (workload,) = report["workloads"]
+    assert workload["verdict"] == verdict
+    assert bool(workload["contributions"]) == (verdict != "within_noise")
+    assert verdict == "faster" or verdict in codes(report)
+
+
+def test_repeated_rows_count_by_their_median_not_their_luckiest():
+    (workload,) = compare([100, 101, 50], [80, 81, 79])["workloads"]
+    assert (workload["best"]["params"], workload["speedup"]) == ({"block": 2}, 1.25)
+
+
+def test_ties_are_within_five_percent():
+    rows = [{"block": block, "time_us": time} for block, time in enumerate([106, 104.9, 100, 102])]
+    assert [tie["params"]["block"] for tie in analyze(rows)["workloads"][0]["ties"]] == [3, 1]

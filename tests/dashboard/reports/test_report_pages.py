@@ -1,0 +1,114 @@
+import csv
+import html
+import io
+import math
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.analysis import grid, log_text
+
+NAMES = ["block", "warps"]
+ONES = dict.fromkeys(NAMES, 1)
+
+
+def sweep(sizes, time_of=lambda moved: 90 / (1 + len(moved))):
+    rows = [row for size in sizes for row in grid(NAMES, lambda moved, by=size: by * time_of(moved), M=size)]
+    return "sweep.csv", log_text(rows)
+
+
+@pytest.fixture
+def report(make_run):
+    return make_run(sweep([1, 2, 4]), baseline=ONES).current_report
+
+
+@pytest.fixture
+def get(report, owner, signed_in):
+    client = signed_in(owner)
+    return lambda path="", **query: client.get(report.get_absolute_url() + path, query)
+
+
+def key_of(report, size):
+    return report.workloads.get(label__contains=f"M={size}").key
+
+
+def csv_rows(response):
+    return list(csv.DictReader(io.StringIO(response.getvalue().decode())))
+
+
+def test_members_see_every_part_and_a_stranger_none(report, owner, teammate, stranger, signed_in):
+    chart = f"charts/{key_of(report, 1)}/waterfall"
+    paths = ["", "shapes/", "shapes/choices/", "shapes.csv", "trials/", "trials.csv", "export.md", f"{chart}.csv"]
+    for user, status in ((owner, 200), (teammate, 200), (stranger, 404)):
+        client = signed_in(user)
+        assert {client.get(report.get_absolute_url() + path).status_code for path in paths} == {status}
+
+
+def test_the_page_opens_on_the_shape_asked_for_and_outlives_an_unknown_one(report, get):
+    assert "3.00× faster (180 µs → 60 µs)" in get(shape=key_of(report, 2)).text
+    assert "3.00× faster" in get(shape="gone").text
+
+
+def test_charts_give_their_numbers_and_an_unknown_one_is_not_found(report, get):
+    charts = f"charts/{key_of(report, 1)}"
+    assert [float(row["factor"]) for row in csv_rows(get(f"{charts}/waterfall.csv"))] == pytest.approx([3**0.5] * 2)
+    assert "block 1 → 2" in get(f"{charts}/waterfall.json").text
+    assert get(f"{charts}/sweep-9.json").status_code == 404
+
+
+def test_shapes_are_searched_and_sorted(get):
+    assert re.findall(r"<span>(M=\d)", get("shapes/choices/", q="m=4").text) == ["M=4"]
+    assert re.findall(r">(M=\d)</a>", get("shapes/", sort="slowest").text) == ["M=4", "M=2", "M=1"]
+
+
+def test_trials_are_filtered_and_sorted_on_the_page_and_in_csv(report, get):
+    query = {"shape": key_of(report, 2), "p0": "0", "sort": "-time"}
+    assert [row["time_us"] for row in csv_rows(get("trials.csv", **query))] == ["180.0", "90.0"]
+    assert re.findall(r"<b>(\d+) µs", get("trials/", **query).text) == ["180", "90"]
+
+
+def test_a_nonsense_query_shows_all_trials(get):
+    assert len(get("trials/", p0="²", p1="9" * 40, sort="--x", page="-4", status="?").context["rows"]) == 12
+
+
+def test_one_click_sets_the_baseline_and_a_viewer_is_offered_none(make_run, run_jobs, owner, viewer, signed_in):
+    run, client = make_run(sweep([1])), signed_in(owner)
+    assert 'name="baseline"' not in signed_in(viewer).get(run.current_report.get_absolute_url()).text
+    page = client.get(run.current_report.get_absolute_url()).text
+    action, offer = re.search(
+        r'action="([^"]+)" class="offers">.*?name="baseline" value="([^"]+)"', page, re.S
+    ).groups()
+    client.post(action, {"baseline": html.unescape(offer)})
+    run_jobs()
+    run.refresh_from_db()
+    assert run.current_report.speedup == pytest.approx(3)
+
+
+def test_queries_and_size_do_not_grow_with_shapes(make_run, owner, signed_in):
+    client, seen = signed_in(owner), []
+    for shapes in (30, 120):
+        url = make_run(sweep(range(1, shapes + 1)), baseline=ONES).current_report.get_absolute_url()
+        with CaptureQueriesContext(connection) as queries:
+            size = len(client.get(url).content)
+        seen.append((len(queries), size))
+    assert seen[1][0] <= seen[0][0]
+    assert seen[1][1] < 1.1 * seen[0][1]
+
+
+def test_text_from_the_log_stays_text(make_run, owner, signed_in):
+    rows = grid(NAMES, lambda moved: 90 / (1 + len(moved)), operator="<i>op</i>")
+    rows = [row | {"block": "=1+1<i>" if row["block"] == 2 else "plain"} for row in rows]
+    url = make_run(("log.csv", log_text(rows)), baseline=ONES | {"block": "plain"}).current_report.get_absolute_url()
+    client = signed_in(owner)
+    for path in ("", "trials/", "shapes/"):
+        page = client.get(url + path).text
+        assert "<i>" not in page
+        assert "=1+1&lt;i&gt;" in page
+    assert {row["block"] for row in csv_rows(client.get(f"{url}trials.csv"))} == {"plain", "'=1+1<i>"}
+
+
+def test_a_run_in_which_everything_failed_has_a_page(make_run, owner, signed_in):
+    url = make_run(sweep([1], lambda moved: math.nan)).current_report.get_absolute_url()
+    assert "All 4 trials failed." in signed_in(owner).get(url).text
