@@ -152,6 +152,7 @@ REDIS_URL = env.str("REDIS_URL", "")
 # A job's kind names its handler: see dashboard/jobs/queue.py.
 JOB_HANDLERS = {
     "analyse_run": "dashboard.runs.analysis.analyse_run",
+    "read_peaks": "dashboard.devices.store.read_peaks",
 }
 
 LOGGING = {

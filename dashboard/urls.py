@@ -10,4 +10,5 @@ urlpatterns = [
     path("", include("dashboard.teams.urls")),
     path("", include("dashboard.runs.urls")),
     path("", include("dashboard.reports.urls")),
+    path("", include("dashboard.devices.urls")),
 ]

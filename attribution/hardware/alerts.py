@@ -6,7 +6,8 @@ from attribution.figures import count, duration, number, percent, ratio
 from attribution.findings import Finding
 from attribution.hardware.bottleneck import idle_cores
 from attribution.hardware.case import Case, Side
-from attribution.hardware.launches import Counters, show_rate
+from attribution.hardware.display import show_rate
+from attribution.hardware.launches import Counters
 from hwmodel.roofline import Point
 from hwmodel.thresholds import THRESHOLDS
 from hwmodel.tiles import WARP_THREADS

@@ -7,6 +7,7 @@ import numpy as np
 
 from attribution.errors import InputError
 from attribution.figures import count
+from attribution.hardware.display import short_name
 from attribution.hardware.inputs import Attachment
 from attribution.hardware.launches import Counters, counters_of, rows_by_kernel
 from attribution.records.profile import Profile
@@ -100,12 +101,12 @@ def _main_kernel(held: Attached, workload: Workload, profile: Profile) -> Counte
     rows = kernels[name]
     if any(np.ptp(profile.counters[counter][rows]) > 0 for counter in _GEOMETRY if counter in profile.counters):
         raise InputError(
-            f"{profile.source}: its {len(rows):,} launches of {name[:60]} are of different configurations. "
+            f"{profile.source}: its {len(rows):,} launches of {short_name(name)} are of different configurations. "
             "Attach it with a table of each launch's parameters (--counters and --configs)."
         )
     if len(kernels) > 1:
         held.notes.append(
-            f"Of the {len(kernels):,} kernels in {profile.source}, the counters are those of {name[:60]}."
+            f"Of the {len(kernels):,} kernels in {profile.source}, the counters are those of {short_name(name)}."
         )
     return counters_of(profile, rows)
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from attribution.figures import count, percent, ratio
+from attribution.hardware.display import capital
 from attribution.hardware.launches import Counters
 from attribution.hardware.results import Verdict
 from hwmodel.roofline import Bottleneck
@@ -165,7 +166,3 @@ def _limit(counters: Counters, top: str, remedy: str) -> str | None:
 
 def _shares(counters: Counters, names: list[str], verb: str = "at") -> str:
     return " and ".join(f"{UNITS[name].title} {verb} {counters.shown(name)}" for name in names)
-
-
-def capital(text: str) -> str:
-    return text[0].upper() + text[1:]

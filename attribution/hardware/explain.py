@@ -11,9 +11,10 @@ from attribution.findings import Basis, Finding
 from attribution.hardware.alerts import case_findings
 from attribution.hardware.attached import Attached, attach
 from attribution.hardware.case import Case, Side
+from attribution.hardware.display import show_rate
 from attribution.hardware.effects import counter_effects, drivers_of, explains_time, main_effects, same_work
 from attribution.hardware.inputs import HardwareInputs
-from attribution.hardware.launches import Counters, show_rate, trial_counters
+from attribution.hardware.launches import Counters, trial_counters
 from attribution.hardware.machine import Machine, choose_device, machine_for
 from attribution.hardware.points import locate
 from attribution.hardware.reasons import tile_bytes
@@ -62,12 +63,14 @@ class Explainer:
         chain, traced = _chain(case, mixes, log_gains, effects) if mixes else [], explains_time(effects)
         start, _ = self._point(case, "Baseline", case.before)
         best, roofs = self._point(case, "Best", case.after)
-        device = case.machine.device
+        device, ideal = case.machine.device, _ideal(case, self._time(case.after))
         findings = [*case_findings(case, best), *self._other_device(workload, attached)]
         return Why(
             device=device.name if device else None,
             family=device.family if device else None,
-            headroom=_headroom(case, self._time(case.after)),
+            has_cost=case.cost is not None,
+            headroom=_headroom(case, ideal),
+            share_of_roof=ideal.share_of_roof if ideal else None,
             sentences=tell(case, chain),
             before=case.before.verdict if case.before else None,
             after=case.after.verdict,
@@ -196,13 +199,18 @@ def _changes(case: Case) -> list[CounterChange]:
     return [CounterChange(*pair) for pair in pairs if pair[1] or pair[2]]
 
 
-def _headroom(case: Case, time_us: float | None) -> str | None:
-    """Against the least bytes and on the log's timer, so that it holds for any kernel of this operator."""
-    if case.cost and case.machine.device and time_us:
-        floor, _ = locate("", Counters(), case.machine, case.cost, time_us)
-        if (share := floor.share_of_roof) and floor.attainable_gflops and share <= 1:
-            roof = f"modelled {floor.bound} roof ({show_rate(floor.attainable_gflops)})"
-            return f"The best reaches {percent(share)} of its {roof}, so at most {ratio(1 / share)} is left."
+def _ideal(case: Case, time_us: float | None) -> Point | None:
+    """The best against the least bytes and on the log's timer, so that its roof holds for any kernel."""
+    if not (case.cost and case.machine.device and time_us):
+        return None
+    point, _ = locate("Best", Counters(), case.machine, case.cost, time_us)
+    return point if point.share_of_roof and point.share_of_roof <= 1 else None
+
+
+def _headroom(case: Case, ideal: Point | None) -> str | None:
+    if ideal and (share := ideal.share_of_roof) and ideal.attainable_gflops:
+        roof = f"modelled {ideal.bound} roof ({show_rate(ideal.attainable_gflops)})"
+        return f"The best reaches {percent(share)} of its {roof}, so at most {ratio(1 / share)} is left."
     verdict = case.after.verdict
     if verdict and verdict.share:
         left = ratio(1 / min(verdict.share, 1))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from attribution.findings import Finding
 from attribution.hardware.alerts import kernel_findings
 from attribution.hardware.bottleneck import verdict_of
+from attribution.hardware.display import short_name
 from attribution.hardware.launches import Counters, counters_of, rows_by_kernel
 from attribution.hardware.machine import choose_device, machine_for
 from attribution.hardware.points import point_of
@@ -15,8 +16,6 @@ from attribution.records.ceilings import Ceilings
 from attribution.records.profile import Profile
 from hwmodel.operators import cost_of
 from hwmodel.roofline import Point
-
-LONGEST_NAME = 60
 
 
 class Kernel(NamedTuple):
@@ -41,7 +40,3 @@ def kernels_of(profile: Profile, options: ReadOptions, ceilings: Sequence[Ceilin
 def kernel(source: str, point: Point, counters: Counters | None = None) -> Kernel:
     counters = counters or Counters()
     return Kernel(source, point, verdict_of(counters), list(kernel_findings(short_name(point.label), counters, point)))
-
-
-def short_name(name: str) -> str:
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from attribution.figures import duration, number, percent, size
+from attribution.hardware.display import show_counter
 from attribution.records.profile import Profile
 from attribution.records.trials import Floats, Trials
 from hwmodel.vocabulary import describe
@@ -62,25 +62,6 @@ def rows_by_kernel(profile: Profile, shapes: bool = False) -> dict[tuple[str, st
         if profile.communication is None or not profile.communication[row]:
             kernels.setdefault((name, profile.shapes[row] if shapes and profile.shapes else None), []).append(row)
     return dict(sorted(kernels.items(), key=lambda kernel: -np.nansum(profile.time_us[kernel[1]])))
-
-
-def show_counter(name: str, value: float | None) -> str:
-    unit = describe(name).unit
-    if value is None or math.isnan(value):
-        return number(None)
-    if unit == "share":
-        return percent(value)
-    if unit == "µs":
-        return duration(value)
-    if unit == "bytes":
-        return size(value)
-    if unit == "count":
-        return f"{number(value / 1e6)} million" if value >= 1e6 else number(value)
-    return show_rate(value, unit)
-
-
-def show_rate(value: float, unit: str = "GFLOP/s") -> str:
-    return f"{number(value / 1000)} T{unit[1:]}" if value >= 1000 and unit[0] == "G" else f"{number(value)} {unit}"
 
 
 def _mean(values: Floats, weights: Floats) -> float:

@@ -1,12 +1,16 @@
 """The "why" of one workload, as it is stored and shown."""
 
+import math
 from typing import Any, Literal
 
 import msgspec
 
 from attribution.findings import Basis, Finding
-from attribution.records.values import Config
+from attribution.hardware.display import show_change, show_counter
+from attribution.hardware.profiling import Recipe, recipes_for
+from attribution.records.values import Config, show_value
 from hwmodel.roofline import Bottleneck, Point, Roofs
+from hwmodel.vocabulary import describe
 
 
 class Sentence(msgspec.Struct, frozen=True):
@@ -28,15 +32,36 @@ class CounterChange(msgspec.Struct, frozen=True):
     before: float | None
     after: float | None
 
+    @property
+    def label(self) -> str:
+        return describe(self.counter).label
+
+    @property
+    def restates_time(self) -> bool:
+        return describe(self.counter).restates_time
+
+    @property
+    def cells(self) -> list[str]:
+        change = show_change(math.log(self.after / self.before)) if self.before and self.after else ""
+        return [show_counter(self.counter, self.before), show_counter(self.counter, self.after), change]
+
 
 class CounterEffect(msgspec.Struct, frozen=True):
     params: list[str]
     counter: str
     log_change: float  # positive where the counter rose
 
+    @property
+    def label(self) -> str:
+        return describe(self.counter).label
+
+    @property
+    def shown(self) -> str:
+        return show_change(self.log_change)
+
 
 class Link(msgspec.Struct, frozen=True):
-    """One row of the chain: a change, the counters that it moved most, and the time that it bought."""
+    """One row of the chain: a change, the counters that account for it, and the time that it bought."""
 
     params: list[str]
     change: str
@@ -52,11 +77,22 @@ class ToProfile(msgspec.Struct, frozen=True):
     covers: Literal["ends", "mixes"]  # the baseline and the best, or every mix of the two
     configs: list[Config]
 
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for config in self.configs for name in config))
+
+    @property
+    def rows(self) -> list[list[str]]:
+        names = self.names
+        return [[show_value(config.get(name, "")) for name in names] for config in self.configs]
+
 
 class Why(msgspec.Struct, frozen=True, omit_defaults=True):
     device: str | None = None  # the entry whose figures were used
     family: str | None = None
+    has_cost: bool = False  # whether the operator's FLOPs and least bytes are known
     headroom: str | None = None  # one sentence, to follow the headline
+    share_of_roof: float | None = None  # the best's, as in that sentence: by the model and on the log's timer
     sentences: list[Sentence] = []
     before: Verdict | None = None
     after: Verdict | None = None
@@ -74,8 +110,27 @@ class Why(msgspec.Struct, frozen=True, omit_defaults=True):
     def points(self) -> list[Point]:
         return [point for point in (self.baseline_point, self.best_point) if point]
 
+    @property
+    def recipes(self) -> list[Recipe]:
+        return recipes_for(self.family)
+
+    @property
+    def effect_rows(self) -> list[tuple[str, list[str]]]:
+        """For each counter, the effect of each change in the order of the chain."""
+        shown = {(effect.counter, *effect.params): effect.shown for effect in self.counter_effects}
+        counters = dict.fromkeys(effect.counter for effect in self.counter_effects)
+        return [(describe(name).label, [shown[name, *link.params] for link in self.chain]) for name in counters]
+
     def contract_fields(self) -> dict[str, Any]:
         """This workload's part of what `analyze --json` prints."""
         both = self.baseline_point and self.best_point
-        roofline = {"before": self.baseline_point, "after": self.best_point} if both else None
-        return {"counter_effects": self.counter_effects, "roofline": roofline, "why": self.sentences}
+        return {
+            "counter_effects": self.counter_effects,
+            "roofline": {"before": self.baseline_point, "after": self.best_point} if both else None,
+            "why": self.sentences,
+            "bottleneck": {"before": self.before, "after": self.after},
+            "counters": self.counters,
+            "best_point": self.best_point,
+            "hardware_notes": self.notes,
+            "to_profile": self.to_profile.configs if self.to_profile else [],
+        }

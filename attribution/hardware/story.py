@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from attribution.figures import count, duration, factor, number, ratio
+from attribution.figures import count, duration, factor, number, ratio, size
 from attribution.findings import Basis
-from attribution.hardware.bottleneck import capital, stall_text
+from attribution.hardware.bottleneck import stall_text
 from attribution.hardware.case import Case, Side
+from attribution.hardware.display import capital
 from attribution.hardware.launches import Counters
 from attribution.hardware.reasons import fit_facts, reason_for
 from attribution.hardware.results import CounterEffect, Link, Sentence
@@ -41,8 +42,8 @@ def _change(case: Case, link: Link) -> Iterator[Sentence]:
     if abs(link.log_gain) < NOTABLE_GAIN:
         return
     reasons = [reason for name in link.params if link.log_gain > 0 and (reason := reason_for(case, name))]
-    size = ("an estimated " if link.basis == "estimated" else "") + factor(abs(link.log_gain))
-    lead = f"{link.change} made it {size} faster" if link.log_gain > 0 else f"{link.change} cost {size} on average"
+    amount = ("an estimated " if link.basis == "estimated" else "") + factor(abs(link.log_gain))
+    lead = f"{link.change} made it {amount} faster" if link.log_gain > 0 else f"{link.change} cost {amount} on average"
     if link.effects or link.hides_waiting:
         how = f": it {_effects(link.effects)}" if link.effects else " with no less work, so it cut waiting"
         yield Sentence(f"{lead}{how}.", link.basis)
@@ -167,7 +168,7 @@ def _dram(case: Case, old: Counters, new: Counters) -> str | None:
     text = f"DRAM traffic went {_span(old, new, 'dram_bytes')}"
     if not case.cost:
         return f"{text}." if moved else None
-    least = Counters({"dram_bytes": case.cost.least_bytes}).shown("dram_bytes")
+    least = size(case.cost.least_bytes)
     before, after = (side["dram_bytes"] / case.cost.least_bytes for side in (old, new))
     if after < 1 / TIMERS_AGREE:
         return f"{text}, less than the {least} of inputs and output, so part of the data stays in L2."

@@ -8,9 +8,9 @@ from msgspec.structs import asdict, replace
 
 from attribution.errors import InputError
 from attribution.figures import count, duration, number, percent
+from attribution.hardware.display import short_name, show_rate
 from attribution.hardware.inputs import HardwareInputs
-from attribution.hardware.kernels import Kernel, kernel, kernels_of, short_name
-from attribution.hardware.launches import show_rate
+from attribution.hardware.kernels import Kernel, kernel, kernels_of
 from attribution.readers.counters.msprof_op import join_parts
 from attribution.records.ceilings import Ceilings
 from attribution.records.profile import Profile

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from attribution.results import Summary, WorkloadDetail
 from dashboard.charts.base import Chart
 from dashboard.charts.costs import costs
+from dashboard.charts.roofline import roofline
 from dashboard.charts.sweeps import sweep_chart
 from dashboard.charts.waterfall import waterfall
 
 BUILDERS: dict[str, Callable[[WorkloadDetail, Summary], Chart | None]] = {
     "waterfall": waterfall,
     "costs": costs,
+    "roofline": roofline,
 }
 SWEEP = "sweep-"  # then the sweep's number
 MOST_SWEEPS = 16

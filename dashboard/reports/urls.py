@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.module_loading import import_string
 
+from dashboard.devices import downloads as hardware
 from dashboard.reports import trial_views, views
 from dashboard.reports.scope import ReportScope, Route, View, member_scope, mount
 from dashboard.runs.models import Report
@@ -30,6 +31,8 @@ ROUTES: list[Route] = [
     ("trials.csv", trial_views.csv, "report-trials-csv"),
     ("charts/<slug:key>/<slug:name>.json", views.chart_json, "chart-json"),
     ("charts/<slug:key>/<slug:name>.csv", views.chart_csv, "chart-csv"),
+    ("why/<slug:key>/effects.csv", hardware.effects_csv, "why-effects"),
+    ("why/<slug:key>/counters.config.csv", hardware.launches_csv, "why-launches"),
 ]
 
 urlpatterns = mount(ROUTES, "reports/<uuid:id>/", member_scope)

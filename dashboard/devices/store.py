@@ -1,0 +1,79 @@
+"""A team's devices in the database, and the runs that depend on them."""
+
+import base64
+from uuid import UUID
+
+import msgspec
+
+from attribution.errors import InputError
+from attribution.hardware.machine import with_peaks
+from attribution.readers.options import ReadOptions
+from attribution.readers.registry import read
+from attribution.readers.source import Source
+from attribution.records.ceilings import Ceilings
+from dashboard.catalog import models
+from dashboard.jobs.models import Job
+from dashboard.jobs.queue import Commit, Progress, enqueue
+from dashboard.runs.intake import reanalyse_many
+from dashboard.runs.models import Run
+from hwmodel.devices import Device, find_device
+
+
+def figures_of(row: models.Device) -> Device:
+    return msgspec.json.decode(row.figures, type=Device)
+
+
+def rows_of(team_id: UUID) -> list[tuple[models.Device, Device]]:
+    return [(row, figures_of(row)) for row in models.Device.objects.filter(team=team_id).order_by("name")]
+
+
+def row_named(team_id: UUID, name: str) -> models.Device | None:
+    return next((row for row, device in rows_of(team_id) if find_device(name, [device]) is device), None)
+
+
+def names_in_runs(team_id: UUID) -> set[str]:
+    return {name for names in _device_lists(team_id) for name in names.splitlines()}
+
+
+def save(row: models.Device, device: Device) -> int:
+    """Returns how many runs are being analysed again."""
+    affected = [device, *([figures_of(row)] if row.figures else [])]
+    row.name, row.figures = device.name, msgspec.json.encode(device).decode()
+    row.save()
+    return reanalyse_users(row.team_id, affected)
+
+
+def reanalyse_users(team_id: UUID, devices: list[Device]) -> int:
+    using = [
+        names
+        for names in _device_lists(team_id)
+        if any(find_device(name, devices) in devices for name in names.splitlines())
+    ]
+    runs = Run.objects.filter(team=team_id, devices__in=using)
+    total = runs.count()
+    reanalyse_many(runs)
+    return total
+
+
+def request_import(team_id: UUID, name: str, file_name: str, content: bytes) -> Job:
+    """The file is small, so it travels in the job and leaves nothing behind."""
+    return enqueue("read_peaks", team_id, team_id, name=name, file=file_name, data=base64.b64encode(content).decode())
+
+
+def read_peaks(job: Job, progress: Progress) -> Commit:
+    name, source = job.payload["name"], Source(job.payload["file"], base64.b64decode(job.payload["data"]))
+    progress(0, f"Reading {source.name}")
+    measured = read(source, ReadOptions(device=name))
+    if not isinstance(measured, Ceilings):
+        raise InputError(f"{source.name}: it holds no measured peaks. Logs and profiles go in a run.")
+
+    def commit() -> None:
+        row = row_named(job.team_id, name)
+        known = figures_of(row) if row else find_device(name) or Device(name)
+        save(row or models.Device(team_id=job.team_id), with_peaks(known, measured))
+
+    return commit
+
+
+def _device_lists(team_id: UUID) -> list[str]:
+    return list(Run.objects.filter(team=team_id).exclude(devices="").values_list("devices", flat=True).distinct())
