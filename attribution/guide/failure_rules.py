@@ -21,6 +21,8 @@ MOST_FACTORS = 7  # columns that enter products
 MOST_LEVELS = 12  # values of one column that enter pairs
 RAN_PENALTY = 2  # ruling out a case that ran undoes this many failures
 LOOSE_PENALTY = 0.2  # the same for a first condition that a second will narrow
+FEWEST_NARROWED = 4
+NARROWED_SHARE = 0.5  # so long a rule has to explain much
 LEAST_PRECISION = 0.85
 LEAST_SHARE = 0.02  # of all failures, for a rule to be worth reading
 ENOUGH = 0.97
@@ -101,11 +103,15 @@ def _log_ways(among: float, chosen: float) -> float:
 def _narrowed(cases: Cases) -> Iterator[tuple[list[Condition], int]]:
     """A limit that binds only in part of the space: one condition catches too much, and a second narrows it."""
     loose = replace(cases, fast=np.zeros_like(cases.fast), penalty=LOOSE_PENALTY)
+    least = max(FEWEST_NARROWED, NARROWED_SHARE * cases.failed.sum())
     for first, rivals in (entry for entry in _proposals(loose) if len(entry[0]) == 1):
-        inside = _sample(cases.take(np.flatnonzero(cases.matching(first))))
-        if inside.failed.any():
-            narrowing = _best_values(inside, _most_telling(inside)[:MOST_FACTORS])
-            yield from ((first + second, rivals * others) for second, others in narrowing)
+        inside = cases.take(np.flatnonzero(cases.matching(first)))
+        if inside.failed.sum() < least:
+            continue
+        sample = _sample(inside)
+        for second, others in _best_values(sample, _most_telling(sample)[:MOST_FACTORS]):
+            if inside.failed[inside.matching(second)].sum() >= least:
+                yield first + second, rivals * others
 
 
 def _proposals(cases: Cases) -> Iterator[tuple[list[Condition], int]]:
@@ -117,7 +123,7 @@ def _proposals(cases: Cases) -> Iterator[tuple[list[Condition], int]]:
     usable = [name for name in names if np.all(cases.numbers(name) >= 0)][:MOST_FACTORS]
     factors = [name for name in numbers if name in usable]
     divisors = [name for name in factors if np.all(cases.numbers(name) > 0)]
-    for quantities in filter(None, _quantities(factors, divisors)):
+    for quantities in filter(None, _quantities(factors, divisors, _addable(numbers, divisors))):
         amounts = np.array([quantity.of(numbers) for quantity in quantities])
         best = quantities[int(_best_cuts(amounts, sample.worth).argmax())]
         yield from (([condition], len(quantities)) for condition in _exact_cuts(cases, best))
@@ -165,7 +171,13 @@ def _simple(cases: Cases, name: str) -> Iterator[Condition]:
         yield from (Condition(quantity, side, level) for level in levels for side in (">=", "<="))
 
 
-def _quantities(names: list[str], divisors: list[str]) -> Iterator[list[Quantity]]:
+def _addable(numbers: dict[str, NDArray[np.float32]], names: list[str]) -> list[tuple[str, str]]:
+    """Only amounts of a similar size may be added: two sides of a tile, but not a side and a count of warps."""
+    spans = {name: np.log2([numbers[name].min(), numbers[name].max()]) for name in names}
+    return [(first, second) for first, second in combinations(names, 2) if abs(spans[first] - spans[second]).max() <= 2]
+
+
+def _quantities(names: list[str], divisors: list[str], pairs: list[tuple[str, str]]) -> Iterator[list[Quantity]]:
     """Plain products; amounts per something, as accumulators per warp; and sums of tiles, as in shared memory."""
 
     def subsets(among: list[str], *sizes: int) -> list[tuple[str, ...]]:
@@ -177,11 +189,7 @@ def _quantities(names: list[str], divisors: list[str]) -> Iterator[list[Quantity
     yield [Quantity.product(*chosen) for chosen in subsets(names, 1, 2)]
     yield [Quantity.product(*chosen) for chosen in subsets(names, 3, 4)]
     yield [Quantity.product(*chosen, over=(name,)) for name in divisors for chosen in subsets(but(name), 1, 2, 3)]
-    yield [
-        Quantity((pair, *((name,) for name in chosen)))
-        for pair in subsets(names, 2)
-        for chosen in subsets(but(*pair), 1, 2)
-    ]
+    yield [Quantity((pair, *((name,) for name in chosen))) for pair in pairs for chosen in subsets(but(*pair), 1, 2)]
 
 
 def _best_cuts(amounts: NDArray[np.float32], worth: Floats) -> Floats:

@@ -4,7 +4,9 @@ import math
 
 import msgspec
 
+from attribution.figures import count, percent, ratio
 from attribution.guide.conditions import Condition, all_of, as_ranges, not_all_of
+from attribution.guide.wording import loss_text, tuning_time
 from attribution.records.values import Config, Value
 
 
@@ -32,6 +34,10 @@ class FailureRule(msgspec.Struct, frozen=True):
         """What a configuration must satisfy to stay clear of these failures."""
         return not_all_of(self.conditions)
 
+    @property
+    def cost_text(self) -> str:
+        return tuning_time(self.cost_s)
+
 
 class FailureReason(msgspec.Struct, frozen=True):
     text: str
@@ -50,6 +56,20 @@ class Failures(msgspec.Struct, frozen=True):
     @property
     def explained(self) -> int:
         return sum(rule.failed for rule in self.rules)
+
+    @property
+    def share(self) -> float:
+        return self.failed / self.trials
+
+    @property
+    def explained_share(self) -> float:
+        return self.explained / self.failed
+
+    @property
+    def cost_text(self) -> str | None:
+        if not self.total_cost_s or not self.failed_cost_s:
+            return None
+        return f"They took {tuning_time(self.failed_cost_s)} of the {tuning_time(self.total_cost_s)} spent tuning."
 
 
 class ShapeRule(msgspec.Struct, frozen=True):
@@ -115,6 +135,17 @@ class Space(msgspec.Struct, frozen=True):
     @property
     def configs(self) -> list[Config]:
         return self.ranked[: self.chosen.size]
+
+    @property
+    def text(self) -> str:
+        chosen = self.chosen
+        fewer = f" ({ratio(self.tried / chosen.size)} fewer)" if chosen.size < self.tried else ""
+        kept = (
+            f"Search {chosen.size:,} of {count(self.tried, 'configuration')}{fewer}: {loss_text(chosen.expected_loss)}"
+        )
+        worst = f" The worst lost {percent(chosen.worst_loss)}." if chosen.worst_loss else ""
+        times = f" Tuning one shape goes from {tuning_time(self.cost_s)} to {tuning_time(chosen.cost_s)}."
+        return kept + worst + (times if chosen.cost_s else "")
 
     @property
     def values_size(self) -> int:

@@ -3,12 +3,13 @@
 import argparse
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from attribution.errors import InputError
-from attribution.figures import count, percent, ratio
+from attribution.figures import count
 from attribution.guide.exports import EXPORTS, guide_fields
 from attribution.guide.results import Guide, Space
-from attribution.guide.wording import loss_text, tuning_time
+from attribution.guide.wording import loss_text
 from attribution.records.values import show_config, show_value
 from dashboard.commands.inputs import add_read_options
 from dashboard.commands.output import add_json_option, print_json, write_file
@@ -22,7 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="tuner logs")
     parser.add_argument("--budget", type=_budget, metavar="N", help="keep at most N configurations")
     parser.add_argument("--export", type=_format, choices=EXPORTS, help="write the result in this form")
-    parser.add_argument("--out", metavar="PATH", help="where the export goes; without it, to standard output")
+    parser.add_argument(
+        "--out", type=Path, metavar="PATH", help="where the export goes; without it, to standard output"
+    )
     parser.add_argument("--for", dest="wanted", metavar="operator=mm", help="pick one operator, dtype or device")
     add_json_option(parser)
     add_read_options(parser)
@@ -63,15 +66,10 @@ def _summary(guide: Guide) -> Iterator[str]:
 
 
 def _ranked_list(space: Space) -> Iterator[str]:
-    chosen = space.chosen
-    worst = "" if chosen.worst_loss is None else f" The worst lost {percent(chosen.worst_loss)}."
-    kept = f"{chosen.size:,} of {count(space.tried, 'configuration')} ({ratio(space.tried / chosen.size)} fewer)"
-    yield f"Keep {kept}: {loss_text(chosen.expected_loss)}{worst}"
-    if chosen.cost_s is not None:
-        yield f"Tuning one shape took {tuning_time(space.cost_s)}; these took {tuning_time(chosen.cost_s)}."
+    yield space.text
     yield from (f"  {show_config(config)}" for config in space.configs[:CONFIGS_SHOWN])
-    if chosen.size > CONFIGS_SHOWN:
-        yield f"  ... and {chosen.size - CONFIGS_SHOWN:,} more: --export {'|'.join(EXPORTS)}"
+    if space.chosen.size > CONFIGS_SHOWN:
+        yield f"  ... and {space.chosen.size - CONFIGS_SHOWN:,} more: --export {'|'.join(EXPORTS)}"
 
 
 def _budget(text: str) -> int:
