@@ -22,10 +22,9 @@ from tests.reader_fixtures import Fixture, all_fixtures
 SLOW_S = 2.0
 MOST_MUTATIONS = 3
 TOKEN = re.compile(rb'"[^"\n]*"|[\w.+-]+')
-ODD_TOKENS = [
-    *b'0 -1 1e999 -1e999 1e-320 NaN Infinity null true [] {} [[]] [null] {"a":{}} "" "x" "0" , ; \t " \' ( ) = : %'.split(b" "),
-    *[b"", b"\n", b"\r", b"\x00", b"\xff\xfe", "时间".encode(), "²".encode(), b'"\\ud800"', b"9" * 30, b"9" * 5000, b"[" * 2000],
-]  # fmt: skip
+ODD_VALUES = b'0 -1 1e999 -1e999 1e-320 NaN Infinity null true [] {} [[]] [null] {"a":{}} "" "x" "0" "\\ud800"'.split()
+ODD_MARKS = [bytes([mark]) for mark in b",;\t\"'()=:%\n\r\x00\xff"]
+ODD_TOKENS = [*ODD_VALUES, *ODD_MARKS, b"", "时间".encode(), "²".encode(), b"9" * 30, b"9" * 5000, b"[" * 2000]
 Mutation = Callable[[bytes, random.Random], bytes]
 
 

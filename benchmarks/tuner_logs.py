@@ -24,7 +24,13 @@ ROUNDS = 5
 TRAINING_LINES = b"".join(
     b"step %d/20000 train_loss: 2.%04d lr: 3.0e-04 step_avg: 91.20ms\n" % (n, n) for n in range(100)
 )
-TABLES = ["cutlass/sweep.gemm.csv", "helion/softmax.csv", "ktt-csv/results.csv", "tensile/benchmark.csv", "optuna-csv/study.csv"]  # fmt: skip
+TABLES = [
+    "cutlass/sweep.gemm.csv",
+    "helion/softmax.csv",
+    "ktt-csv/results.csv",
+    "tensile/benchmark.csv",
+    "optuna-csv/study.csv",
+]
 LINES = ["tvm-autotvm/conv2d.log", "tvm-ansor/matmul.json", "tvm-metaschedule/database_tuning_record.json"]
 TEXTS = ["inductor/training.log", "triton-console/two_workers.log", "triton-console/ascend.log"]
 DOCUMENTS = {

@@ -1,7 +1,6 @@
 """Ascend's knowledge banks: the tiling that AOE or Auto Tune kept for each operator and shape."""
 
 import re
-import zlib
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -11,7 +10,7 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tuners.build import build_winners
 from attribution.readers.tuners.documents import document, embedded, entries, lines
-from attribution.readers.tuners.fields import dtype_of
+from attribution.readers.tuners.fields import digest, dtype_of
 from attribution.records.trials import Provenance, Trials
 from attribution.records.values import Config
 
@@ -71,7 +70,7 @@ def read_vector(source: Source, options: ReadOptions) -> Trials:
         options,
         Provenance("ascend-vector-bank", unit="us", resolution_us=1.0, notes=notes),
         time_us=[time for _, time in results],
-        params={"schedule": ["built-in template" if steps == "tmpl" else steps for steps, _ in results]},
+        params={"schedule": [_schedule(steps) for steps, _ in results]},
         shape=[shape for _, shape in workloads],
         operator=[operator for operator, _ in workloads],
         device=_chip(source),
@@ -98,11 +97,16 @@ def _is_dtype(key: str, value: Any) -> bool:
 
 def _computation(stages: list[list[Any]]) -> tuple[str, Config]:
     """A stage ends in its sizes, reduced axes, type and inputs. The bank has no names: equal stages get equal ones."""
-    outline = msgspec.json.encode([[stage[:-4], stage[-3:]] for stage in stages])
+    outline = digest([[stage[:-4], stage[-3:]] for stage in stages])
     sizes = dict.fromkeys(
         "x".join(map(str, stage[-4])) for stage in stages if len(stage) > 4 and isinstance(stage[-4], list)
     )
-    return f"vector_{zlib.crc32(outline):08x}", {"tensors": ", ".join(sizes)}
+    return f"vector {outline}", {"tensors": ", ".join(sizes)}
+
+
+def _schedule(steps: Any) -> str:
+    """Its steps are numbered actions that only the compiler can read."""
+    return "built-in template" if steps == "tmpl" else f"tuned {digest(steps)}"
 
 
 def _chip(source: Source) -> str | None:

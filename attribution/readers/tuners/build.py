@@ -40,8 +40,9 @@ def build_winners(source: Source, options: ReadOptions, provenance: Provenance, 
     provenance = msgspec.structs.replace(provenance, winners_only=True)
     if timed.all():
         return build(source, options, provenance, **parts)
-    if timed.mean() < 0.5:
-        return build(source, options, untimed(provenance), **parts | {"time_us": np.full(len(timed), UNTIMED)})
+    if timed.mean() <= 0.5:
+        few = {"outcomes": {"time_us": np.where(timed, parts["time_us"], np.nan)}} if timed.any() else {}
+        return build(source, options, untimed(provenance), **parts | few | {"time_us": np.full(len(timed), UNTIMED)})
     notes = [*provenance.notes, f"Winners left out because they have no time: {np.sum(~timed):,}."]
     return build(source, options, msgspec.structs.replace(provenance, notes=notes), **parts).take(np.flatnonzero(timed))
 
@@ -52,7 +53,7 @@ def no_trials(source: Source, provenance: Provenance) -> Trials:
 
 
 def untimed(provenance: Provenance) -> Provenance:
-    notes = [*provenance.notes, "The file names each winner but does not give its time."]
+    notes = [*provenance.notes, "The file names each winner, but gives few or none of their times."]
     changes = {"winners_only": True, "relative_time": True, "unit": None, "resolution_us": None, "notes": notes}
     return msgspec.structs.replace(provenance, **changes)
 

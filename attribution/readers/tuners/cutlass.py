@@ -18,10 +18,22 @@ from attribution.records.values import Config, Value
 
 REQUIRED = ["provider", "operationkind", "operation", "disposition", "status", "runtime"]
 GEMM_SIZES = {"m": "M", "n": "N", "k": "K"}
-CONV_SIZES = {"n": "N", "c": "C", "d": "D", "h": "H", "w": "W", "k": "out_channels", "t": "kernel_d", "r": "kernel_h", "s": "kernel_w"}  # fmt: skip
+CONV_SIZES = {
+    "n": "N",
+    "c": "C",
+    "d": "D",
+    "h": "H",
+    "w": "W",
+    "k": "out_channels",
+    "t": "kernel_d",
+    "r": "kernel_h",
+    "s": "kernel_w",
+}
 TENSORS = ["a", "b", "c", "activation", "filter", "output"]
 WINDOW = re.compile(r"(pad|stride|dilation)_[dhw]")
-TUNED = re.compile(r"(cta|cluster|warps|inst)_[mnk]|stages|split_k_\w+|raster_order|swizzle_size|op_class|accum|iterator_algorithm")  # fmt: skip
+TUNED = re.compile(
+    r"(cta|cluster|warps|inst)_[mnk]|stages|split_k_\w+|raster_order|swizzle_size|op_class|accum|iterator_algorithm"
+)
 PROBLEM = re.compile(r"alpha|beta|conv_mode|gemm_kind|side_mode|fill_mode|diag_type|blas_mode|problem.sizes|num_groups")
 UNUSED = re.compile(r"problem|bytes|flops|flops/byte|gb/s|gflops|m(in|ax)_cc|eq_gemm_provider|runtime_\d+|[pqz]")
 RESTATED = re.compile(r"\d+(x\d+)+|\d+|align\d+|[nt]{2,3}")  # parts of a kernel's name that columns also give

@@ -1,10 +1,12 @@
 """Parameters, shapes and data types, from the ways in which tuners write them."""
 
 import re
+import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
+import msgspec
 import numpy as np
 
 from attribution.readers.tables.cells import table_of
@@ -57,6 +59,11 @@ def dtype_of(*names: str) -> str | None:
 def _short_dtype(name: str) -> str:
     precision = precision_of(name)
     return precision if precision not in (None, "fp8", "int8") and precision else name.strip().removeprefix("torch.")
+
+
+def digest(value: Value) -> str:
+    """A short name for something that the tuner leaves unnamed."""
+    return f"#{zlib.crc32(msgspec.json.encode(value)):08x}"
 
 
 def gemm_shape(m: Value, n: Value, k: Value, batch: Value = 1) -> Config:

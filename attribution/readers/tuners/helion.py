@@ -23,7 +23,7 @@ def read(source: Source, options: ReadOptions) -> Trials:
     frame = delimited.read_frame(
         source, REQUIRED, OPTIONAL, dtype={"config": object, "status": object, "run_id": object}
     )
-    frame = frame[[str(config).endswith(")") for config in frame["config"]]]
+    frame = frame[np.array([str(config).endswith(")") for config in frame["config"].tolist()], dtype=np.bool_)]
     runs = frame["run_id"].fillna("") if "run_id" in frame else pd.Series("", index=frame.index)
     # Trials can finish in another order than they start in.
     is_first = np.asarray(frame["config"] == frame["config"].groupby(runs).transform("first"))

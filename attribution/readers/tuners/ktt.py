@@ -22,7 +22,11 @@ DURATION = re.compile(r"(?:computation|kernel|total) duration \((\w+)\)", re.IGN
 LEADING = ["Kernel name", "Global size", "Local size"]
 # KTT uses OpenCL's words: local memory is CUDA's shared memory.
 COMPILED = {"RegistersCount": "registers", "LocalMemorySize": "shared_bytes", "PrivateMemorySize": "private_bytes"}
-COMPILED_COLUMNS = {"Registers count": "registers", "Local memory size": "shared_bytes", "Private memory size": "private_bytes"}  # fmt: skip
+COMPILED_COLUMNS = {
+    "Registers count": "registers",
+    "Local memory size": "shared_bytes",
+    "Private memory size": "private_bytes",
+}
 LIMITS = ["Maximum work-group size", "Constant memory size"]
 # The counters of CUPTI's older interface are lower-case words; KTT's examples name parameters in capitals.
 OLD_COUNTER = re.compile(r"\w+_(utilization|transactions|efficiency|throughput|occupancy)|(inst|flop|stall)_\w+")

@@ -28,7 +28,7 @@ ROLES: dict[str, Role] = {
     "*": "ignored",
 }
 LOSS = re.compile(r"(?<![a-z])(loss|error|mae|r?mse|cost)(?![a-z])", re.IGNORECASE)
-DURATION = re.compile(r"(\d+) days (\d+):(\d+):(\d+(?:\.\d+)?)")
+RELATIVE = "points"
 CLEAR_TREND = 3  # standard errors of the rank correlation between a trial's number and its value
 NO_UNIT = "Optuna does not say what its objective measures, so only ratios are shown. If it is a time, give its unit."
 
@@ -36,7 +36,7 @@ NO_UNIT = "Optuna does not say what its objective measures, so only ratios are s
 def read(source: Source, options: ReadOptions) -> Trials:
     frame = delimited.read_frame(source, ["number"], ["value", "state", "duration"])
     if "duration" in frame:
-        frame["duration_s"] = [_seconds(text) for text in frame.pop("duration").tolist()]
+        frame["duration_s"] = _seconds(frame.pop("duration").tolist())
     return read_study(source, options, "optuna-csv", table_of(frame, source.name), {}, [])
 
 
@@ -54,9 +54,8 @@ def read_study(
         stated = maximised.get(objective, set())
         objective = _better_named(table, objective)
         if not (options.unit or unit_in(objective)):
-            options = msgspec.structs.replace(
-                options, direction=options.direction or _direction(table, objective, stated)
-            )
+            direction = options.direction or _direction(table, objective, stated)
+            options = msgspec.structs.replace(options, unit=RELATIVE if direction else None, direction=direction)
             notes = [*notes, NO_UNIT]
         _check_sign(source, table[objective], objective)
     layout = Layout(name, ROLES, skipped=("running", "waiting"), strip=("params_", "user_attrs_"), needs_direction=True)
@@ -106,8 +105,12 @@ def _check_sign(source: Source, cells: Cells, objective: str) -> None:
         raise source.error(f"{objective} has negative values, so it is not a time or a rate. Name one with --time.")
 
 
-def _seconds(duration: Any) -> float:
-    found = DURATION.fullmatch(duration) if isinstance(duration, str) else None
-    return (
-        float(found[1]) * 86400 + float(found[2]) * 3600 + float(found[3]) * 60 + float(found[4]) if found else np.nan
-    )
+def _seconds(durations: list[Any]) -> np.ndarray:
+    """Of cells such as `0 days 00:00:02.5`. NumPy reads a clock time many times faster than pandas reads a duration."""
+    try:
+        clocks = np.array(
+            [f"1970-01-01T{text[7:]}" if str(text)[:7] == "0 days " else "" for text in durations], "M8[us]"
+        )
+    except ValueError:
+        return np.full(len(durations), np.nan)
+    return (clocks - np.datetime64(0, "us")) / np.timedelta64(1, "s")

@@ -18,7 +18,16 @@ LEADING = ["LDA", "LDB", "LDC", "LDD"]
 SOLUTION = re.compile(r"C[i-z]+_A[i-z]+_B[i-z]+_([A-Z0-9]+)_(.*)", re.IGNORECASE)
 SETTING = re.compile(r"(?:^|_)(\d?[A-Z][A-Za-z]*?)(n?\d[\dx]*(?:_n?\d+(?![A-Za-z\d]))*)?(?=_|$)")
 TILE = ["MacroTile0", "MacroTile1", "DepthU"]
-DTYPES = {"S": "fp32", "D": "fp64", "H": "fp16", "B": "bf16", "I": "int8", "F": "fp8", "C": "complex64", "Z": "complex128"}  # fmt: skip
+DTYPES = {
+    "S": "fp32",
+    "D": "fp64",
+    "H": "fp16",
+    "B": "bf16",
+    "I": "int8",
+    "F": "fp8",
+    "C": "complex64",
+    "Z": "complex128",
+}
 
 
 def read(source: Source, options: ReadOptions) -> Trials:

@@ -17,7 +17,6 @@ from attribution.records.trials import Provenance, Trials
 from attribution.records.values import Config
 
 KERNEL = re.compile(r"(\w+).*\.autotune")  # copies get endings such as "-1" or " (2)"
-NOT_TUNED = ("kwargs", "pre_hook", "ir_override")
 Timing = list[float | None] | float | None  # the median, then the 20% and 80% quantiles: not repeats
 
 
@@ -79,6 +78,7 @@ def _median_us(timing: Any) -> float:
 
 
 def _flat(config: dict[str, Any]) -> Config:
-    kwargs = config.get("kwargs")
-    launch = {name: value for name, value in config.items() if name not in NOT_TUNED}
-    return kwargs | launch if isinstance(kwargs, dict) else launch
+    kwargs = config.pop("kwargs", None)
+    config.pop("pre_hook", None)
+    config.pop("ir_override", None)
+    return kwargs | config if isinstance(kwargs, dict) else config

@@ -15,11 +15,14 @@ from attribution.readers.tuners.triton_keys import Key, key_values, split_key
 from attribution.records.trials import Provenance, Trials
 
 CANDIDATE = "Autotuning kernel "
-MARK = re.compile(r"Autotuning failed with |Triton autotuning for function |with key (?:fields )?as |finished after |best config selected: |config=")  # fmt: skip
+MARK = re.compile(
+    r"Autotuning failed with |Triton autotuning for function |with key (?:fields )?as |finished after "
+    r"|best config selected: |config="
+)
 WRITER = re.compile(r"rank\d+|default\d+|pid=\d+|TP\d+")
 SECONDS = re.compile(r"(\d+(?:\.\d+)?)s")
-TIMING = re.compile(r"(.*?); (?:p50|mean)=(\d+\.\d+|inf) ms")
-REPORTED_FAILURE = re.compile(r"(.*?); (\w+)_failed; reason=(.*)")
+TIMING = re.compile(r"([^;]*); (?:p50|mean)=(\d+\.\d+|inf) ms")
+REPORTED_FAILURE = re.compile(r"([^;]*); (\w+)_failed; reason=(.*)")
 RESOLUTION_US = 0.1
 FULL_LOG = "For the time of every candidate, set TRITON_CACHE_AUTOTUNING=1 and add the *.autotune.json files."
 
@@ -79,6 +82,9 @@ def _scan(source: Source) -> list[Tuning]:
         if CANDIDATE in line:
             prefix, _, rest = line.partition(CANDIDATE)
             writers[_writer_of(prefix)].candidate = rest
+        elif "  config=" in line:
+            prefix, _, rest = line.partition("  config=")
+            writers[_writer_of(prefix)].take("config=", rest)
         elif ("uning f" in line or "config" in line or "key" in line or "after" in line) and (
             mark := MARK.search(line, 0, 300)
         ):
@@ -110,8 +116,13 @@ def _add_result(tuning: Tuning, text: str) -> None:
 
 
 def _is_sibling(config: str, tuning: Tuning) -> bool:
-    same_names = assignments(config, ": ").keys() == assignments(tuning.winner or "", ": ").keys()
-    return same_names and not np.isfinite(tuning.times_us.get(config, np.nan))
+    same_names = _names(config) == _names(tuning.winner or "")
+    return same_names and tuning.times_us.get(config, np.inf) == np.inf
+
+
+@lru_cache(maxsize=4096)
+def _names(config: str) -> list[str]:
+    return list(assignments(config, ": "))
 
 
 def _build(source: Source, options: ReadOptions, provenance: Provenance, tunings: list[Tuning]) -> Trials:

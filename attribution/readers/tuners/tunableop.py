@@ -14,7 +14,12 @@ from attribution.records.values import Config
 OPERATOR = re.compile(r"(\w+)TunableOp_(\w+?)(?:_[NT]{2})?")
 DTYPE = re.compile(r"Float8_[a-z0-9]+|c10::complex<\w+>|[A-Za-z0-9]+")
 SIGNATURE = re.compile(r"([nt]{2})_(\d+)_(\d+)_(\d+)(?:_B_(\d+))?(?:_ld_(\d+_\d+_\d+))?_?(.*)")
-OPERATORS = {"Gemm": "gemm", "GemmStridedBatched": "batched_gemm", "GemmAndBias": "gemm_bias", "ScaledGemm": "scaled_gemm"}  # fmt: skip
+OPERATORS = {
+    "Gemm": "gemm",
+    "GemmStridedBatched": "batched_gemm",
+    "GemmAndBias": "gemm_bias",
+    "ScaledGemm": "scaled_gemm",
+}
 SWAPPED = "Sizes are given as PyTorch sees them: the file's first two, in BLAS order, are N and M."
 
 

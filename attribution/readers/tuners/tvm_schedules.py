@@ -1,6 +1,5 @@
 """Ansor's and MetaSchedule's records. They have no named knobs, so each decision of a schedule is a parameter."""
 
-import zlib
 from typing import Any
 
 import msgspec
@@ -8,7 +7,7 @@ import msgspec
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tuners.documents import embedded, lines
-from attribution.readers.tuners.fields import columns_of, described, dtype_of
+from attribution.readers.tuners.fields import columns_of, described, digest, dtype_of
 from attribution.readers.tuners.tvm import Result, build_tvm, device_of, numbered
 from attribution.records.trials import Provenance, Trials
 from attribution.records.values import Config
@@ -75,11 +74,14 @@ def _ansor_workload(source: Source, workload: str, target: str) -> Config:
 
 
 def _steps(steps: list[list[Any]]) -> Config:
-    params: Config = {"sketch": _sketch([step[0] for step in steps if step])}
+    """Equal decisions in two outlines are different programs, so the outline is a parameter too."""
+    params: Config = {"sketch": digest([step[0] for step in steps if step])}
     for step in steps:
         if len(step) > 3:
             if step[0] == "SP" and len(step) > 4:
-                params[f"split_{step[1]}_{step[2]}"] = step[4]
+                params[f"split_{step[1]}_{step[2]}"] = (
+                    step[4][0] if isinstance(step[4], list) and len(step[4]) == 1 else step[4]
+                )
             elif step[0] == "CA":
                 params[f"compute_at_{step[1]}"] = step[3]
             elif step[0] == "PR":
@@ -96,12 +98,12 @@ def _traced_workload(index: int, measured: Measured) -> Config:
         "dtype": dtype_of(*(dtype for _, dtype, _ in tensors)),
         "device": target.get("tag") or target.get("mcpu") or target.get("arch") or target.get("kind"),
         "workload": f"#{index}",
-        "tensors": ", ".join("x".join(map(str, sizes)) for _, _, sizes in tensors),
+        "tensors": ", ".join("x".join(map(str, sizes)) or "scalar" for _, _, sizes in tensors),
     }
 
 
 def _decisions(instructions: list[Instruction], decisions: list[tuple[int, Any]]) -> Config:
-    params: Config = {"sketch": _sketch([step.kind for step in instructions if step.kind in DECISIONS])}
+    params: Config = {"sketch": digest([step.kind for step in instructions if step.kind in DECISIONS])}
     for number, (place, decision) in enumerate(decisions, 1):
         if 0 <= place < len(instructions):
             step = instructions[place]
@@ -114,8 +116,3 @@ def _chosen(step: Instruction, decision: Any) -> Any:
         case "SampleCategorical", [list(candidates), *_], int() if 0 <= decision < len(candidates):
             return candidates[decision]
     return decision
-
-
-def _sketch(kinds: list[Any]) -> str:
-    """A short name for a schedule's outline, as equal decisions in two outlines are different programs."""
-    return f"#{zlib.crc32(msgspec.json.encode(kinds)) & 0xFFFFFF:06x}"
