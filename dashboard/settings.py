@@ -67,6 +67,8 @@ INSTALLED_APPS = [
     "dashboard.catalog",
     "dashboard.jobs",
     "dashboard.runs",
+    "dashboard.manuals",
+    "dashboard.sharing",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -152,6 +154,7 @@ REDIS_URL = env.str("REDIS_URL", "")
 # A job's kind names its handler: see dashboard/jobs/queue.py.
 JOB_HANDLERS = {
     "analyse_run": "dashboard.runs.analysis.analyse_run",
+    "check_manual": "dashboard.manuals.staleness.check_manual",
     "read_peaks": "dashboard.devices.store.read_peaks",
 }
 

@@ -10,5 +10,7 @@ urlpatterns = [
     path("", include("dashboard.teams.urls")),
     path("", include("dashboard.runs.urls")),
     path("", include("dashboard.reports.urls")),
+    path("manuals/", include("dashboard.manuals.urls")),
+    path("", include("dashboard.sharing.urls")),
     path("", include("dashboard.devices.urls")),
 ]

@@ -1,0 +1,1 @@
+"""What a team has learnt, written down, reviewed and kept up to date."""

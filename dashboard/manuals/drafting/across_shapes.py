@@ -1,0 +1,124 @@
+"""Sentences about what holds over all of a run's shapes, in Markdown."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+
+from attribution.figures import count, factor
+from attribution.guide.conditions import is_number
+from attribution.narration import NOTABLE, change_text, listing, shown_in, slower
+from attribution.records.values import Value, show_value
+from attribution.results import Contribution, Summary, WorkloadDetail
+from dashboard.manuals.drafting.writer import code
+from dashboard.reports.tables import escape, short_label
+
+MOST_PARAMETERS, MOST_REVERSALS = 8, 3
+COSTLY = 0.2  # a log cost, about 22%
+
+Case = tuple[WorkloadDetail, Contribution]
+
+
+def credits(summary: Summary, details: list[WorkloadDetail]) -> Iterator[str]:
+    split = _trusted(details)
+    if len(split) < 2:
+        return
+    leads = Counter(detail.contributions[0].name for detail in split)
+    cases = _by_change(split)
+    means = {name: sum(part.log_gain for _, part in own) / len(split) for name, own in cases.items()}
+    for name in sorted(means, key=lambda name: -means[name])[:MOST_PARAMETERS]:
+        detail, most = max(cases[name], key=lambda case: case[1].log_gain)
+        basis = "estimated" if any(part.basis == "estimated" for _, part in cases[name]) else "measured"
+        lead = f" It bought the most on {leads[name]} of {count(len(split), 'shape')}." * bool(leads[name])
+        peak = f" Its best is {factor(most.log_gain)}, on {_label(summary, detail)}." * (most.log_gain >= NOTABLE)
+        yield f"{code(name)}: **{factor(means[name])}** ({basis}).{lead}{peak}"
+
+
+def not_to_undo(summary: Summary, details: list[WorkloadDetail]) -> Iterator[str]:
+    """The dearest first."""
+    gained = [detail for detail in details if detail.contributions]
+    undone = {
+        name: [case for case in own if case[1].revert_cost is not None] for name, own in _by_change(gained).items()
+    }
+    ranked = sorted(filter(None, undone.values()), key=lambda own: -fmean(map(_cost, own)))
+    dear = [own for own in ranked if max(map(_cost, own)) >= NOTABLE]
+    for own in dear[:MOST_PARAMETERS]:
+        yield _undoing(summary, own)
+    for name, own in _by_change(gained).items():
+        if failing := sum(part.revert_fails for _, part in own):
+            yield f"**Keep** {code(name)} too: with it undone, the best does not run on {count(failing, 'shape')}."
+    if free := [code(own[0][1].name) for own in ranked if own not in dear]:
+        yield f"**Safe to undo, one at a time:** {listing(free)}. None costs more than 2%."
+
+
+def reversals(summary: Summary, details: list[WorkloadDetail]) -> Iterator[str]:
+    """Parameters whose best value on one shape is a costly mistake on another, whatever the others are set to."""
+    winners: dict[tuple[object, ...], WorkloadDetail] = {}
+    for detail in details:
+        for name, value in detail.best.params.items() if detail.best else []:
+            winners.setdefault((detail.operator, detail.device, name, show_value(value)), detail)
+    worst: dict[str, tuple[float, str]] = {}
+    for detail in details:
+        for name, value, cost in _retuned_costs(detail):
+            other = winners.get((detail.operator, detail.device, name, value))
+            if other and cost > worst.get(name, (COSTLY, ""))[0]:
+                where = f"is the best on {_label(summary, other)}, but {slower(cost)} on {_label(summary, detail)}"
+                worst[name] = cost, f"{code(f'{name}={value}')} {where}, even with the other parameters retuned."
+    for _, text in sorted(worst.values(), reverse=True)[:MOST_REVERSALS]:
+        yield f"**Do not copy between shapes:** {text}"
+
+
+def extent(details: list[WorkloadDetail]) -> str:
+    """As in "M 64 to 4096; N 1024". Plain text."""
+    seen: dict[str, list[Value]] = defaultdict(list)
+    for detail in details:
+        for name, value in detail.shape.items():
+            seen[name].append(value)
+    return "; ".join(f"{name} {_span(values)}" for name, values in seen.items())
+
+
+def _span(values: list[Value]) -> str:
+    shown = list(dict.fromkeys(map(show_value, values)))
+    return f"{min(values)} to {max(values)}" if len(shown) > 1 and all(map(is_number, values)) else listing(shown)
+
+
+def _undoing(summary: Summary, cases: list[Case]) -> str:
+    detail, part = max(cases, key=_cost)
+    worst = slower(_cost((detail, part)))
+    if len(cases) == 1:
+        where = f" on {_label(summary, detail)}" * (summary.workloads > 1)
+        return f"**Keep** {code(change_text(detail, part.params))}{where}: undone, it runs {worst}."
+    before = {
+        ", ".join(shown_in(one.baseline and one.baseline.params, name) for name in part.params) for one, _ in cases
+    }
+    back = f"back to {escape(before.pop())}" if len(before) == 1 else "back to the baseline's value"
+    return (
+        f"**Do not set** {code(part.name)} {back}. On the {count(len(cases), 'shape')} where it changed, that runs "
+        f"{slower(fmean(map(_cost, cases)))} on average, and {worst} on {_label(summary, detail)}."
+    )
+
+
+def _retuned_costs(detail: WorkloadDetail) -> Iterator[tuple[str, str, float]]:
+    for sweep in detail.sweeps:
+        for cost, value in sweep.costs(sweep.fastest_us):
+            yield sweep.param, show_value(value), math.log1p(cost)
+
+
+def _trusted(details: list[WorkloadDetail]) -> list[WorkloadDetail]:
+    return [detail for detail in details if detail.contributions and detail.trust != "unreliable"]
+
+
+def _by_change(details: list[WorkloadDetail]) -> dict[str, list[Case]]:
+    cases = defaultdict(list)
+    for detail in details:
+        for part in detail.contributions:
+            cases[part.name].append((detail, part))
+    return cases
+
+
+def _cost(case: Case) -> float:
+    return case[1].revert_cost or 0
+
+
+def _label(summary: Summary, detail: WorkloadDetail) -> str:
+    return code(short_label(summary, detail))

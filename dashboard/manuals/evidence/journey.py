@@ -1,0 +1,55 @@
+"""Evidence from a model's journey. A part is a step's position."""
+
+from django.http import Http404
+
+from attribution.journey.results import JourneySummary
+from dashboard.charts import journey as charts
+from dashboard.charts.waterfall import rows_height
+from dashboard.journeys import tables
+from dashboard.journeys.text import MOST_ROWS, MOST_STEPS
+from dashboard.manuals import journey_records as stored
+from dashboard.manuals.evidence.block import Evidence
+from dashboard.runs.models import Report
+
+
+def parts(report: Report, words: str) -> dict[str, str]:
+    titles = {str(at): step.title for at, step in enumerate(stored.summary_of(report).steps)}
+    return {at: title for at, title in reversed(titles.items()) if words.strip().casefold() in title.casefold()}
+
+
+def steps(report: Report, part: str) -> Evidence | None:
+    summary = stored.summary_of(report)
+    table, bars = tables.steps_table(summary, summary.steps[-MOST_STEPS:]), len(charts.step_bars(summary))
+    if len(summary.steps) > MOST_STEPS:
+        return Evidence(f"The last {MOST_STEPS} steps, per iteration", table, charts.history(summary))
+    return Evidence("The steps, per iteration", table, charts.waterfall(summary) if bars else None, rows_height(bars))
+
+
+def targets(report: Report, part: str) -> Evidence | None:
+    table = tables.targets_table(stored.summary_of(report))
+    return Evidence("Targets", table) if table.rows else None
+
+
+def changes(report: Report, part: str) -> Evidence | None:
+    summary = stored.summary_of(report)
+    at = _position(summary, part)
+    pair = stored.comparison_of(report, at - 1, at)
+    if all(change.kind == "unexplained" for change in pair.changes):
+        return None
+    title = f"What changed: {summary.steps[at - 1].title} → {summary.steps[at].title}"
+    return Evidence(title, tables.changes_table(pair, MOST_ROWS))
+
+
+def hotspots(report: Report, part: str) -> Evidence | None:
+    summary = stored.summary_of(report)
+    at = _position(summary, part)
+    profile = stored.profile_of(report, at)
+    return profile and Evidence(
+        f"Where the time goes: {summary.steps[at].title}", tables.hotspots_table(profile, MOST_ROWS)
+    )
+
+
+def _position(summary: JourneySummary, part: str) -> int:
+    if part not in map(str, range(len(summary.steps))):
+        raise Http404
+    return int(part)

@@ -1,0 +1,124 @@
+"""Evidence from a tuning run."""
+
+import msgspec
+from django.http import Http404
+
+from attribution.figures import count, percent, ratio
+from attribution.guide.results import Guide
+from attribution.narration import Clock
+from attribution.records.values import Config
+from attribution.results import WorkloadDetail
+from dashboard.catalog.models import Shape
+from dashboard.charts.waterfall import rows_height
+from dashboard.manuals.evidence.block import Evidence
+from dashboard.reports import stored, tables
+from dashboard.reports.charts import chart_named
+from dashboard.reports.tables import Table
+from dashboard.runs.models import Report
+
+MOST_ROWS = 40
+
+
+def parts(report: Report, words: str) -> dict[str, str]:
+    return dict(stored.search(report, words).values_list("key", "label")[:MOST_ROWS])
+
+
+def waterfall(report: Report, key: str) -> Evidence | None:
+    summary, detail = stored.summary_of(report), _detail(report, key)
+    chart = chart_named("waterfall", detail, summary)
+    if chart is None or detail.trust == "unreliable":
+        return None
+    title = f"Which parameter bought how much: {tables.short_label(summary, detail)}"
+    note = "“Bought” is averaged over every order of making the changes. “Alone” is one change made to the baseline; "
+    note += "“If undone” is one change taken out of the best."
+    height = rows_height(len(detail.contributions) + 1)
+    return Evidence(title, tables.contribution_table(detail), chart, height, note, detail.key)
+
+
+def roofline(report: Report, key: str) -> Evidence | None:
+    summary, detail = stored.summary_of(report), _detail(report, key)
+    chart = chart_named("roofline", detail, summary)
+    return chart and Evidence(f"Roofline: {tables.short_label(summary, detail)}", chart=chart, shape=detail.key)
+
+
+def costs(report: Report, key: str) -> Evidence | None:
+    detail = _detail(report, key)
+    title = f"What leaving the best costs: {tables.short_label(stored.summary_of(report), detail)}"
+    table = tables.cost_table(detail)
+    return Evidence(title, table, note="Measured.", shape=detail.key) if table.rows else None
+
+
+def guide(report: Report, key: str) -> Evidence | None:
+    found = guide_for(guides_of(report), _detail(report, key))
+    if found is None or not found.rules:
+        return None
+    rules = found.rules
+    before = {"Where": [rule.text for rule in rules]}
+    after = {"Shapes": [f"{rule.shape_count:,}" for rule in rules], "Mean loss": [percent(rule.loss) for rule in rules]}
+    note = "Loss: how much slower the rule's configuration ran than each shape's own best, on the shapes behind it."
+    return Evidence(
+        f"Guide by shape: {found.title}", _configs(before, [rule.params for rule in rules], after), note=note
+    )
+
+
+def space(report: Report, key: str) -> Evidence | None:
+    found = guide_for(guides_of(report), _detail(report, key))
+    if found is None or not found.space.configs:
+        return None
+    configs = found.space.configs
+    title = f"{count(len(configs), 'configuration')} to try, most useful first: {found.title}"
+    return Evidence(title, tables.configs_table(configs[:MOST_ROWS]), note=_cut(len(configs), "configuration"))
+
+
+def best(report: Report, part: str) -> Evidence | None:
+    summary = stored.summary_of(report)
+    winners = [(detail, detail.best) for detail in _first_details(report) if detail.best]
+    before = {"Shape": [tables.short_label(summary, detail) for detail, _ in winners]}
+    after = {"Time": [Clock(summary)(winner.time_us) for _, winner in winners]}
+    if summary.compared:
+        after["Speedup"] = ["noise" if one.verdict == "within_noise" else ratio(one.speedup) for one, _ in winners]
+    table = _configs(before, [winner.params for _, winner in winners], after)
+    note = _cut(summary.workloads, "shape")
+    return Evidence("The best measured configuration of each shape", table, note=note) if winners else None
+
+
+def speedups(report: Report, part: str) -> Evidence | None:
+    summary = stored.summary_of(report)
+    table = tables.shapes_table(summary, _first_details(report))
+    return Evidence("What tuning gained on each shape", table, note=_cut(summary.workloads, "shape"))
+
+
+def guides_of(report: Report) -> list[Guide]:
+    return msgspec.json.decode(report.guides, type=list[Guide])
+
+
+def guide_for(guides: list[Guide], detail: WorkloadDetail) -> Guide | None:
+    scope = (detail.operator, detail.dtype, detail.device)
+    return next((one for one in guides if (one.operator, one.dtype, one.device) == scope), None)
+
+
+def _detail(report: Report, key: str) -> WorkloadDetail:
+    """A shape's key changes when its run is given a device, so a draft's older key is followed by the sizes."""
+    try:
+        return stored.detail_of(report, key)
+    except Http404:
+        sizes = Shape.objects.filter(team=report.team_id, key=key).values("values")
+        alike = list(stored.decoded(report.workloads.filter(shape__values__in=sizes)[:2]))
+        if len(alike) != 1:
+            raise
+        return alike[0]
+
+
+def _first_details(report: Report) -> list[WorkloadDetail]:
+    return list(stored.decoded(report.workloads.filter(position__lt=MOST_ROWS).order_by("position")))
+
+
+def _configs(before: dict[str, list[str]], configs: list[Config], after: dict[str, list[str]]) -> Table:
+    """A column per parameter, between the given ones."""
+    middle = tables.configs_table(configs)
+    sides = zip(zip(*before.values(), strict=True), middle.rows, zip(*after.values(), strict=True), strict=True)
+    return Table([*before, *middle.columns, *after], [[*left, *own, *right] for left, own, right in sides])
+
+
+def _cut(total: int, noun: str) -> str:
+    return f"The first {MOST_ROWS} of {count(total, noun)}." if total > MOST_ROWS else ""

@@ -1,0 +1,40 @@
+from django import forms
+
+from dashboard.manuals.markup import Document
+
+LONGEST_MANUAL, MOST_LINES, MOST_EVIDENCE = 100_000, 3000, 60
+LONGEST_COMMENT = 10_000
+
+
+class DraftForm(forms.Form):
+    base = forms.CharField(strip=False, required=False, widget=forms.HiddenInput)
+    text = forms.CharField(strip=False, max_length=LONGEST_MANUAL)
+
+    def clean_base(self) -> str:
+        return _within_lines(self.cleaned_data["base"], 3 * MOST_LINES)  # a conflict keeps both versions
+
+    def clean_text(self) -> str:
+        text = _within_lines(self.cleaned_data["text"], MOST_LINES)
+        if len(Document(text).references) > MOST_EVIDENCE:
+            raise forms.ValidationError(f"A manual holds at most {MOST_EVIDENCE} evidence blocks.")
+        return text
+
+
+class NoteForm(forms.Form):
+    note = forms.CharField(required=False, max_length=LONGEST_COMMENT)
+
+
+class SubmitForm(NoteForm):
+    version = forms.IntegerField()
+
+
+class CommentForm(forms.Form):
+    revision = forms.UUIDField(required=False)
+    section = forms.CharField(required=False, max_length=LONGEST_MANUAL)
+    text = forms.CharField(max_length=LONGEST_COMMENT)
+
+
+def _within_lines(text: str, most: int) -> str:
+    if len(text.splitlines()) > most:
+        raise forms.ValidationError(f"A manual has at most {MOST_LINES:,} lines.")
+    return text

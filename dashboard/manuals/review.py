@@ -1,0 +1,117 @@
+"""Draft, in review, approved, superseded: the steps of a review and who may take them."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from dashboard.manuals import staleness
+from dashboard.manuals.citations import current_reports
+from dashboard.manuals.editing import locked
+from dashboard.manuals.evidence import find_evidence
+from dashboard.manuals.markup import Document
+from dashboard.manuals.merging import has_conflicts
+from dashboard.manuals.models import Citation, Comment, Manual, Revision
+from dashboard.manuals.search import folded
+from dashboard.runs.models import Report
+from dashboard.teams import audit
+from dashboard.teams.models import User
+
+State = Revision.State
+UNDECIDED = [State.IN_REVIEW, State.CHANGES_REQUESTED]
+
+
+class Refusal(Exception):
+    """Its text says what to do instead."""
+
+
+@transaction.atomic
+def submit(manual: Manual, version: int, by: User, note: str = "") -> Revision:
+    """Freezes the draft, if it is still the `version` that the submitter read."""
+    manual = locked(manual)
+    document = Document(manual.draft)
+    reports = current_reports(manual.team_id, document.references)
+    _check_submittable(manual, version, document, reports)
+    manual.revisions.filter(state__in=UNDECIDED).update(state=State.SUPERSEDED)
+    revision = manual.latest = _freeze(manual, document, _author(manual, by))
+    manual.save()
+    Citation.objects.bulk_create(Citation(revision=revision, named=name, report=one) for name, one in reports.items())
+    _note(revision, Comment.Kind.SUBMITTED, by, note)
+    return revision
+
+
+def may_approve(revision: Revision, user: User) -> bool:
+    return revision.author_id != user.id or revision.team.memberships.count() == 1
+
+
+@transaction.atomic
+def approve(revision: Revision, by: User, note: str = "") -> None:
+    manual = _undecided(revision)
+    if not may_approve(revision, by):
+        raise Refusal("Someone other than the author approves.")
+    manual.revisions.filter(state=State.APPROVED).update(state=State.SUPERSEDED)
+    manual.revisions.filter(id=revision.id).update(state=State.APPROVED, approver=by, approved=timezone.now())
+    if not manual.has_unsubmitted_changes:
+        manual.writers.clear()
+    _note(revision, Comment.Kind.APPROVED, by, note)
+    audit.record(revision.team, by, "approved", f"the manual {revision}")
+    staleness.ask_for_check(revision)
+
+
+@transaction.atomic
+def request_changes(revision: Revision, by: User, note: str = "") -> None:
+    manual = _undecided(revision)
+    if not (note or manual.comments.filter(kind=Comment.Kind.REMARK, resolved=False).exists()):
+        raise Refusal("Say what should change: here, or in a comment on a section.")
+    manual.revisions.filter(id=revision.id).update(state=State.CHANGES_REQUESTED)
+    _note(revision, Comment.Kind.CHANGES_REQUESTED, by, note)
+
+
+def is_submitted(manual: Manual, reports: dict[UUID, Report]) -> bool:
+    """Whether the latest revision holds this very draft, with this very evidence."""
+    return manual.latest is not None and not manual.has_unsubmitted_changes and manual.latest.reports == reports
+
+
+def _check_submittable(manual: Manual, version: int, document: Document, reports: dict[UUID, Report]) -> None:
+    if version != manual.version:
+        raise Refusal(f"{manual.last_writer} changed the draft while you were reading. Read it again, then submit.")
+    if has_conflicts(manual.draft):
+        raise Refusal("The draft holds two versions of a passage. Edit it and keep one.")
+    if any(find_evidence(reference, reports) is None for reference in document.references):
+        raise Refusal("Some evidence is no longer there. Edit the draft to remove or replace it.")
+    if is_submitted(manual, reports):
+        raise Refusal("Nothing has changed since the last revision.")
+
+
+def _author(manual: Manual, submitter: User) -> User:
+    """Whoever submits another's text does not become its author, or the writer could approve it."""
+    wrote_some = manual.writers.filter(id=submitter.id).exists() or not manual.writers.exists()
+    return submitter if wrote_some else manual.last_writer or submitter
+
+
+def _freeze(manual: Manual, document: Document, author: User) -> Revision:
+    plain_text = document.plain_text
+    return manual.revisions.create(
+        team_id=manual.team_id,
+        number=manual.latest.number + 1 if manual.latest else 1,
+        version=manual.version,
+        title=manual.title,
+        operator=manual.operator,
+        device=manual.device,
+        text=manual.draft,
+        plain_text=plain_text,
+        search_text=folded("\n".join([manual.title, manual.operator, manual.device, plain_text])),
+        source_id=manual.source_id,
+        author=author,
+    )
+
+
+def _undecided(revision: Revision) -> Manual:
+    manual = locked(revision.manual)
+    if not manual.revisions.filter(id=revision.id, state__in=UNDECIDED).exists():
+        raise Refusal("This revision is no longer in review.")
+    return manual
+
+
+def _note(revision: Revision, kind: Comment.Kind, by: User, text: str) -> None:
+    revision.manual.comments.create(team_id=revision.team_id, revision=revision, kind=kind, author=by, text=text)

@@ -1,0 +1,1 @@
+"""Links that show one report or one manual revision to people without an account."""
