@@ -116,25 +116,35 @@ def _launch_cause(before: Measured, after: Measured, changes: Sequence[Change]) 
 def _unexplained(before: Measured, after: Measured, pair: Comparison) -> Finding | None:
     rest = sum(change.delta_us for change in pair.changes if change.label == UNEXPLAINED.label)
     whole = sum(change.delta_us for change in pair.changes)
-    if not (before.work and after.work) or pair.outcome == "within_noise" or abs(rest) <= LARGE * abs(whole):
+    if (
+        not (before.work and after.work)
+        or pair.outcome == "within_noise"
+        or abs(rest) <= LARGE * abs(whole)
+        or not whole
+    ):
         return None
     if 0 < rest / whole <= 1:
-        text = f"The listed operators explain {duration(abs(whole - rest))} of the {duration(abs(whole))} {'saved' if whole < 0 else 'lost'}; the other {duration(abs(rest))} is unexplained."
+        known, other = duration(abs(whole - rest)), duration(abs(rest))
+        text = f"explain {known} of the {duration(abs(whole))} {'saved' if whole < 0 else 'lost'}; the other {other}"
     else:
-        text = f"The listed operators changed by {wording.signed(whole - rest)} but the step by {wording.signed(whole)}; the difference is unexplained."
-    return Finding(
-        "unexplained", "warning", f"{before.title} → {after.title}: {text}", "Record a timeline of the whole step."
-    )
+        text = f"changed by {wording.signed(whole - rest)} but the step by {wording.signed(whole)}; the difference"
+    text = f"In {before.title} → {after.title}, the listed operators {text} is unexplained."
+    return Finding("unexplained", "warning", text, "Record a timeline of the whole step.")
 
 
 def _fusions(before: Measured, after: Measured, pair: Comparison) -> Finding | None:
     fused = [change for change in pair.changes if change.kind == "fused"]
-    if not fused or not (before.step.launches and after.step.launches):
+    totals = [number(side.step.launches, 4) for side in (before, after)]
+    if not fused or not before.step.launches:
         return None
     delta, sources = sum(change.delta_us for change in fused), fused[0].label.partition(" → ")[0]
-    old, new = sum(change.before_launches for change in fused), sum(change.after_launches for change in fused)
-    text = f"{after.title} fuses {number(old, 4)} launches into {number(new, 4)} ({sources}{', and others' * (len(fused) > 1)}), which {'saves' if delta < 0 else 'costs'} {duration(abs(delta))} of kernel time."
-    if (old, new) != (before.step.launches, after.step.launches):
-        text += f" In all, launches go from {number(before.step.launches, 4)} to {number(after.step.launches, 4)} an iteration."
+    old = number(sum(change.before_launches for change in fused), 4)
+    new = number(sum(change.after_launches for change in fused), 4)
+    text = (
+        f"{after.title} fuses {old} launches into {new} ({sources}{', and others' * (len(fused) > 1)}), "
+        f"which {'saves' if delta < 0 else 'costs'} {duration(abs(delta))} of kernel time."
+    )
+    if [old, new] != totals:
+        text += f" In all, launches go from {totals[0]} to {totals[1]} an iteration."
     guessed = any(change.matched_by in ("position", "elimination") for change in fused)
     return Finding("fused", "info", text, basis="estimated" if guessed else "measured")

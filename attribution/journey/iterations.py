@@ -13,6 +13,7 @@ from attribution.journey.options import JourneyOptions
 from attribution.journey.results import CountBasis
 from attribution.records.profile import Profile
 
+QUESTION = "How many iterations does each step hold?"
 SAME_WORK = 0.5  # of each profile's time, in kernels that both launch equally often
 PLAUSIBLE = 2  # kernel time over this many latencies is more than one iteration
 
@@ -107,5 +108,5 @@ def _question(captures: list[Capture]) -> AmbiguousInput:
         f"{step}: {launches} launches of {kernels} kernel{'s' * (kernels != '1')}"
         for step, launches, kernels in rows[:6]
     )
-    question = f"There are no step marks, and the launch counts do not show equal work ({seen}). How many iterations does each step hold?"
+    question = f"There are no step marks, and launch counts do not show what one iteration is ({seen}). {QUESTION}"
     return AmbiguousInput(question, "iterations", preview=[["Step", "Launches", "Distinct kernels"], *rows])

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import chain
 from typing import Any
@@ -16,7 +16,7 @@ from attribution.records.profile import Profile
 from attribution.records.readings import Readings
 from attribution.records.steps import Steps
 
-PART_OF_ONE_CAPTURE = re.compile(r"slice_?\d+|rank|(^|/)OPPROF_", re.IGNORECASE)
+PART_OF_ONE_CAPTURE = re.compile(r"slice_?\d+|rank[-_]?\d+", re.IGNORECASE)
 
 
 @dataclass
@@ -36,7 +36,8 @@ class StepFiles:
 def gather(files: Sequence[tuple[str, Any]], options: JourneyOptions) -> tuple[list[StepFiles], list[Finding]]:
     """The steps in order, and what could not be given to any."""
     usable = [(name, record) for name, record in files if isinstance(record, Profile | Readings | Steps)]
-    names = step_names(usable) | options.step_of_file
+    formats = {name: record.format if isinstance(record, Profile) else None for name, record in usable}
+    names = step_names(formats) | options.step_of_file
     steps: dict[str, StepFiles] = {}
     for name, record in usable:
         if not isinstance(record, Steps):
@@ -55,17 +56,20 @@ def gather(files: Sequence[tuple[str, Any]], options: JourneyOptions) -> tuple[l
     return sorted(timed, key=lambda step: position.get(step.name, len(position))), findings
 
 
-def step_names(files: Sequence[tuple[str, Any]]) -> dict[str, str]:
-    """By file: its top folder, or its name up to the first dot. A folder that holds every step is passed over."""
-    paths = {name: name.split("/") for name, _ in files}
-    profiles = [(name, record) for name, record in files if isinstance(record, Profile)]
-    while len(tops := {paths[name][0] for name, _ in profiles}) == 1 and _holds_steps(profiles, paths):
+def step_names(formats: Mapping[str, str | None]) -> dict[str, str]:
+    """By file: its top folder, or its name up to the first dot. A folder that holds every step is passed over.
+
+    `formats` gives each file's format if it is a profile, and None otherwise.
+    """
+    paths = {name: name.split("/") for name in formats}
+    profiles = {name: format_name for name, format_name in formats.items() if format_name}
+    while len(tops := {paths[name][0] for name in profiles}) == 1 and _holds_steps(profiles, paths):
         paths = {name: path[1:] if path[0] in tops and path[1:] else path for name, path in paths.items()}
     names = {name: path[0].removesuffix(".zip") if path[1:] else stem(path[0]) for name, path in paths.items()}
     alike = defaultdict(list)
-    for name, profile in profiles:
+    for name, format_name in profiles.items():
         if not paths[name][1:] and not PART_OF_ONE_CAPTURE.search(name):
-            alike[names[name], profile.format].append(name)
+            alike[names[name], format_name].append(name)
     for group in alike.values():
         names.update(zip(group, distinct_stems([paths[name][0] for name in group]), strict=True))
     return names
@@ -94,18 +98,17 @@ def main_profile(step: StepFiles) -> Profile | None:
     names = [set(profile.names) for profile in alike]
     if all("slice" in profile.source for profile in alike) or sum(map(len, names)) == len(set().union(*names)):
         return _joined(alike)
-    return replace(
-        alike[0], notes=[*alike[0].notes, f"Of its {len(alike)} profiles, {alike[0].source} is the one shown."]
-    )
+    shown = alike[0] if "rank" in alike[0].source.lower() else alike[-1]  # else a repeat, and the latest counts
+    return replace(shown, notes=[*shown.notes, f"Of its {len(alike)} profiles, {shown.source} is the one shown."])
 
 
-def _holds_steps(profiles: Sequence[tuple[str, Profile]], paths: dict[str, list[str]]) -> bool:
+def _holds_steps(profiles: Mapping[str, str], paths: dict[str, list[str]]) -> bool:
     """Profiles of one format under different names are different steps, unless they are parts of one capture."""
-    if any(len(paths[name]) < 2 for name, _ in profiles):
+    if any(len(paths[name]) < 2 for name in profiles):
         return False
     below = defaultdict(set)
-    for name, profile in profiles:
-        below[profile.format].add(PART_OF_ONE_CAPTURE.split("/".join(paths[name][1:]))[0])
+    for name, format_name in profiles.items():
+        below[format_name].add(PART_OF_ONE_CAPTURE.split("/".join(paths[name][1:]))[0])
     return any(len(names) > 1 for names in below.values())
 
 

@@ -50,7 +50,7 @@ def results_of(targets: Sequence[Target], last: Step) -> list[TargetResult]:
         TargetResult(
             target.metric,
             is_met(target, last),
-            f"{describe(target.metric).label} {WORDS[target.relation]} {target.limit:,.10g} {describe(target.metric).unit}".strip(),
+            _described(target),
             target.limit,
             last.readings.get(target.metric),
             _remark(target, last),
@@ -63,7 +63,8 @@ def gate_of(limit: float, whole: Comparison | None, steps: Sequence[Step]) -> Ga
     if whole is None or whole.speedup is None:
         return Gate(False, "There are no two steps, timed in the same way, to compare.")
     slowdown, allowed = 1 / whole.speedup - 1, f"{limit * 100:g}%"
-    change = f"{steps[-1].title} is {wording.speed(whole.speedup)} than {steps[0].title} in {wording.TIMER_NAMES[whole.timer]}"
+    timer = wording.TIMER_NAMES[whole.timer]
+    change = f"{steps[-1].title} is {wording.speed(whole.speedup)} than {steps[0].title} in {timer}"
     if round(slowdown, 9) <= limit:
         return Gate(True, f"{change}; up to {allowed} slower is allowed.")
     if whole.outcome == "within_noise":
@@ -86,6 +87,11 @@ def _target(text: str) -> Target:
             f"The target {text!r} needs a unit that fits it, as in {metric}{found['sign']}{found['limit']}."
         )
     return Target(metric, SIGNS[found["sign"]], float(found["limit"].replace(",", ".")) * scale)
+
+
+def _described(target: Target) -> str:
+    metric = describe(target.metric)
+    return f"{metric.label} {WORDS[target.relation]} {target.limit:,.10g} {metric.unit}".strip()
 
 
 def _remark(target: Target, last: Step) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from attribution.figures import count, duration, number, percent, ratio
@@ -95,7 +95,7 @@ def _many(steps: Sequence[Step], whole: Comparison) -> str:
     text = f"{change}{_QUALIFIERS[whole.timer]} over {count(len(steps), 'step')} ({times})"
     gains = {
         step.title: previous.times_us[whole.timer] - step.times_us[whole.timer]
-        for previous, step in zip(steps, steps[1:], strict=False)
+        for previous, step in pairwise(steps)
         if step.outcome == "faster" and whole.timer in previous.times_us and whole.timer in step.times_us
     }
     if gains and whole.outcome == "faster":

@@ -7,9 +7,10 @@ from bokeh.models import ColumnDataSource, Label, Range1d, Span
 
 from attribution.figures import duration
 from attribution.journey import wording
-from attribution.journey.results import Comparison, JourneySummary, Step
+from attribution.journey.results import Comparison, JourneySummary, Step, StepProfile
 from attribution.records.metrics import LATENCY, US_PER
 from dashboard.charts.base import FONT, GAIN, INK, LOSS, MUTED, NEUTRAL, Chart, Figure, add_tooltip, new_figure
+from dashboard.charts.roofline import roofline_chart
 from dashboard.charts.waterfall import rows_height
 
 LONGEST_LABEL = 38
@@ -53,6 +54,10 @@ def waterfall(summary: JourneySummary) -> Chart | None:
 
 def parts(summary: JourneySummary, pair: Comparison) -> Chart | None:
     return _bridge("The change, by kind", change_bars(summary, pair), None)
+
+
+def operators(profile: StepProfile) -> Chart | None:
+    return roofline_chart(profile.points, profile.roofs) if profile.points else None
 
 
 def history(summary: JourneySummary) -> Chart | None:

@@ -260,7 +260,7 @@ def test_readings_of_no_step_are_not_given_to_one():
     ],
 )
 def test_steps_are_named_after_files_and_folders(paths, names):
-    assert list(step_names([(path, summed({"k": (1, 1)})) for path in paths]).values()) == names
+    assert list(step_names(dict.fromkeys(paths, "trace")).values()) == names
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,8 @@ def test_bad_usage_is_explained(compare, arguments, message):
 
 
 def test_comparing_traces_loads_no_heavy_library():
-    script = "import sys; from dashboard.cli import run; run(sys.argv[1:]); sys.exit(bool({'pandas', 'bokeh', 'django'} & set(sys.modules)))"
+    heavy = "{'pandas', 'bokeh', 'django'} & set(sys.modules)"
+    script = f"import sys; from dashboard.cli import run; sys.exit(run(sys.argv[1:]) or bool({heavy}))"
     assert (
         subprocess.run(
             [sys.executable, "-c", script, "compare", *RESNET[2:], *LATENCY], cwd=ROOT, capture_output=True

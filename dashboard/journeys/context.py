@@ -1,0 +1,196 @@
+"""What a journey's templates need, from records alone: for a member, a share link, a manual or a file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.utils.safestring import SafeString
+
+from attribution.figures import UNKNOWN, duration, number
+from attribution.hardware.display import show_counter
+from attribution.journey import wording
+from attribution.journey.build import EVERY_PAIR
+from attribution.journey.results import Change, Comparison, Hardware, Journey, JourneySummary, Step, StepProfile
+from attribution.records.metrics import LATENCY, describe
+from dashboard import paths
+from dashboard.charts import journey as charts
+from dashboard.charts import roofline
+from dashboard.charts.base import Chart
+from dashboard.charts.waterfall import rows_height
+from dashboard.journeys import tables
+from dashboard.journeys.text import told_pairs
+from dashboard.reports.charts import Slot
+from dashboard.reports.offline import render_offline
+from hwmodel import vocabulary
+
+STEPS_SHOWN, ROWS_SHOWN, NAMES_SHOWN, PASSES_SHOWN = 25, 25, 12, 12
+ALWAYS_SHOWN = (LATENCY, "power_w", "memory_mb", "cosine")
+BADGES = {True: "good", False: "critical", None: "warning"}
+MATCHED_BY = {
+    "operator": "Matched as two spellings of one operator.",
+    "fused name": "Matched by the parts of the fused name.",
+    "kernel": "Matched by the kernel that both launch.",
+    "similar name": "Matched by their similar names.",
+    "kind of work": "Matched by the kind of work that their names suggest.",
+    "position": "Matched by position: both run between the same neighbours.",
+    "elimination": "Matched by elimination: nothing else in either step could be this work.",
+}
+
+
+def overview_context(
+    summary: JourneySummary, base_url: str | None = None, positions: Sequence[int] | None = None
+) -> dict[str, Any]:
+    """For journeys/_overview.html. Without `base_url`, charts are written into the page."""
+    steps, readings = summary.steps, tables.reading_names(summary)
+    is_history = len(steps) > EVERY_PAIR
+    positions = (
+        range(len(steps))[::-1][:STEPS_SHOWN] if positions is None and is_history else positions or range(len(steps))
+    )
+    return {
+        "summary": summary,
+        "is_history": is_history,
+        "gauges": _gauges(summary),
+        "findings": summary.findings,
+        "progress_chart": _slot(progress_chart(summary), base_url, "progress"),
+        "progress_height": charts.HISTORY_HEIGHT if is_history else rows_height(len(steps) + 1),
+        "step_rows": [_step_row(summary, position, readings) for position in positions],
+        "reading_labels": [describe(name).label for name in readings],
+        "has_step_times": any(step.step_us for step in steps),
+        "has_kernels": any(step.kernel_us for step in steps),
+        "has_launches": any(step.launches for step in steps),
+    }
+
+
+def pair_context(summary: JourneySummary, pair: Comparison, base_url: str | None = None) -> dict[str, Any]:
+    changes = tables.largest_changes(pair, ROWS_SHOWN)
+    largest = max((abs(change.delta_us) for change in changes), default=0)
+    return {
+        "pair": pair,
+        "title": f"{summary.steps[pair.before].title} → {summary.steps[pair.after].title}",
+        "findings": [finding for finding in pair.findings if finding not in summary.findings],
+        "rows": [_change_row(change, largest, len(changes) == 1) for change in changes],
+        "has_rows": any(change.kind != "unexplained" for change in changes),
+        "has_launches": any(change.before_launches or change.after_launches for change in changes),
+        "total": wording.signed(sum(change.delta_us for change in changes)),
+        "total_launches": " → ".join(number(summary.steps[side].launches, 4) for side in (pair.before, pair.after)),
+        "timer": wording.TIMER_NAMES[pair.timer],
+        "chart": _slot(charts.parts(summary, pair), base_url, f"parts-{pair.before}-{pair.after}"),
+        "height": rows_height(len(pair.subtotals) + 2),
+    }
+
+
+def profile_context(summary: JourneySummary, profile: StepProfile, base_url: str | None = None) -> dict[str, Any]:
+    shown, rest = profile.hotspots[:ROWS_SHOWN], profile.hotspots[ROWS_SHOWN:]
+    largest = max(spot.time_us for spot in shown) if shown else 0
+    return {
+        "profile": profile,
+        "step": summary.steps[profile.step],
+        "timer": wording.TIMER_NAMES[profile.timer],
+        "findings": [finding for finding in profile.findings if finding not in summary.findings],
+        "rows": [
+            {"spot": spot, "time": wording.time(spot.time_us), "width": _width(max(spot.time_us, 0), largest)}
+            for spot in shown
+        ],
+        "rest": {
+            "count": len(rest),
+            "time": wording.time(sum(spot.time_us for spot in rest)),
+            "share": sum(spot.share for spot in rest),
+        },
+        "to_tune": [{"spot": spot} for spot in profile.to_tune],
+        "height": roofline.HEIGHT,
+        "passes": list(profile.fusion_passes.items())[:PASSES_SHOWN],
+        "chart": _slot(charts.operators(profile), base_url, f"roofline-{profile.step}"),
+    }
+
+
+def progress_chart(summary: JourneySummary) -> Chart | None:
+    return charts.history(summary) if len(summary.steps) > EVERY_PAIR else charts.waterfall(summary)
+
+
+def as_html(journey: Journey, title: str) -> str:
+    summary, last = journey.summary, len(journey.summary.steps) - 1
+    pairs = [pair_context(summary, journey.comparisons[pair]) for pair in told_pairs(summary)]
+    alone = next((profile_context(summary, profile) for profile in journey.profiles if profile.step == last), None)
+    context = {"title": title, "comparisons": [pair for pair in pairs if pair["has_rows"]], "alone": alone}
+    style = SafeString((paths.STATIC / "journey.css").read_text(encoding="utf-8"))
+    return render_offline("journeys/export.html", overview_context(summary) | context | {"style": style})
+
+
+def _slot(chart: Chart | None, base_url: str | None, name: str) -> Slot | None:
+    if chart is None or base_url is None:
+        return chart and Slot(chart.title, inline=chart.json())
+    return Slot(chart.title, f"{base_url}journey/{name}.json", f"{base_url}journey/{name}.csv")
+
+
+def _gauges(summary: JourneySummary) -> list[dict[str, Any]]:
+    """The last step's readings: the usual four, and any other that has a target."""
+    last = summary.steps[-1]
+    accuracy = "accuracy" if "accuracy" in last.readings and "cosine" not in last.readings else "cosine"
+    names = dict.fromkeys([*ALWAYS_SHOWN[:-1], accuracy, *(target.name for target in summary.targets)])
+    return [
+        {
+            "label": "Accuracy (cosine)" if name == "cosine" else describe(name).label,
+            "value": _reading(last, name),
+            "profiled": name == LATENCY and last.step_basis == "profiled",
+            "targets": [
+                (target, tables.STATES[target.met], BADGES[target.met])
+                for target in summary.targets
+                if target.name == name
+            ],
+        }
+        for name in names
+    ]
+
+
+def _reading(step: Step, name: str) -> str:
+    if name not in step.readings:
+        return ""
+    return duration(step.step_us) if name == LATENCY else wording.reading(name, step.readings[name])
+
+
+def _step_row(summary: JourneySummary, position: int, readings: list[str]) -> dict[str, Any]:
+    step = summary.steps[position]
+    met = {target.name: state for target, state in zip(summary.targets, step.met, strict=True)}
+    return {
+        "position": position,
+        "step": step,
+        "change": tables.step_change(step),
+        "latency_met": met.get(LATENCY),
+        "readings": [(_reading(step, name) or UNKNOWN, met.get(name)) for name in readings],
+    }
+
+
+def _change_row(change: Change, largest_us: float, alone: bool) -> dict[str, Any]:
+    sides = [("Before", change.before_kernels, change.before), ("After", change.after_kernels, change.after)]
+    plain = all([kernel.name for kernel in kernels] == [change.label] for _, kernels, _ in sides if kernels)
+    return {
+        "change": change,
+        "word": tables.change_word(change),
+        "before": wording.time(change.before_us),
+        "after": wording.time(change.after_us),
+        "delta": wording.signed(change.delta_us),
+        "launches": wording.launches(change),
+        "width": _width(abs(change.delta_us), largest_us),
+        "sides": []
+        if plain
+        else [(title, kernels, names[:NAMES_SHOWN] if names[1:] else []) for title, kernels, names in sides if kernels],
+        "matched_by": MATCHED_BY.get(change.matched_by or ""),
+        "counters": _counters(change.hardware) if change.hardware else [],
+        "open": alone,
+    }
+
+
+def _counters(hardware: Hardware) -> list[tuple[str, str, str]]:
+    verdicts = [verdict.title if verdict else UNKNOWN for verdict in (hardware.before, hardware.after)]
+    rows = [
+        (
+            vocabulary.describe(row.counter).label,
+            show_counter(row.counter, row.before),
+            show_counter(row.counter, row.after),
+        )
+        for row in hardware.counters
+    ]
+    return [("Limited by", verdicts[0], verdicts[1]), *rows] if hardware.before or hardware.after else rows
+
+
+def _width(amount: float, largest: float) -> str:
+    return f"{amount / largest if largest else 0:.1%}"

@@ -1,0 +1,121 @@
+"""The forms that say what a journey's steps and targets are."""
+
+from typing import Any
+
+from django import forms
+
+from attribution.errors import InputError
+from attribution.figures import number
+from attribution.journey.options import JourneyOptions, Relation, StepOptions, Target
+from attribution.journey.results import Step
+from attribution.journey.targets import parse_targets, target_text
+from attribution.records.metrics import LATENCY, describe
+
+USUAL: dict[str, Relation] = {LATENCY: "<=", "power_w": "<=", "memory_mb": "<=", "cosine": ">="}
+MOST_ITERATIONS = 10**12
+
+
+def _amount(metric: str, label: str = "{label}") -> forms.FloatField:
+    about = describe(metric)
+    text = label.format(label=about.label) + (f" ({about.unit})" if about.unit else "")
+    return forms.FloatField(label=text, required=False, min_value=1e-6, max_value=1 if metric == "cosine" else 1e12)
+
+
+class JourneyForm(forms.Form):
+    latency_ms = _amount(LATENCY, "{label} at most")
+    power_w = _amount("power_w", "{label} at most")
+    memory_mb = _amount("memory_mb", "{label} at most")
+    cosine = _amount("cosine", "{label} at least")
+    others = forms.CharField(
+        label="Other targets", required=False, max_length=1000, help_text="Such as top1 >= 76; launches <= 200"
+    )
+    fail_over = forms.FloatField(
+        label="Allowed slowdown (%)",
+        required=False,
+        min_value=0,
+        max_value=1e4,
+        help_text="Of the last step against the first",
+    )
+    iterations = forms.IntegerField(
+        label="Iterations in every profile",
+        required=False,
+        min_value=1,
+        max_value=MOST_ITERATIONS,
+        help_text="Where they have no step marks",
+    )
+    device = forms.CharField(
+        required=False, max_length=200, help_text="Whose roofs to use", widget=forms.TextInput({"list": "devices"})
+    )
+
+    def __init__(self, data: Any, options: JourneyOptions) -> None:
+        usual = {target.metric: target for target in options.targets if USUAL.get(target.metric) == target.relation}
+        initial = {
+            "others": "; ".join(target_text(target) for target in options.targets if target not in usual.values()),
+            "fail_over": options.fail_over and _plain(options.fail_over * 100),
+            "iterations": options.iterations[0] if len(options.iterations) == 1 else None,
+            "device": options.device,
+        }
+        super().__init__(data, initial=initial | {metric: _plain(target.limit) for metric, target in usual.items()})
+
+    def clean_others(self) -> list[Target]:
+        try:
+            return parse_targets(self.cleaned_data["others"])
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def changes(self) -> dict[str, Any]:
+        """Fields of JourneyOptions."""
+        given = self.cleaned_data
+        usual = [Target(metric, relation, given[metric]) for metric, relation in USUAL.items() if given[metric]]
+        return {
+            "targets": [*usual, *given["others"]],
+            "fail_over": given["fail_over"] and given["fail_over"] / 100,
+            "iterations": [given["iterations"]] if given["iterations"] else [],
+            "device": given["device"] or None,
+        }
+
+
+class StepForm(forms.Form):
+    """An empty field keeps what the files say, which its placeholder shows."""
+
+    position = forms.FloatField(label="Order", min_value=-1e6, max_value=1e6)
+    title = forms.CharField(label="Name", required=False, max_length=120)
+    note = forms.CharField(label="Note: what changed, and why", required=False, max_length=2000)
+    iterations = forms.IntegerField(required=False, min_value=1, max_value=MOST_ITERATIONS)
+    latency_ms = _amount(LATENCY)
+    power_w = _amount("power_w")
+    memory_mb = _amount("memory_mb")
+    cosine = _amount("cosine")
+
+    def __init__(
+        self, data: Any, prefix: str, name: str, position: int, given: StepOptions, found: Step | None
+    ) -> None:
+        self.name, self.given = name, given
+        initial = {"position": position + 1, "title": given.title, "note": given.note, "iterations": given.iterations}
+        super().__init__(
+            data, prefix=prefix, initial=initial | {key: _plain(value) for key, value in given.readings.items()}
+        )
+        known = {"title": name}
+        if found:
+            known |= {metric: number(value, 4) for metric, value in found.readings.items() if metric in USUAL}
+            known |= {"iterations": str(found.iterations or ""), "note": found.note}
+        for field, text in known.items():
+            self.fields[field].widget.attrs["placeholder"] = text
+
+    def options(self) -> StepOptions:
+        given = self.cleaned_data
+        kept = {metric: value for metric, value in self.given.readings.items() if metric not in USUAL}
+        typed = {metric: given[metric] for metric in USUAL if given[metric]}
+        return StepOptions(given["title"], given["note"], given["iterations"], kept | typed)
+
+
+class FileForm(forms.Form):
+    step = forms.CharField(max_length=200, widget=forms.TextInput({"list": "steps"}))
+
+    def __init__(self, data: Any, prefix: str, path: str, step: str) -> None:
+        super().__init__(data, prefix=prefix, initial={"step": step})
+        self.path, self.fields["step"].label = path, path
+
+
+def _plain(value: float) -> str:
+    return f"{value:.12g}"

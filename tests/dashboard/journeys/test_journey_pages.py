@@ -1,0 +1,182 @@
+import re
+
+import pytest
+from django.urls import reverse
+
+from attribution.journey.options import JourneyOptions, StepOptions, Target
+from dashboard import cli
+from dashboard.journeys import stored
+from dashboard.runs.intake import add_files
+from tests.data import PUBLISHED, RECORDED
+
+RESNET = [*sorted(RECORDED.glob("resnet50-*.gz"))[2:], RECORDED / "resnet50-latency.csv"]
+MARKUP = "<script>alert(1)</script>"
+HISTORY = ("ci.csv", "".join(f"commit {n},{12 if n >= 30 else 10}\n" for n in range(40)))
+
+
+def stats(name, *rows):
+    return name, "Name,Calls,TotalDurationNs\n" + "".join(f"{kernel},{calls},{ns}\n" for kernel, calls, ns in rows)
+
+
+UNEQUAL = [stats("before.csv", ("add", 30, 180_000)), stats("after.csv", ("add4", 10, 120_000))]
+
+
+def text_of(response):
+    assert response.status_code == 200
+    return response.content.decode()
+
+
+def submit(client, run, **changes):
+    """Sends the form as it is shown, with fields changed by their names less the prefix: title_1 is the second step's."""
+    url = reverse("journey-edit", args=[run.id])
+    shown = client.get(url).context
+    forms = [shown["form"], *shown["steps"], *shown["files"]]
+    data = {field.html_name: "" if field.value() is None else field.value() for form in forms for field in form}
+    for name, value in changes.items():
+        field, _, place = name.rpartition("_")
+        among = shown["files" if field == "step" else "steps"]
+        data[among[int(place)].add_prefix(field) if place.isdigit() else name] = value
+    return client.post(url, data)
+
+
+def summary_after(run, run_jobs):
+    run_jobs()
+    run.refresh_from_db()
+    return stored.summary_of(run.current_report)
+
+
+def test_members_see_the_journey_and_strangers_do_not(make_run, signed_in, owner, viewer, stranger):
+    url = make_run(*RESNET).current_report.get_absolute_url()
+    assert "176 fewer launches" in text_of(signed_in(owner).get(url))
+    assert "Edit names" not in text_of(signed_in(viewer).get(url))
+    others = ["export.html", "export.md", "steps.csv", "changes.csv"]
+    others += [f"journey/{name}.{kind}" for name in ("progress", "parts-0-1", "roofline-1") for kind in ("json", "csv")]
+    member, outsider = signed_in(viewer), signed_in(stranger)
+    assert {member.get(url + path).status_code for path in others} == {200}
+    assert {outsider.get(url + path).status_code for path in ["", *others]} == {404}
+
+
+def test_each_target_is_met_missed_or_not_measured(make_run, signed_in, teammate):
+    targets = [Target("latency_ms", "<=", 80), Target("power_w", "<=", 14), Target("cosine", ">=", 0.99)]
+    run = make_run(PUBLISHED / "edge-model-journey.csv", journey=JourneyOptions(targets=targets))
+    page = text_of(signed_in(teammate).get(run.current_report.get_absolute_url()))
+    states = re.findall(r'class="target"><span class="badge \w+">([\w ]+)</span> (\w+)', page)
+    assert states == [("met", "Latency"), ("missed", "Power"), ("not measured", "Cosine")]
+
+
+def test_odd_queries_fall_back_and_unknown_charts_are_not_found(make_run, signed_in, owner):
+    url, client = make_run(*RESNET).current_report.get_absolute_url(), signed_in(owner)
+    assert client.get(url, {"from": "1", "to": "0"}).context["comparison"]["pair"].after == 1
+    assert client.get(url, {"from": "-1", "to": "x", "step": "9" * 30, "page": "0"}).context["position"] == 1
+    assert "Choose two different steps" in text_of(client.get(url, {"from": "1", "to": "1"}))
+    assert {client.get(f"{url}journey/{name}.json").status_code for name in ("parts-1-0", "roofline-7", "other")} == {
+        404
+    }
+
+
+def test_a_retrospective_has_no_journey_routes(make_run, signed_in, owner):
+    run, client = make_run(PUBLISHED / "synergy.csv"), signed_in(owner)
+    assert client.get(run.current_report.get_absolute_url() + "steps.csv").status_code == 404
+    assert client.get(reverse("journey-edit", args=[run.id])).status_code == 404
+
+
+def test_users_text_stays_text(make_run, signed_in, owner):
+    files = [stats(name, (MARKUP, 1, time), ("=1+1", 1, 500)) for name, time in (("a.csv", 9000), ("b.csv", 3000))]
+    run = make_run(*files, journey=JourneyOptions(steps={"b": StepOptions(MARKUP, MARKUP)}))
+    url, client = run.current_report.get_absolute_url(), signed_in(owner)
+    for path in (
+        url,
+        f"{url}export.html",
+        f"{url}export.md",
+        f"{url}journey/progress.json",
+        reverse("journey-edit", args=[run.id]),
+    ):
+        assert MARKUP not in text_of(client.get(path))
+    assert ",'=1+1," in text_of(client.get(f"{url}changes.csv"))
+
+
+def test_the_form_renames_reorders_and_sets_targets(make_run, signed_in, teammate, run_jobs):
+    run = make_run(PUBLISHED / "edge-model-journey.csv")
+    changes = {
+        "title_0": "Stock",
+        "note_0": "as shipped",
+        "position_2": "2",
+        "cosine_3": "0.995",
+        "cosine": "0.99",
+        "others": "power < 15 W",
+    }
+    assert submit(signed_in(teammate), run, **changes).status_code == 302
+    summary = summary_after(run, run_jobs)
+    assert [step.title for step in summary.steps] == ["Stock", "graph fusion", "FP16", "tiling and double buffering"]
+    assert (summary.steps[0].note, [target.met for target in summary.targets]) == ("as shipped", [True, True])
+    submit(signed_in(teammate), run)
+    assert summary_after(run, run_jobs) == summary
+
+
+def test_a_mistake_in_the_form_changes_nothing(make_run, signed_in, owner):
+    run = make_run(PUBLISHED / "edge-model-journey.csv")
+    assert "Cannot read the target" in text_of(submit(signed_in(owner), run, others="fast", title_0="Stock"))
+    assert type(run).objects.get().revision == run.revision
+
+
+def test_only_editors_change_a_journey(make_run, signed_in, viewer, stranger):
+    run = make_run(HISTORY)
+    urls = [reverse("journey-edit", args=[run.id]), reverse("journey-compare", args=[run.current_report_id])]
+    assert [signed_in(user).post(url).status_code for user in (viewer, stranger) for url in urls] == [
+        403,
+        403,
+        404,
+        404,
+    ]
+
+
+def test_the_question_about_iterations_is_answered_in_the_form(make_run, signed_in, owner, run_jobs):
+    run, client = make_run(*UNEQUAL), signed_in(owner)
+    assert run.current_report is None
+    assert "Enter how many iterations" in text_of(client.get(reverse("journey-edit", args=[run.id])))
+    submit(client, run, iterations="10")
+    assert sorted((step.kernel_us, step.launches) for step in summary_after(run, run_jobs).steps) == [(12, 1), (18, 3)]
+
+
+def test_a_stray_file_is_given_to_a_step(make_run, signed_in, owner, run_jobs):
+    run, client = make_run(*RESNET, RECORDED / "ceilings.nvidia-smi.csv"), signed_in(owner)
+    paths = [form.path for form in client.get(reverse("journey-edit", args=[run.id])).context["files"]]
+    submit(client, run, **{f"step_{paths.index('ceilings.nvidia-smi.csv')}": "resnet50-4-fused"})
+    assert summary_after(run, run_jobs).steps[-1].readings["peak_power_w"] == 493.3
+
+
+def test_a_history_marks_its_regression_and_compares_other_pairs_in_a_job(make_run, signed_in, owner, run_jobs):
+    run, client = make_run(HISTORY), signed_in(owner)
+    url = run.current_report.get_absolute_url()
+    assert re.findall(r",(commit \d+),[\d.]+,true", text_of(client.get(f"{url}journey/progress.csv"))) == ["commit 30"]
+    assert client.get(f"{url}journey/progress.json").status_code == 200
+    assert "Compare these two" in text_of(client.get(url, {"from": 3, "to": 35}))
+    asked = client.post(reverse("journey-compare", args=[run.current_report_id]), {"from": 3, "to": 35})
+    run_jobs()
+    assert "commit 35 is 20% slower than commit 3" in text_of(client.get(asked.url, follow=True))
+
+
+def test_a_new_report_shares_the_files_of_steps_that_did_not_change(make_run, run_jobs):
+    from django.core.files.uploadedfile import SimpleUploadedFile
+
+    run = make_run(stats("a.csv", ("k", 1, 9000)), stats("b.csv", ("k", 1, 8000)))
+    earlier = run.current_report.folder / "details/compare-0-1.json"
+    add_files(run, [("c.csv", SimpleUploadedFile("c", stats("c.csv", ("k", 1, 7000))[1].encode()))])
+    summary_after(run, run_jobs)
+    assert earlier.samefile(run.current_report.folder / "details/compare-0-1.json")
+
+
+def test_an_operator_links_to_the_teams_runs_of_it(make_run, signed_in, owner):
+    from attribution.readers.options import ReadOptions
+
+    make_run(PUBLISHED / "synergy.csv", read=ReadOptions(operator="conv2d"))
+    page = text_of(signed_in(owner).get(make_run(RESNET[1]).current_report.get_absolute_url()))
+    assert re.findall(r'(\w+) <a [^>]*href="/\?operator=conv2d"', page) == ["convolution"]
+
+
+@pytest.mark.parametrize("steps", [RESNET[1:2], RESNET[:2]])
+def test_the_command_line_writes_the_page_as_one_file(steps, tmp_path):
+    assert cli.run(["compare", *map(str, steps), "--html", str(tmp_path / "journey.html")]) == 0
+    page = (tmp_path / "journey.html").read_text()
+    assert "What to tune first" in page
+    assert not re.search(r'<(script|link)[^>]+(src|href)="(?!data:)', page.partition("</title>")[2][:2000])
