@@ -10,6 +10,8 @@ urlpatterns = [
     path("", include("dashboard.teams.urls")),
     path("", include("dashboard.runs.urls")),
     path("", include("dashboard.reports.urls")),
+    path("", include("dashboard.journeys.urls")),
+    path("", include("dashboard.whatif.urls")),
     path("manuals/", include("dashboard.manuals.urls")),
     path("", include("dashboard.sharing.urls")),
     path("", include("dashboard.devices.urls")),
