@@ -11,6 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from attribution.readers import limits
+from attribution.readers.json_text import looks_like_json
 from attribution.readers.source import HEAD_CHARACTERS, Source
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Header:
 def find_header(source: Source, required: Iterable[str] = ()) -> Header | None:
     """The row that names all of `required` in any case; with none, the row that best heads a table. No pandas."""
     wanted = {name.casefold() for name in required}
-    if wanted and not all(name in _folded_head(source) for name in wanted):
+    if looks_like_json(source) or not all(name in _folded_head(source) for name in wanted):
         return None
     found = [best for separator in SEPARATORS if (best := _best_header(source, separator, wanted))]
     return max(found, key=lambda scored: scored[0])[1] if found else None

@@ -12,6 +12,7 @@ from attribution.readers.source import Source
 
 START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{"\]]|-?\d+\s*,))')
 STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}]')
+SURROGATE = re.compile(r"\\u[dD][89a-fA-F]..(\\u[dD][c-fC-F]..)?")
 CUT_SHORT = "The file is cut short; its complete entries were read."
 
 
@@ -64,9 +65,15 @@ def _decode(source: Source, data: bytes) -> Any:
         try:
             return msgspec.json.decode(data)
         except ValueError:
-            return json.loads(data.decode(errors="replace"))  # slower, but takes Python's NaN and Infinity
+            # Slower, but takes Python's NaN and Infinity.
+            return json.loads(SURROGATE.sub(_unless_paired, data.decode(errors="replace")))
     except RecursionError as error:
         raise OverLimit(source.name, limits.JSON_DEPTH, "levels of nesting") from error
+
+
+def _unless_paired(escape: re.Match[str]) -> str:
+    """Half of a surrogate pair cannot be encoded again."""
+    return escape[0] if escape[1] and escape[0][3] in "89abAB" else "\\ufffd"
 
 
 def _closed(text: str) -> str:

@@ -1,11 +1,15 @@
 """Recognise a file by its content and hand it to its reader."""
 
+import gc
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from attribution.readers import counters, tables, timelines, tuners
 from attribution.readers.options import ReadOptions
@@ -22,9 +26,23 @@ def read(source: Source, options: ReadOptions) -> Any:
         raise source.unknown("the file is empty")
     for candidate in FORMATS:
         if candidate.recognises(source):
-            record = resolve_name(candidate.reader)(source, options)
+            with _quiet_and_quick():
+                record = resolve_name(candidate.reader)(source, options)
             return _supplied(record, options) if isinstance(record, Trials) else record
     raise source.unknown("it is not a tuner log or a profile that Retrotune knows")
+
+
+@contextmanager
+def _quiet_and_quick() -> Iterator[None]:
+    """Absurd cells overflow, harmlessly. Parsing makes millions of objects and no cycles, so collecting only costs."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _supplied(trials: Trials, options: ReadOptions) -> Trials:

@@ -44,7 +44,7 @@ def _of_trials(trials: Trials) -> dict[str, Any]:
 
 def _workloads(trials: Trials) -> int:
     """Problems, whatever they ran on. A report keeps devices apart."""
-    return int(group_ids([trials.operator, trials.dtype, *trials.shape.values()], len(trials)).max()) + 1
+    return int(group_ids([trials.operator, trials.dtype, *trials.shape.values()], len(trials)).max(initial=-1)) + 1
 
 
 def _named(levels: tuple[Any, ...]) -> list[str]:

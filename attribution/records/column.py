@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 from typing import Any, Self
 
@@ -43,8 +44,11 @@ class Column:
         return None if code == ABSENT else self.levels[code]
 
     def code_of(self, value: Value) -> int | None:
-        wanted = identity(value)
-        return next((code for code, level in enumerate(self.levels) if identity(level) == wanted), None)
+        return self._code_by_rank.get(_rank(canonical(value)))
+
+    @cached_property
+    def _code_by_rank(self) -> dict[tuple[int, float, str], int]:
+        return {_rank(level): code for code, level in enumerate(self.levels)}
 
     def take(self, rows: NDArray[Any]) -> "Column":
         return Column(self.codes[rows], self.levels)

@@ -25,9 +25,17 @@ MOST_NOTES = 20
 
 def merge_trials(parts: Sequence[Trials]) -> Trials:
     """Rows keep the order of `parts`. Files pool only where they describe the same workload and their times agree."""
+    empty = [
+        f"{file_name(part)}: {' '.join(part.provenance.notes) or 'it holds no trials.'}"
+        for part in parts
+        if not len(part)
+    ]
+    if len(empty) == len(parts):
+        raise InputError("\n".join(empty))
     if len(parts) == 1:
         return parts[0]
-    merged, notes = _comparable(parts)
+    merged, notes = _comparable([part for part in parts if len(part)])
+    notes += empty
     groups = families(merged)
     for places in groups:
         family, from_names = aligned([merged[place] for place in places])
@@ -119,7 +127,13 @@ def _provenance(parts: list[Trials], notes: list[str]) -> Provenance:
     """The largest timed file's, corrected for what the others add."""
     timed = [part for part in parts if part.ran.any()] or parts
     each, leader = [part.provenance for part in timed], max(timed, key=len).provenance
-    own_notes = [f"{file_name(part)}: {note}" for part in parts for note in part.provenance.notes]
+    files_of: dict[str, list[str]] = {}
+    for part in parts:
+        for note in part.provenance.notes:
+            files_of.setdefault(note, []).append(file_name(part))
+    own_notes = [
+        f"{names[0]}{f' and {len(names) - 1:,} more' if names[1:] else ''}: {note}" for note, names in files_of.items()
+    ]
     scales = {own.rate_scale for own in each}
     return msgspec.structs.replace(
         leader,

@@ -77,7 +77,7 @@ class Cells:
         try:
             return self.values.astype(np.float64), Column(np.full(len(self), ABSENT, dtype=np.int32), ())
         except (ValueError, TypeError, OverflowError):
-            codes, texts = pd.factorize(self.values.astype(str) if self._has_lists() else self.values)
+            codes, texts = pd.factorize(self._hashable())
         split = [_quantity(text) for text in texts.tolist()] + [(np.nan, "")]
         unit_codes, units = pd.factorize(np.array([unit or None for _, unit in split], dtype=object))
         return np.array([number for number, _ in split])[codes], Column.from_codes(unit_codes[codes], units)
@@ -105,8 +105,10 @@ class Cells:
         except ValueError:
             return self
 
-    def _has_lists(self) -> bool:
-        return not {list, tuple, dict}.isdisjoint(map(type, self.values))
+    def _hashable(self) -> NDArray[Any]:
+        if {list, dict}.isdisjoint(map(type, self.values)):
+            return self.values
+        return np.array([None if type(value) in (list, dict) else value for value in self.values], dtype=object)
 
 
 Table = dict[str, Cells]
@@ -137,6 +139,11 @@ def _flattened(rows: Sequence[Mapping[str, Value]], name: str, prefix: str, dept
                 continue
         table[f"{prefix}{key}"] = cells
     return table
+
+
+def end_to_end(parts: Sequence[Cells]) -> Cells:
+    kind = None if all(part.is_numeric for part in parts) else object
+    return Cells(np.concatenate([part.values for part in parts], dtype=kind))
 
 
 def row_count(table: Table) -> int:

@@ -11,7 +11,7 @@ from attribution.readers.tables.units import unit_in
 from attribution.readers.tables.words import words_of
 from attribution.records.values import Config
 
-LINE = re.compile(r"(?m)^[\s#*>\"-]*([^\W\d][\w ]{0,30}?)\**\s*[:：=][\s*,;]*([^=:：,;\n]{1,80}?)[\s*,;\"]*$")
+LINE = re.compile(r"(?m)^[\s#*>\"-]*([^\W\d]\w{0,30}(?: \w{2,20})?)\**\s*[:：=][\s*,;]*([^=:：,;\n]{1,80}?)[\s*,;\"]*$")
 TIME_UNIT = re.compile(r"(?i)(?:times?|latenc\w+|durations?)(?: are| is)? in (\w+)|单位\W*(\w+)")
 DESCRIBES = ("shape", "operator", "dtype", "device", "unit")
 
@@ -19,7 +19,7 @@ DESCRIBES = ("shape", "operator", "dtype", "device", "unit")
 def facts_in(prose: str) -> Config:
     """Only what describes the workload: a preamble also quotes the best configuration, which is not the table's."""
     prose = prose[-4000:]
-    found = dict(PAIR.findall(prose.replace("：", ":"))) | dict(LINE.findall(prose))
+    found = dict(PAIR.findall(LINE.sub("", prose).replace("：", ":"))) | dict(LINE.findall(prose))
     facts = {name: typed(text) for name, text in found.items() if _describes(name, text)}
     if (said := TIME_UNIT.search(prose)) and unit_in(said[1] or said[2]):
         facts["unit"] = said[1] or said[2]

@@ -10,7 +10,7 @@ import numpy as np
 from attribution.readers import delimited
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
-from attribution.readers.tables.cells import EMPTY, Cells, Table, row_count, table_of
+from attribution.readers.tables.cells import EMPTY, Cells, Table, end_to_end, row_count, table_of
 from attribution.readers.tables.context import facts_in
 from attribution.readers.tables.hints import MEASURES, hint_of, is_statistic
 from attribution.readers.tables.kinds import RULE, aligned_cells, is_aligned_header
@@ -129,17 +129,9 @@ def _stacked(tables: list[Table]) -> Table:
     tables = [table | {"": Cells(table[""].values + offset)} for table, offset in zip(tables, offsets, strict=False)]
     names = dict.fromkeys(chain.from_iterable(tables))
     return {
-        name: _end_to_end([table.get(name) or Cells(np.full(row_count(table), EMPTY)) for table in tables])
+        name: end_to_end([table.get(name) or Cells(np.full(row_count(table), EMPTY)) for table in tables])
         for name in names
     }
-
-
-def _end_to_end(parts: list[Cells]) -> Cells:
-    return Cells(
-        np.concatenate(
-            [part.values for part in parts], dtype=None if all(part.is_numeric for part in parts) else object
-        )
-    )
 
 
 def _described(source: Source, tables: list[Drawn], table: Table) -> Table:

@@ -11,7 +11,7 @@ from hwmodel.tiles import usual_role
 Hint = Literal[
     "time", "rate", "score", "baseline time", "cost", "unit",
     "status", "passed", "error", "note", "baseline",
-    "operator", "dtype", "device", "shape", "case", "backend",
+    "operator", "dtype", "device", "shape", "size", "case", "backend",
     "param", "config", "name", "derivable", "outcome", "label", "unknown",
 ]  # fmt: skip
 MEASURES: tuple[Hint, ...] = ("time", "rate", "score")
@@ -50,9 +50,14 @@ BOOKKEEPING = any_word(
     samples? attempt generation log logs logfile path file filename dir command cmd cmdline stdout stderr host hostname
     user commit git sha branch driver pid job unnamed sampler searcher"""
 )
-TUNED_PARENT = re.compile(r"(\w+ )?(configs?|configuration|cfg|params|parameters|kwargs|knobs|tiling)")
-SHAPE_PARENT = re.compile(r"(input |problem )?(shapes?|problem|sizes?|dims|inputs?|workload)")
+SIZE_OF = any_word(
+    r"""matrix mat array arr vector data dataset image img tensor kernel filter axis output out in model message msg file
+    [a-z] kv qk qo query key value max is"""
+)
+FILLER = any_word(r"num n no number count total of per at name type bench benchmark test timed timing measure\w* \d+")
+TUNED_PARENT = re.compile(r"configs|knobs|meta ?params|constexprs?")
 RESULT_PARENT = re.compile(r"metrics|counters|stats|profile|measurements?|results?")
+HARNESS = ("seed", "warmup", "repeat", "repeats", "rep", "reps", "pre hook")
 NOTES_PARENT = re.compile(r"env|environment|system|metadata|versions?")
 
 # Whole names. The first that fits wins.
@@ -74,13 +79,13 @@ EXACT: dict[Hint, str] = {
     "case": r"(model|network|net|layer|case|test|test ?case|workload|dataset|matrix|graph|scene|scenario|problem|task"
     r"|phase|direction|sweep)( name| id)?",
     "backend": r"backend|api|framework|provider|library|lib|compiler",
-    "config": r"(best |kernel |tuning |tile )?(config|configuration|cfg|params|parameters|kwargs|settings?|options)( str)?",
+    "config": r"(\w+ )?(config|configuration|cfg|params|parameters|kwargs|settings?|options)( str)?",
     "name": r"(kernel|function|func|fn|benchmark|bench|variant|version|label|candidate|experiment|solution|tactic)"
     r"( name| id| idx| index)?|name|(config|cfg|algo|tiling) (name|id|idx|index|key|hash|label)",
     "score": r"((mean|avg|median|best) )?(score|objective|value|cost|fitness|reward|metric|perf|performance)",
     "derivable": r"(total |num |n )?(threads|blocks|ctas|tiles|elements|elems)( per block| count| total)?|grid( \w+)?",
     "label": r"no|number|num|i|row|step|(cu|sm) (num|count)|num (cus?|sms?)|\w+ version|(device|gpu) (id|index)",
-    "shape": r"[mnkbhwcdrspqlzget]|n[xyz]|[io]c|c ?(in|out)|[kio][hw]|[hs] ?(q|k|kv)|d ?(k|v|qk|model|head)|ld[abc]"
+    "shape": r"[mnkbhwcdrspqlzget]|n[xyz]|[io]c|c ?(in|out)|[kio][hw]|[hs] ?(q|k|kv)|d ?(k|v|qk|model|head)|ld[abc]|in|out"
     r"|(\w+ )?[mnk] [mnk] [mnk]|(?!acc)\w+ dtype|dtype \w+",
 }
 _EXACT = [(hint, re.compile(pattern)) for hint, pattern in EXACT.items()]
@@ -89,17 +94,27 @@ _EXACT = [(hint, re.compile(pattern)) for hint, pattern in EXACT.items()]
 @lru_cache(maxsize=16_384)
 def hint_of(name: str) -> Hint:
     parent, leaf = (words_of(part) for part in split_name(name))
-    own = _exact(leaf)
-    if TUNED_PARENT.fullmatch(parent):
-        return own if own in ("shape", "dtype", "device", "operator") and len(leaf) != 2 else "param"
-    if SHAPE_PARENT.fullmatch(parent):
-        return own if own in ("dtype", "device", "operator") else "shape"
-    if NOTES_PARENT.fullmatch(parent) and own not in ("dtype", "device", "operator", "shape"):
-        return "label"
-    if leaf == "name" and _exact(parent) in ("device", "operator"):
-        return _exact(parent) or "label"
-    hint = (own != "score" and own) or _measure(f"{parent} {leaf}".strip(), name) or own or _by_words(leaf)
-    return "outcome" if hint in ("unknown", "param", "shape") and RESULT_PARENT.fullmatch(parent) else hint
+    if not parent:
+        return _hint_of_words(leaf, leaf)
+    own, above = _hint_of_words(leaf, leaf), _hint_of_words(parent, parent)
+    if own in ("dtype", "device", "operator") or (leaf == "name" and above in ("device", "operator")):
+        return above if leaf == "name" else own
+    if above in ("config", "name", "param") or TUNED_PARENT.fullmatch(parent):
+        is_size = own == "shape" and (len(leaf) > 2 or leaf in "mnk") and above != "param"
+        return own if is_size or own in ("time", "rate") or leaf in HARNESS else "param"
+    if above in ("shape", "size", "case"):
+        return own if own in ("param", "time", "rate") else "shape"
+    if NOTES_PARENT.fullmatch(parent):
+        return own if own == "shape" else "label"
+    hint = _hint_of_words(leaf, f"{parent} {leaf}")
+    return "outcome" if hint in ("unknown", "param", "shape", "size") and RESULT_PARENT.fullmatch(parent) else hint
+
+
+def _hint_of_words(leaf: str, whole: str) -> Hint:
+    own = next((hint for hint, pattern in _EXACT if pattern.fullmatch(leaf)), None)
+    if own in ("score", None):
+        return _measure(whole) or own or _by_words(leaf)
+    return own
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -113,12 +128,8 @@ def is_statistic(name: str) -> bool:
     return STATISTIC.fullmatch(words_of(split_name(name)[1])) is not None
 
 
-def _exact(words: str) -> Hint | None:
-    return next((hint for hint, pattern in _EXACT if pattern.fullmatch(words)), None)
-
-
-def _measure(words: str, name: str) -> Hint | None:
-    unit = unit_in(name)
+def _measure(words: str) -> Hint | None:
+    unit = unit_in(words)
     if unit and unit.name == "s" and not TIME.search(words) and (TUNED.search(words) or SIZED.search(words)):
         return None  # as in BLOCK_S
     is_rate = unit.is_rate if unit else RATE.search(words) is not None
@@ -143,5 +154,14 @@ def _by_words(words: str) -> Hint:
     if TUNED.search(words):
         return "param"
     if BOOKKEEPING.search(words) or CLOCK.search(words) or SETTING.fullmatch(words):
-        return "label"
-    return "shape" if SIZED.search(words) else "unknown"
+        return "outcome" if _says_more(words, BOOKKEEPING, CLOCK, SETTING) else "label"
+    if SIZED.search(words):
+        return "size" if _says_more(words, SIZED, SIZE_OF) else "shape"
+    return "unknown"
+
+
+def _says_more(words: str, *known: re.Pattern[str]) -> bool:
+    """ "num iters" is bookkeeping and "matrix size" a shape. "k iters" and "bucket size" need a look at the cells."""
+    for pattern in (*known, FILLER):
+        words = pattern.sub("", words)
+    return bool(words.strip())

@@ -1,7 +1,7 @@
 """Home-made JSON and JSON Lines: find the trials wherever they sit, and carry down what their parents say."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -12,10 +12,11 @@ from attribution.readers import json_text, limits
 from attribution.readers.limits import OverLimit
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
-from attribution.readers.tables.cells import EMPTY, Cells, Table, table_of
+from attribution.readers.tables.cells import EMPTY, Cells, Table, table_of, typed
 from attribution.readers.tables.context import DESCRIBES
 from attribution.readers.tables.hints import MEASURES, hint_of, is_statistic, split_name
 from attribution.readers.tables.layout import Layout
+from attribution.readers.tables.packed import dimensions_in
 from attribution.readers.tables.read import read_table
 from attribution.readers.tables.status import FAILED
 from attribution.readers.tables.words import words_of
@@ -25,6 +26,7 @@ Row = dict[str, Any]
 SUMMARY = re.compile(r"\b(best|top\w*|winners?|ranking|summary|optimal|fastest|space|candidates)\b")
 PEEK = 30  # records that are looked at to tell what all are
 MOST_KEYS = 200
+TUNED = ("param", "config", "unknown", "name")
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ def _table(source: Source, value: Any, options: ReadOptions, cut_short: bool = F
     if not table:
         raise source.unknown("the JSON holds no list of trials")
     table = _context(blocks, table, source.name) | table
+    table |= _baseline_marks(blocks, table)
     if cut_short and len(rows) > 1 and rows[-1].keys() < rows[-2].keys():
         return {name: cells.take(np.arange(len(rows) - 1)) for name, cells in table.items()}
     return table
@@ -138,25 +141,18 @@ def _dict_blocks(node: Row, path: tuple[str, ...], context: Row) -> Iterator[Blo
 
 def _from_columns(node: Row) -> list[Row]:
     """One list per column, or one object of row numbers per column as pandas writes by default."""
-    columns = {
-        name: list(value.values()) if type(value) is dict and "0" in value else value
-        for name, value in islice(node.items(), limits.COLUMNS)
-    }
-    columns = {name: values for name, values in columns.items() if type(values) is list and values}
-    lengths = set(map(len, columns.values()))
-    if (
-        len(columns) < 2
-        or len(lengths) > 1
-        or _is_keyed(node)
-        or not _has_time(columns)
-        or _has_time(_plain_values(node).keys() - columns.keys(), False)
-    ):
-        return []
-    if any(type(values[0]) is dict and _has_time(values[0]) for values in columns.values()) or not any(
-        hint_of(name) in ("param", "config", "unknown", "name") for name in columns
-    ):
+    columns = {name: column for name, value in islice(node.items(), MOST_KEYS) if (column := _as_column(value))}
+    hints = set(map(hint_of, columns))
+    is_table = len(set(map(len, columns.values()))) == 1 and not hints.isdisjoint(TUNED) and _has_time(columns)
+    if not is_table or _is_keyed(node) or any(hint_of(name) in MEASURES for name in node.keys() - columns.keys()):
         return []
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+
+
+def _as_column(value: Any) -> list[Any]:
+    cells = list(value.values()) if type(value) is dict and "0" in value else value
+    is_column = type(cells) is list and cells and not (type(cells[0]) is dict and _has_time(_leaves(cells[0])))
+    return cells if is_column else []
 
 
 def _is_keyed(node: Row) -> bool:
@@ -201,8 +197,8 @@ def _leaves(row: Row, prefix: str = "") -> Iterator[str]:
             yield f"{prefix}{key}"
 
 
-def _has_time(names: Any, statistics: bool = True) -> bool:
-    return any(hint_of(name) in MEASURES or (statistics and is_statistic(name)) for name in names)
+def _has_time(names: Iterable[str]) -> bool:
+    return any(hint_of(name) in MEASURES or is_statistic(name) for name in names)
 
 
 def _plain_values(node: Row, depth: int = 0, parent: str = "") -> Row:
@@ -216,9 +212,13 @@ def _plain_values(node: Row, depth: int = 0, parent: str = "") -> Row:
         elif type(value) is not dict and (
             type(value) is not list or (len(value) < MOST_KEYS and dict not in map(type, value))
         ):
-            name = f"{parent}.{key}"
-            plain[name if parent and hint_of(name) != hint_of(key) and hint_of(name) != "param" else key] = value
+            plain[f"{parent}.{key}" if _needs_parent(parent, key) else key] = value
     return plain
+
+
+def _needs_parent(parent: str, key: str) -> bool:
+    """ "device.name" and "baseline.BM" say something else without their parents. "config.M" does not."""
+    return bool(parent) and (hint_of(parent) == "baseline" or hint_of(f"{parent}.{key}") not in (hint_of(key), "param"))
 
 
 def _chosen(blocks: list[Block], options: ReadOptions) -> list[Block]:
@@ -260,24 +260,39 @@ def _context(blocks: list[Block], table: Table, name: str) -> Table:
     limits.check_table(name, len(owner), len(said) + len(table))
     columns = {key: cells.take(owner) for key, cells in said.items()}
     for parent, keys in _varying_steps(blocks):
-        named = parent if hint_of(parent) != "shape" or re.search(r"\d", str(keys.values[0])) else ""
-        columns[_key_title(named, False, columns | table)] = keys.take(owner)
+        columns[_key_title(parent, keys, columns | table)] = keys.take(owner)
     if any(block.keys for block in blocks):
-        own_keys = Cells.of([key for block in blocks for key in block.keys or [EMPTY] * len(block.rows)])
-        has_config = any(hint_of(column) in ("param", "config", "unknown") for column in table)
-        columns[_key_title("".join(blocks[0].path[-1:]), not has_config, columns | table)] = own_keys
+        keys = Cells.of([key for block in blocks for key in block.keys or [EMPTY] * len(block.rows)])
+        has_config = any(hint_of(column) in TUNED for column in table)
+        columns[_key_title("".join(blocks[0].path[-1:]), keys, columns | table, "" if has_config else "config")] = keys
     return columns
+
+
+def _baseline_marks(blocks: list[Block], table: Table) -> Table:
+    """Marks the rows that equal a configuration given beside them as "baseline" or "default"."""
+    said = {
+        split_name(name)[1]: value
+        for name, value in blocks[0].context.items()
+        if hint_of(split_name(name)[0]) == "baseline"
+    }
+    tuned = {split_name(name)[1]: cells for name, cells in table.items() if hint_of(name) == "param"}
+    if not tuned or not tuned.keys() <= said.keys():
+        return {}
+    matches = [cells.column.codes == cells.column.code_of(typed(said[name])) for name, cells in tuned.items()]
+    return {"is baseline": Cells(np.logical_and.reduce(matches))}
 
 
 def _matters(name: str, cells: Cells) -> bool:
     hint = hint_of(name)
+    if hint_of(split_name(name)[0]) == "baseline":
+        return hint == "baseline time"
     if hint in (*DESCRIBES, "baseline time"):
         return not any(isinstance(level, tuple) and hint != "shape" for level in cells.column.levels) and not (
             hint == "shape" and _is_range(name, cells)
         )
     if hint == "name" and words_of(name) in ("kernel", "kernel name", "benchmark"):
         return True
-    return hint in ("param", "config", "unknown", "name", "case", "backend") and len(cells.column.levels) > 1
+    return hint in ("param", "config", "unknown", "name", "case", "backend", "size") and len(cells.column.levels) > 1
 
 
 def _is_range(name: str, cells: Cells) -> bool:
@@ -296,7 +311,16 @@ def _varying_steps(blocks: list[Block]) -> Iterator[tuple[str, Cells]]:
             yield (path[depth - 1] if depth else ""), Cells.of([block.path[depth] for block in blocks])
 
 
-def _key_title(parent: str, holds_config: bool, taken: Table) -> str:
-    named = parent.isidentifier() and hint_of(parent) in ("shape", "param", "dtype", "device", "operator")
-    titles = [parent] if named else ["config"] if holds_config else ["case", "workload", "scenario", "problem"]
+def _key_title(parent: str, keys: Cells, taken: Table, otherwise: str = "") -> str:
+    """A name for a column of keys that suggests its role: the parent's own, if it says what the keys are."""
+    first = str(keys.sample.values[0])
+    hint = hint_of(parent) if parent.isidentifier() else None
+    if hint in ("param", "dtype", "device", "operator") or (hint == "shape" and re.search(r"\d", first)):
+        titles = [parent]
+    elif otherwise:
+        titles = [otherwise]
+    else:
+        titles = (
+            ["size"] if first.isdecimal() else ["shape"] if dimensions_in(first) else ["case", "workload", "scenario"]
+        )
     return next((title for title in titles if title not in taken), f"shape {len(taken)}")

@@ -12,7 +12,7 @@ RULE = re.compile(r"(?m)^[ \t]*[|+├┡╞┣]?[ :]*[-─━═=]+[ :]*[|+┼�
 MEASURED = re.compile(
     r"(?i)time|laten|dur|elaps|flop|fps|/s|cycle|through|mean|avg|median|(?<![a-z])[munµμ]s\b|时|性能|吞吐"
 )
-PAIR = re.compile(r"[^\W\d]\w* ?[=:：] ?[-\w(\[]")
+PAIR = re.compile(r"[^\W\d]\w*[')\]]? *[=:：] *[-\d(\[]")
 
 
 def is_markdown(source: Source) -> bool:
@@ -39,13 +39,17 @@ def table_header(source: Source) -> Header | None:
 
 def _named_header(source: Source) -> Header | None:
     header = delimited.find_header(source)
-    if header is None or any(PAIR.search(name) and re.search(r"[=:：] ?\d", name) for name in header.names):
+    if header is None or (_has_pairs(header.names) and (not header.rows or any(map(_has_pairs, header.rows[:3])))):
         return None
     # Prose has commas too.
     as_wide = sum(len(row) >= len(header.names) - 1 for row in header.rows)
     is_sentence = any(len(name.split()) > 6 for name in header.names)
     repeated = header.rows and all(_words(row) == _words(header.names) for row in header.rows[:2])
     return header if (as_wide or not header.rows) and not is_sentence and not repeated else None
+
+
+def _has_pairs(row: list[str]) -> bool:
+    return any(PAIR.search(cell) for cell in row)
 
 
 def _words(row: list[str]) -> list[str]:
@@ -73,11 +77,8 @@ def is_json_lines(source: Source) -> bool:
         line for line in source.head.split("\n", 200)[:200] if line.startswith("{") and line.rstrip(", ").endswith("}")
     ]
     opens_a_value = looks_like_json(source) and not source.head.lstrip().partition("\n")[0].rstrip(", ").endswith("}")
-    return (
-        (not opens_a_value
-        and len(starts) > 1
-        and '":' in starts[0])
-        or (len(starts) == 1 and source.head.startswith(starts[0] + "\n{"))
+    return (not opens_a_value and len(starts) > 1 and '":' in starts[0]) or (
+        len(starts) == 1 and source.head.startswith(starts[0] + "\n{")
     )
 
 

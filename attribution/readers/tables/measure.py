@@ -18,9 +18,9 @@ from attribution.readers.tables.words import any_word, words_of
 ON_DEVICE = any_word("gpu kernel device cuda hip npu task aicore event tuned optimi[sz]ed opt after ours")
 AROUND_IT = any_word("cpu host wall walltime total overall e2e end_to_end batch")
 NOT_IT = any_word(
-    r"""ref reference torch pytorch eager numpy cublas\w* cudnn rocblas hipblas\w* mkl vendor golden naive serial h2d d2h
-    htod dtoh copy memcpy transfer init setup load alloc launch overhead warmup warm_up first verify check validation
-    predicted pred estimated est expected ideal mac vec scalar mte\d fixpipe"""
+    r"""ref reference torch pytorch eager numpy cublas\w* cudnn rocblas hipblas\w* mkl vendor golden naive serial h2d
+    d2h htod dtoh copy memcpy transfer init setup load alloc launch overhead warmup warm_up first verify check
+    validation predicted pred estimated est expected ideal mac vec scalar mte\d fixpipe"""
 )
 NEUTRAL = any_word(
     r"""\d+ exec execution run real measured per in call iter iteration op cost perf results? metrics stats [mun]?s

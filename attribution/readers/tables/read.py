@@ -21,6 +21,7 @@ from attribution.readers.tables.packed import unpacked
 from attribution.readers.tables.questions import fingerprint
 from attribution.readers.tables.repeats import split_false_repeats
 from attribution.readers.tables.roles import FLAG_WORDS, counter_name, infer_roles
+from attribution.readers.tables.rows import melted, trials_only, without_prose
 from attribution.readers.tables.status import NO, failures
 from attribution.readers.tables.timing import Timing, time_column, timing_of
 from attribution.readers.tables.units import unit_in
@@ -31,7 +32,6 @@ from hwmodel.counter_names import to_vocabulary
 from hwmodel.operators import kind_of
 
 BASELINE_LABEL = re.compile(r"(?i)\W*(baseline|default|基线|基准|默认)(\W*(config\w*|配置))?\W*")
-SUMMARY_LABEL = re.compile(r"(?i)\W*(best|total|sum|average|mean|geomean|合计|总计|平均|最优|最佳)(?![a-z_]).*|#.*")
 
 
 def read_table(
@@ -41,15 +41,17 @@ def read_table(
     table = table_of(delimited.read_frame(source)) if table is None else table
     if not row_count(table):
         raise source.error("it has a header but no trials")
-    table = unpacked(table, declared.layout_roles(table, layout))
+    table, notes = without_prose(table), list(notes or [])
+    table = unpacked(table if layout.roles or options.time else melted(table), declared.layout_roles(table, layout))
     known = declared.declared_roles(source, table, options, layout)
     measure = _measure(source, table, known)
-    table, left_out = _trials_only(source, table, measure, known, layout)
+    skipped = {name: layout.skipped for name, role in known.items() if role == "status" and layout.skipped}
+    table, left_out = trials_only(source, table, np.isfinite(_figures(table, measure)), measure.names, skipped)
     known |= dict.fromkeys(measure.repeats, "repeat") | dict.fromkeys(measure.names[: bool(measure.time)], "time")
-    roles = infer_roles(table, known, _has_figure(table, measure))
+    roles = infer_roles(table, known, _figures(table, measure))
     roles = declared.within_options(source, table, roles, options, layout)
     timing = timing_of(source, table, measure, options, layout, _flops(table, roles, options, layout))
-    reading = _Reading(source, table, roles, measure, timing, layout, [*(notes or []), *left_out])
+    reading = _Reading(source, table, roles, measure, timing, layout, notes + left_out)
     return reading.trials() if layout.roles or options.shape is not None else reading.with_true_repeats(known).trials()
 
 
@@ -65,46 +67,13 @@ def _with_summary(source: Source, table: Table, known: dict[str, Role], repeats:
     return Measure(choose_measure(source, table, free, None).time if free else None, repeats)
 
 
-def _has_figure(table: Table, measure: Measure) -> NDArray[np.bool_]:
+def _figures(table: Table, measure: Measure) -> Floats:
+    """Enough of the measure to tell which rows ran, and roughly how they compare."""
     if not measure.names:
-        return np.zeros(row_count(table), dtype=np.bool_)
+        return np.full(row_count(table), np.nan)
     cells = table[measure.names[0]]
-    return cells.filled if holds_lists(cells) else (cells.numbers > 0) & (cells.numbers < np.inf)
-
-
-def _trials_only(
-    source: Source, table: Table, measure: Measure, known: dict[str, Role], layout: Layout
-) -> tuple[Table, list[str]]:
-    """Without rows that are no trials: stray lines, totals, and planned runs that have not been filled in."""
-    names, timed = list(table), _has_figure(table, measure)
-    left_out = {"Rows left out because they are not trials": _stray_rows(table, timed, measure)}
-    if [name.casefold() for name in names[-2:]] == ["status", "time_us"]:
-        left_out["Planned runs that have no time yet"] = ~table[names[-2]].filled & ~table[names[-1]].filled
-    dropped = np.logical_or.reduce(list(left_out.values()))
-    for name in (name for name, role in known.items() if role == "status" and layout.skipped):
-        dropped |= table[name].column.where(lambda word: str(word).casefold() in layout.skipped)
-    if dropped.all():
-        raise source.error("none of its rows has a result yet")
-    if not dropped.any():
-        return table, []
-    kept = {name: cells.take(~dropped).retyped() for name, cells in table.items()}
-    return kept, [f"{why}: {rows.sum():,}." for why, rows in left_out.items() if rows.any()]
-
-
-def _stray_rows(table: Table, timed: NDArray[np.bool_], measure: Measure) -> NDArray[np.bool_]:
-    first, *others = table.values()
-    stray = np.zeros(len(first), dtype=np.bool_)
-    inputs = [name for name in table if name not in measure.names and hint_of(name) in ("param", "shape", "unknown")]
-    if len(inputs) > 1 and not timed.all():
-        stray |= ~timed & (sum(cells.filled.astype(np.int16) for cells in [first, *others]) <= 1)
-    if not first.is_numeric and next(iter(table)) not in measure.names:
-        # In a column of numbers, a word starts a footer or a line of another program's output.
-        words = first.column.where(lambda level: isinstance(level, str))
-        if 2 * words.sum() < len(first):
-            bare = ~timed & ~others[0].filled if others else ~timed
-            stray |= words & (bare | first.column.where(lambda level: bool(SUMMARY_LABEL.fullmatch(str(level)))))
-        stray |= first.column.where(lambda level: str(level).startswith("# "))
-    return stray
+    numbers = np.where(cells.filled, 1.0, np.nan) if holds_lists(cells) else cells.numbers
+    return np.where((numbers > 0) & (numbers < np.inf), numbers, np.nan)
 
 
 def _flops(table: Table, roles: dict[str, Role], options: ReadOptions, layout: Layout) -> Floats | None:
@@ -210,7 +179,7 @@ class _Reading:
             # Words in place of a time are the reason.
             table = table | {"time": Cells(np.where(np.isnan(cells.numbers), cells.values, np.nan))}
             names.append("time")
-        return failures(table, names, timed, self.layout.passed)
+        return failures(table, names, timed)
 
     def _cost_s(self) -> Floats | None:
         costs = [time_column(self.table, name, unit_in("s")) for name in self._named("cost")]

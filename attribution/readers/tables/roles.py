@@ -4,8 +4,10 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from attribution.readers.tables.cells import Cells, Table, row_count
 from attribution.readers.tables.hints import Hint, hint_of, split_name
@@ -13,13 +15,15 @@ from attribution.readers.tables.measure import is_fractional
 from attribution.readers.tables.status import looks_like_status
 from attribution.readers.tables.words import words_of
 from attribution.records.column import group_ids
-from attribution.records.trials import Role
+from attribution.records.trials import Floats, Role
 from hwmodel.counter_names import is_counter
 from hwmodel.operators import kind_of
 from hwmodel.precisions import precision_of
 
 SEARCHES = re.compile(r"(?i)((random|bayes\w*|grid|genetic|tpe|anneal\w*|exhaustive|brute\w*|evolution\w*|search)\W*)+")
-VARIANTS = re.compile(r"(?i)naive|tiled|base|ref|opt|fused|shared|smem|vector|coalesc|blas|torch|triton|cutlass|v\d")
+VARIANTS = re.compile(
+    r"(?i)naive|tiled|tiling|baseline|ref(?![a-df-z])|opt(?!ic)|unfused|shared|smem|vectori[sz]|coalesc|blas|torch|triton|cutlass|v\d"
+)
 FLAG_WORDS = re.compile(r"(?i)yes|no|y|n|x|\*|baseline|default|是|否|基线|[✓✔✅√]")
 WORKLOAD: tuple[Role, ...] = ("shape", "operator", "dtype", "device")
 PLAIN: dict[Hint, Role] = {
@@ -34,19 +38,21 @@ PLAIN: dict[Hint, Role] = {
     "param": "param",
     "operator": "operator",
 }
+# In the order in which they are settled.
+DOUBTS: list[Hint] = ["unknown", "size", "derivable", "case", "config", "name", "outcome", "backend"]
+SIZE_OR_CHOICE = re.compile(r"[a-jlo-z]|pad|padding|stride|width")
 FEW_LEVELS = 16
 
 
-def infer_roles(table: Table, known: dict[str, Role], timed: np.ndarray) -> dict[str, Role]:
-    """Roles for every column, starting from those `known`."""
+def infer_roles(table: Table, known: dict[str, Role], figures: Floats) -> dict[str, Role]:
+    """Roles for every column, starting from those `known`. `figures` are the times or rates, NaN where there is none."""
     roles = dict(known)
     for name, cells in table.items():
         if name not in roles and (role := _plain_role(name, cells, roles)):
             roles[name] = role
-    evidence = _Evidence(table, roles, timed)
+    evidence = _Evidence(table, roles, figures)
     doubtful = [name for name in table if name not in roles]
-    order = ["unknown", "derivable", "case", "config", "name", "outcome", "backend"]
-    for name in sorted(doubtful, key=lambda name: (order.index(_doubt(name)), not table[name].is_numeric)):
+    for name in sorted(doubtful, key=lambda name: (DOUBTS.index(_doubt(name)), not table[name].is_numeric)):
         roles[name] = evidence.role_of(name)
     evidence.find_something_tuned([name for name in table if name not in known])
     return {name: roles[name] for name in table}
@@ -54,7 +60,7 @@ def infer_roles(table: Table, known: dict[str, Role], timed: np.ndarray) -> dict
 
 def _doubt(name: str) -> Hint:
     hint = hint_of(name)
-    return hint if hint in ("derivable", "case", "config", "name", "outcome", "backend") else "unknown"
+    return hint if hint in DOUBTS else "unknown"
 
 
 def _plain_role(name: str, cells: Cells, roles: dict[str, Role]) -> Role | None:
@@ -64,6 +70,8 @@ def _plain_role(name: str, cells: Cells, roles: dict[str, Role]) -> Role | None:
         return "status" if hint in ("status", "error") else "ignored"
     if hint in ("status", "passed", "error") or (hint != "param" and not cells.is_numeric and looks_like_status(cells)):
         return _verdict_role(name, cells)
+    if not cells.is_numeric and all(SEARCHES.fullmatch(str(level)) for level in cells.sample.column.levels):
+        return "label"
     if hint in ("dtype", "device", "baseline"):
         return _description_role(hint, cells, roles)
     if hint == "rate":
@@ -129,12 +137,17 @@ class _Evidence:
 
     table: Table
     roles: dict[str, Role]
-    timed: np.ndarray
+    figures: Floats
     counts: dict[frozenset[str], int] = field(default_factory=dict)
+
+    @cached_property
+    def timed(self) -> NDArray[np.bool_]:
+        return np.isfinite(self.figures)
 
     def role_of(self, name: str) -> Role:
         judge = {
             "unknown": self._unknown,
+            "size": self._size,
             "derivable": self._derivable,
             "case": self._case,
             "config": self._name,
@@ -146,17 +159,16 @@ class _Evidence:
 
     def find_something_tuned(self, free: list[str]) -> None:
         """With no parameter that varies, a precision or a batch size is what was being chosen."""
-        per_second = any(hint_of(name) == "rate" and role == "time" for name, role in self.roles.items())
-        for name in free if not self._varying("param") else ():
-            batch = per_second and self.roles[name] == "shape" and re.match(r"batch|bs\b", words_of(name))
-            if (batch or self.roles[name] == "dtype") and len(self.table[name].column.levels) > 1:
+        for name in [] if self._varying("param") else self._varying("shape", "dtype"):
+            words = words_of(name)
+            batch = self._measures_rate() and re.match(r"batch|bs\b", words)
+            no_size = SIZE_OR_CHOICE.fullmatch(words) and self.table[name].is_numeric and not self._grows_with(name)
+            if name in free and (batch or (no_size and len(self._named("shape")) < 4) or self.roles[name] == "dtype"):
                 self.roles[name] = "param"
 
     def _unknown(self, name: str, cells: Cells) -> Role:
         if is_counter(name) or (is_fractional(cells) and self._is_measured(name, cells)):
             return self._outcome(name, cells)
-        if not cells.is_numeric and all(SEARCHES.fullmatch(str(level)) for level in cells.sample.column.levels):
-            return "label"
         if self._only_when_timed(cells):
             return "outcome" if np.isfinite(cells.sample.numbers).any() else "label"
         if self._is_row_label(name, cells):
@@ -195,6 +207,23 @@ class _Evidence:
             return False
         grid = math.prod(len(self.table[other].column.levels) for other in params)
         return 2 * self._distinct(params) >= grid and self._determined(name, self._varying("param", *WORKLOAD))
+
+    def _size(self, name: str, cells: Cells) -> Role:
+        if is_fractional(cells) and _is_varied(cells):
+            return "outcome"
+        is_choice = cells.is_numeric and len(cells.column.levels) > 1 and not self._grows_with(name)
+        return "param" if is_choice else "shape"
+
+    def _grows_with(self, name: str) -> bool:
+        """Whether the time rises with this column nearly as work does. A rate cannot tell, so it says yes."""
+        sizes = self.table[name].numbers
+        rows = np.flatnonzero(self.timed & (sizes > 0))[:: 1 + len(sizes) // 5000]
+        if self._measures_rate() or len(np.unique(sizes[rows])) < 2:
+            return True
+        return bool(np.polyfit(np.log(sizes[rows]), np.log(self.figures[rows]), 1)[0] > 0.6)
+
+    def _measures_rate(self) -> bool:
+        return any(hint_of(name) == "rate" for name in self._named("time", "repeat"))
 
     def _derivable(self, name: str, cells: Cells) -> Role:
         if self._is_product(name) or (self._follows_time(name) and self._varying("param") and self._redundant(name)):
@@ -248,7 +277,7 @@ class _Evidence:
             if np.isfinite(cells.sample.numbers).any():
                 return _result_role(name)
             return "label" if _is_varied(cells) or self._redundant(name) else "param"
-        few = not is_fractional(cells) and 1 < len(np.unique(cells.sample.numbers)) <= FEW_LEVELS
+        few = 1 < len(np.unique(cells.sample.numbers)) <= min(FEW_LEVELS, len(cells) // (1 + is_fractional(cells)))
         if few and cells.filled.all() and not self._follows_time(name) and not re.search("rank|best", words_of(name)):
             is_switch = set(cells.column.levels) <= {0, 1} and not re.search("spill", words_of(name))
             if is_switch or not self._redundant(name):

@@ -23,8 +23,9 @@ WRONG = re.compile(
     re.I,
 )
 FAILED = re.compile(
-    rf"{WRONG.pattern}|fail|error|exception|invalid|illegal|time[d ]*_?out|out[ _]?of[ _]?(res|mem|shared)|crash|abort"
-    r"|segfault|unsupported|not[ _](supported|run|ok)|exceed|too[ _](large|many|big)|killed|reject|infeasible|pruned|skip"
+    rf"{WRONG.pattern}|fail|error|exception|invalid|illegal|time[d ]*_?out|out[ _]?of[ _]?(res|mem|shared)"
+    r"|crash|abort|segfault|killed|reject|infeasible|pruned|skip"
+    r"|unsupported|not[ _](supported|run|ok)|exceed|too[ _](large|many|big)"
     r"|(?<![a-z])(oom|oor|err|nan|bad|hang|ng|nok|dnf)(?![a-z])|失败|错误|超时|异常|溢出|不支持|无效|跳过|不足|[✗✘❌]",
     re.IGNORECASE,
 )
@@ -44,12 +45,12 @@ def looks_like_status(cells: Cells) -> bool:
     return sure and len(verdicts) == len(levels) and all(PASSED.fullmatch(w) or FAILED.search(w) for w in verdicts)
 
 
-def failures(table: Table, names: Sequence[str], timed: NDArray[np.bool_], passed: Sequence[str] = ()) -> Column:
+def failures(table: Table, names: Sequence[str], timed: NDArray[np.bool_]) -> Column:
     """The most telling reason that any of these columns gives for each row, or None."""
     codes, levels = np.full(len(timed), ABSENT), []  # type: (NDArray[np.int64], list[Value])
     vague = np.ones(len(timed), dtype=np.bool_)
     for name in sorted(names, key=lambda name: ({"time": 0, "error": 1, "note": 3}.get(hint_of(name), 2), name)):
-        reasons = _reasons(name, table[name], timed, passed)
+        reasons = _reasons(name, table[name], timed)
         given = vague & reasons.where(bool)
         codes = np.where(given, reasons.codes + len(levels), codes)
         levels += reasons.levels
@@ -57,13 +58,13 @@ def failures(table: Table, names: Sequence[str], timed: NDArray[np.bool_], passe
     return Column.from_codes(codes, levels).compacted()
 
 
-def _reasons(name: str, cells: Cells, timed: NDArray[np.bool_], passed: Sequence[str]) -> Column:
+def _reasons(name: str, cells: Cells, timed: NDArray[np.bool_]) -> Column:
     column, hint, words = cells.column, hint_of(name), words_of(name)
     plain = "incorrect" if CORRECTNESS.search(words) else "failed"
     success = _success_code(column, timed) if hint == "status" else int(hint != "error")
 
     def reason(value: Value, has_time: bool) -> str | None:
-        if value is None or value == () or str(value).casefold() in passed:
+        if value is None or value == ():
             return None
         if isinstance(value, bool):
             return (name if hint == "error" else plain) if value == (hint == "error") else None

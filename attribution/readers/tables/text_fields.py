@@ -11,10 +11,19 @@ from attribution.readers.tables.words import PARTS, words_of
 
 NUMBER = r"[-+]?(?:\d{1,3}(?:,\d{3})+(?=[. ])|\d+,\d+(?= ?[mun]?s\b)|\d*\.?\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?"
 NAME = r"[^\W\d][\w./]*+(?: ?[(\[][^\W\d][\w/%]{0,11}[)\]])?"
-TIME_UNIT = r"(?P<unit>[^\W\d][\w/]{0,11})"
-VALUE = rf"""(?P<number>{NUMBER})(?![\d.]|\s?[x×*]\s?\d)(?:\s?{TIME_UNIT}(?![\w/]| ?[=:：]))?(?!\w)|(?P<group>{NESTED})|(?P<quote>["'])(?P<quoted>.*?)(?P=quote)|(?P<word>\d+(?:\s?[x×*]\s?\d+)+|[^\s,，;；|=:：(){{}}\[\]]++)(?! ?[=:：(])"""
-PAIR = re.compile(rf"""(?<![\w.])(?:-D)?(?P<name>{NAME})["']?(?: *[=:：] *|(?<=--\w\w) +)(?:{VALUE})""")
-QUANTITY = re.compile(rf"(?<![\w.])(?P<number>{NUMBER})\s?{TIME_UNIT}")
+UNIT = r"(?P<unit>[^\W\d][\w/]{0,11})"
+TIMES_SIZE = r"\s?[x×*]\s?\d+"
+VALUES = [
+    rf"(?P<number>{NUMBER})(?!\.?\d|{TIMES_SIZE})(?:\s?{UNIT}(?![\w/]| ?[=:：]))?(?!\w)",
+    rf"(?P<group>{NESTED})",
+    r"""(?P<quote>["'])(?P<quoted>.*?)(?P=quote)""",
+    rf"(?P<word>\d+(?:{TIMES_SIZE})+|[^\s,，;；|=:：(){{}}\[\]]++(?! ?=|\(|[:：](?!\s*\d[\d.]* ?[mun]?s)))",
+]
+# After a command-line flag, a space does for an equals sign.
+PAIR = re.compile(
+    rf"""(?<![\w.])(?:-D|(?P<flag>--))?(?P<name>{NAME})["']?(?: *[=:：] *|(?(flag) (?=\d)|(?!)))(?:{"|".join(VALUES)})"""
+)
+QUANTITY = re.compile(rf"(?<![\w.])(?P<number>{NUMBER})\s?{UNIT}")
 BARE = re.compile(rf"(?:^|->|=>|→|[:：,\t])\s*(?P<number>{NUMBER}|inf|nan)\s*$")
 WORDS_BEFORE = re.compile(r"((?:[^\W\d_]+ ){1,2})$")
 VERDICT = re.compile(r"(?<![A-Za-z])(PASS(ED)?|OK|ok|[Pp]assed)(?![A-Za-z])|[✓✅]")
@@ -39,24 +48,40 @@ class Line(NamedTuple):
 
 
 def parse_line(line: str) -> Line:
+    fields, gaps = _pairs(line)
+    verdict = _verdict(line, gaps, fields)
+    if verdict and FAILED.search(line, verdict.start, verdict.end):
+        fields = [field for field in fields if not verdict.start <= field.start < verdict.end]
+    lead = line[: fields[0].start] if fields else line
+    fields += [field for start, end in gaps for field in _quantities(line, start, end)]
+    bare = None if any(hint_of(field.name) in MEASURES for field in fields) else BARE.search(line, gaps[-1][0])
+    if bare and (fields or not line[: bare.start()].strip()):
+        fields.append(Field("time", *bare.span("number")))
+    is_baseline = any(BASELINE.search(line, *gap) for gap in gaps)
+    return Line(_distinct([*fields, verdict] if verdict else fields), BEST.search(lead) is not None, is_baseline)
+
+
+def _pairs(line: str) -> tuple[list[Field], list[tuple[int, int]]]:
+    """The named fields, and the gaps between them."""
     fields, gaps, place = [], [], 0
     while found := PAIR.search(line, place):
         field = _pair(line, found, place)
-        gaps.append((place, found.start()))
-        place = max(found.end(), field.end)
-        if not LOGGING.fullmatch(found["name"]):
+        # "FAILED: out of resources" is a verdict, not a field named FAILED.
+        is_verdict = (
+            found["word"]
+            and FAILED.search(found["name"])
+            and "=" not in found[0]
+            and " " in line[field.start : field.end + 1].rstrip()
+        )
+        gaps.append((place, found.end() if is_verdict else found.start()))
+        place = found.end() if is_verdict else max(found.end(), field.end)
+        if not is_verdict and not LOGGING.fullmatch(found["name"]):
             fields.append(field)
-    gaps.append((place, len(line)))
-    lead = line[: fields[0].start] if fields else line
-    loose = [field for start, end in gaps for field in _quantities(line, start, end)]
-    if not any(hint_of(field.name) in MEASURES for field in fields + loose) and (bare := BARE.search(line, place)):
-        loose += [Field("time", *bare.span("number"))] if fields or not line[: bare.start()].strip() else []
-    is_baseline = any(BASELINE.search(line, *gap) for gap in gaps)
-    return Line(_distinct(fields + loose + _verdict(line, gaps, fields)), BEST.search(lead) is not None, is_baseline)
+    return fields, [*gaps, (place, len(line))]
 
 
 def _pair(line: str, found: re.Match[str], floor: int) -> Field:
-    name = _with_words_before(line, found.start(), floor, found["name"])
+    name = found["name"] if found["flag"] else _with_words_before(line, found.start(), floor, found["name"])
     kind = next(kind for kind in ("number", "group", "quoted", "word") if found[kind] is not None)
     start, end = found.span(kind)
     unit = unit_in(found["unit"]) if found["unit"] else None
@@ -73,7 +98,16 @@ def _with_words_before(line: str, start: int, floor: int, name: str) -> str:
     if before is None or "_" in name or len(name) == 1:
         return name
     for word in reversed(before[1].split()):
-        if word.lower() not in NAME_WORDS or word.lower() in ("config", "best", "run", "trial", "tuning", "result"):
+        if word.lower() not in NAME_WORDS or word.lower() in (
+            "config",
+            "best",
+            "baseline",
+            "default",
+            "run",
+            "trial",
+            "tuning",
+            "result",
+        ):
             break
         name = f"{word} {name}"
     return name
@@ -93,20 +127,14 @@ def _quantities(line: str, start: int, end: int) -> list[Field]:
     return fields
 
 
-def _verdict(line: str, gaps: list[tuple[int, int]], fields: list[Field]) -> list[Field]:
-    """Words of failure outside the pairs, with the rest of their stretch of the line as the reason."""
+def _verdict(line: str, gaps: list[tuple[int, int]], fields: list[Field]) -> Field | None:
+    """A word of failure outside the pairs. The reason runs from there to the configuration, or to the line's end."""
     for start, end in gaps:
         if found := FAILED.search(line, start, end):
             first = start + len(re.sub(r"\w+$", "", line[start : found.start()]))
-            late = [
-                field
-                for field in fields
-                if field.start > first and hint_of(field.name) not in ("param", "shape", "time", "rate")
-            ]
-            fields[:] = [field for field in fields if field not in late or not any(f.start < first for f in fields)]
-            last = end if any(field.start > first for field in fields) else len(line)
-            return [Field("verdict", first, first + len(line[first:last].rstrip(" ,;:|])")))]
-    return [Field("verdict", *found.span()) for start, end in gaps if (found := VERDICT.search(line, start, end))][:1]
+            leads = not any(field.start < first for field in fields) and "=" in line[end:]
+            return Field("verdict", first, first + len(line[first : end if leads else None].rstrip(" ,;:|])")))
+    return next((Field("verdict", *found.span()) for gap in gaps if (found := VERDICT.search(line, *gap))), None)
 
 
 def _distinct(fields: list[Field]) -> list[Field]:

@@ -21,7 +21,7 @@ from attribution.records.column import group_ids
 from attribution.records.trials import Trials
 
 Flags = NDArray[np.bool_]
-TUNED: tuple[Hint, ...] = ("param", "config", "name", "unknown", "derivable", "backend")
+TUNED: tuple[Hint, ...] = ("param", "config", "name", "unknown", "derivable", "backend", "size")
 VERDICTS: tuple[Hint, ...] = ("status", "passed", "error")
 NO_LOG = "it is not a tuner log or a profile that Retrotune knows"
 

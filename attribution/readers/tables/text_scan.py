@@ -24,9 +24,10 @@ Indices = NDArray[np.intp]
 DIGITS = b"0123456789."
 LONGEST_LINE, LONGEST_VALUE = 2000, 200
 CHUNK_BYTES = 1 << 21
+# Spares the parser the bulk of a long log: it finds nothing on a line whose pattern has none of these.
 MAY_HOLD_FIELDS = re.compile(
-    rb"(?i)=|: ?(?:[ ,;]|$|[mun]?s\b)|^\s*(?:e-?)?\s*$|(?<![a-z])(?:[mun]?s|sec|fps|oom|ok)\b|flop|/s|fail|err|out ?of|pass|best|top|"
-    rb"correct|match|timeout|device|gpu|op|type|status|[\x80-\xff]"
+    rb"(?i)=|--|: ?(?:[ ,;x(\[]|$)|^\s*(?:e-?|inf|nan)?\s*$|(?<![a-z])(?:[mun]?s|sec\w*|fps|oom|ok|cycles)\b|flop|/s|seconds"
+    rb"|fail|err|out ?of|pass|skip|best|top|correct|match|timeout|device|gpu|op|type|status|kernel|[\x80-\xff]"
 )
 NUMBERED_NAME = re.compile(rb"\b[A-Za-z_]+\d\w*+ ?[=:]")
 MARK = bytes.maketrans(b"0123456789", bytes(range(16, 26)))

@@ -77,7 +77,7 @@ def _unit(
     source: Source, table: Table, measure: Measure, options: ReadOptions, layout: Layout, flops: Floats | None
 ) -> tuple[Unit, list[str]]:
     name = measure.names[0]
-    stated = _stated_unit(source, table, measure, options, layout)
+    stated = _stated_unit(source, table, measure, options)
     if options.direction and (stated is None or stated.is_rate != (options.direction == "higher")):
         return Unit(options.unit or name, "rate" if options.direction == "higher" else "cost"), []
     if stated:
@@ -97,15 +97,13 @@ def _examples(cells: Cells) -> list[str]:
     return [f"{number:.4g}" for number in cells.sample.numbers if number > 0][:3] or cells.examples(1)
 
 
-def _stated_unit(source: Source, table: Table, measure: Measure, options: ReadOptions, layout: Layout) -> Unit | None:
+def _stated_unit(source: Source, table: Table, measure: Measure, options: ReadOptions) -> Unit | None:
     if options.unit:
         unit = unit_in(options.unit)
         if unit is None and not options.direction:
             known = "s, ms, us, ns, cycles, FPS, GFLOP/s or GB/s"
             raise source.error(f"the unit {options.unit!r} is not known. Use {known}, or add --direction.")
         return unit
-    if layout.unit and hint_of(measure.names[0]) != "rate" and not unit_in(measure.names[0]):
-        return unit_in(layout.unit)
     named = (column_unit(name, table[name]) for name in measure.names)
     beside = (unit_in(str(level)) for name in _unit_columns(table) for level in table[name].column.levels)
     return next(filter(None, named), None) or next(filter(None, beside), None)

@@ -1,0 +1,94 @@
+"""One row per trial: without the rows that are none, and with a row for each cell of a cross table."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attribution.readers.source import Source
+from attribution.readers.tables.cells import Cells, Table, end_to_end, row_count
+from attribution.readers.tables.hints import hint_of
+from attribution.readers.tables.measure import is_fractional
+from attribution.readers.tables.units import unit_in
+
+Flags = NDArray[np.bool_]
+SUMMARY = re.compile(r"(?i)\W*(best|total|sum|average|mean|geomean|合计|总计|平均|最优|最佳)(?![a-z_]).*")
+PROSE = re.compile(r"[-=_*+ ]{3,}|# .*|\w+( \w+)+[:.].*|(?i:best|done)\b.*")
+CROSS_HEADER = re.compile(r"(?P<before>(?:.*[_ ])??)(?P<name>[A-Za-z][A-Za-z_]*?)[ =_]?(?P<value>\d+)(?P<after>\D*)")
+
+
+def without_prose(table: Table) -> Table:
+    """Rules, comments and closing remarks read as rows with one cell."""
+    first, *others = table.values()
+    if first.is_numeric or not others or others[0].filled.all():
+        return table
+    alone = np.flatnonzero(~np.logical_or.reduce([cells.filled for cells in others]))
+    prose = np.zeros(len(first), dtype=np.bool_)
+    prose[alone] = first.take(alone).column.where(lambda level: bool(PROSE.fullmatch(str(level))))
+    return _without(table, prose) if prose.any() and not prose.all() else table
+
+
+def trials_only(
+    source: Source, table: Table, timed: Flags, measured: Sequence[str], skipped: Mapping[str, Sequence[str]]
+) -> tuple[Table, list[str]]:
+    """Without stray lines, totals, planned runs, and rows whose status is among `skipped`; and notes on them."""
+    names = list(table)
+    left_out = {"Rows left out because they are not trials": _stray_rows(table, timed, measured)}
+    if [name.casefold() for name in names[-2:]] == ["status", "time_us"]:
+        left_out["Planned runs that have no time yet"] = ~table[names[-2]].filled & ~table[names[-1]].filled
+    dropped = np.logical_or.reduce([*left_out.values(), *(_says(table[name], skipped[name]) for name in skipped)])
+    if dropped.all():
+        raise source.error("none of its rows has a result yet")
+    notes = [f"{why}: {rows.sum():,}." for why, rows in left_out.items() if rows.any()]
+    return _without(table, dropped) if dropped.any() else table, notes
+
+
+def _says(cells: Cells, words: Sequence[str]) -> Flags:
+    return cells.column.where(lambda word: str(word).casefold() in words)
+
+
+def _without(table: Table, rows: Flags) -> Table:
+    return {name: cells.take(~rows).retyped() for name, cells in table.items()}
+
+
+def _stray_rows(table: Table, timed: Flags, measured: Sequence[str]) -> Flags:
+    first, *others = table.values()
+    stray = np.zeros(len(first), dtype=np.bool_)
+    inputs = [name for name in table if name not in measured and hint_of(name) in ("param", "shape", "unknown")]
+    if len(inputs) > 1 and not timed.all():
+        stray |= ~timed & (sum(cells.filled.astype(np.int16) for cells in table.values()) <= 1)
+    if others and not first.is_numeric and 2 * np.isfinite(first.sample.numbers).sum() > len(first.sample):
+        # In a column of numbers, a word starts a footer or a line of another program's output.
+        words = first.column.where(lambda level: isinstance(level, str)) & (next(iter(table)) not in measured)
+        stray |= words & (
+            (~timed & ~others[0].filled) | first.column.where(lambda level: bool(SUMMARY.match(str(level))))
+        )
+    return stray
+
+
+def melted(table: Table) -> Table:
+    """Columns such as block32_ms and block64_ms become one column `block` and one of times."""
+    series = defaultdict(dict)  # type: dict[tuple[str, str], dict[str, int]]
+    for header in table:
+        found = CROSS_HEADER.fullmatch(header[:80])
+        if found and hint_of(found["name"]) in ("param", "shape", "size") and found["name"] not in table:
+            series[found["name"], f"{found['before']}{found['after']}".strip("_ ")][header] = int(found["value"][:18])
+    for (name, measure), values in series.items():
+        says_time = hint_of(measure) in ("time", "rate") and unit_in(measure)
+        is_only_measure = not any(hint_of(other) in ("time", "rate") for other in table if other not in values)
+        if (
+            len(values) > 1
+            and is_only_measure
+            and (says_time or all(is_fractional(table[header]) for header in values))
+        ):
+            return _one_below_another(table, name, measure if says_time else "time", values)
+    return table
+
+
+def _one_below_another(table: Table, name: str, measure: str, values: dict[str, int]) -> Table:
+    rows = np.tile(np.arange(row_count(table)), len(values))
+    kept = {other: cells.take(rows) for other, cells in table.items() if other not in values}
+    levels = Cells(np.repeat(list(values.values()), row_count(table)))
+    return kept | {name: levels, measure: end_to_end([table[header] for header in values])}

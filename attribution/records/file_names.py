@@ -1,0 +1,99 @@
+"""What the names of several files say: the part that varies between them can be a size, a device or a data type."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from attribution.records.values import Config
+from hwmodel.devices import find_device, similar_devices
+from hwmodel.operators import kind_of
+from hwmodel.precisions import precision_of
+from hwmodel.tiles import usual_role
+
+EXTENSIONS = re.compile(r"(\.[A-Za-z][A-Za-z]*)+(?=/|$)")
+# Says which part of a sweep a file is, or when it ran: nothing about the workload.
+BOOKKEEPING = re.compile(
+    r"(?i)(?<![a-z0-9])(?:(?:re-?run|run|repeat|rep|part|shard|chunk|worker|rank|seed|round|try|job|pid|copy|sheet|gpu)[-_ ]?\d*"
+    r"|results?|fail(?:s|ed|ures?)?|errors?|ok|logs?|next|experiments?|plan|filled|more|extra|结果|失败"
+    r"|20\d\d-?[01]\d-?[0-3]\d(?:[-_T ]?\d\d[-:]?\d\d(?:[-:]?\d\d)?)?|1\d{9})(?![a-z0-9])|\(\d+\)"
+)
+TOKEN = re.compile(r"[^\W_]+")
+SIZES = re.compile(r"\d+(?:x\d+)*")
+NAMED_SIZE = re.compile(r"(?i)([mnkbhwcsd]|bs|batch|seq|seqlen|len|size|dim|heads?|hidden|rows|cols)(\d+)")
+NAMED_NUMBER = re.compile(r"([A-Za-z]+)(\d+)")
+DEVICE = re.compile(r"(?i)[rg]tx\d{4}\w*|gfx\d{2,4}\w?|sm\d{2,3}a?|mi\d{2,3}\w?|(ascend)?[39]\d0[a-dp]\d?")
+SMALLEST_SIZE = 16  # below this, a bare number more likely counts the files
+
+
+@dataclass
+class NameFacts:
+    label: str  # the whole of what varies
+    shape: Config = field(default_factory=dict)
+    params: Config = field(default_factory=dict)
+    described: dict[str, str] = field(default_factory=dict)  # operator, dtype and device
+
+
+def facts_of(names: Sequence[str]) -> list[NameFacts]:
+    tokens = [_tokens(name) for name in names]
+    seen = Counter(token for own in tokens for token in set(own))
+    varying = [
+        [token for token in own if seen[token] < len(names) or SIZES.fullmatch(token) or NAMED_SIZE.fullmatch(token)]
+        for own in tokens
+    ]
+    if len({tuple(own) for own in varying}) == 1:
+        return [NameFacts("") for _ in names]
+    numbers = [
+        int(own[-1])
+        for own in ([token for token in own if token.isdecimal() and len(token) < 12] for own in varying)
+        if own
+    ]
+    counts_files = max(numbers, default=0) < SMALLEST_SIZE or max(numbers) - min(numbers) < 2 * len(set(numbers)) > 2
+    return [_facts(own, [token for token in own if seen[token] < len(names)], counts_files) for own in varying]
+
+
+def _tokens(name: str) -> list[str]:
+    text = BOOKKEEPING.sub(" ", EXTENSIONS.sub("", name))
+    text = re.sub(
+        r"(?i)(?<![a-z0-9])([mnkbhwcsd]|bs|batch|seq|size|dim|warps|stages|block|tile)[=_-](?=\d)", r"\1", text
+    )
+    text = re.sub(r"(?i)(?<=\d)(?=[mnk]\d)", " ", text)
+    return TOKEN.findall(text)
+
+
+def _facts(tokens: list[str], differing: list[str], counts_files: bool) -> NameFacts:
+    facts = NameFacts("_".join(differing))
+    sizes = [
+        int(size[:18])
+        for token in tokens
+        if SIZES.fullmatch(token) and ("x" in token or not counts_files)
+        for size in token.split("x")
+    ]
+    facts.shape = {"size": sizes[0]} if len(sizes) == 1 else {f"size_{n}": size for n, size in enumerate(sizes, 1)}
+    for token in tokens:
+        if found := NAMED_SIZE.fullmatch(token):
+            if not _is_device(token):
+                facts.shape[found[1]] = int(found[2][:18])
+                continue
+        if token in differing:
+            _add_word(facts, token)
+    return facts
+
+
+def _add_word(facts: NameFacts, token: str) -> None:
+    numbered = NAMED_NUMBER.fullmatch(token)
+    if _is_device(token):
+        facts.described["device"] = token
+    elif precision_of(token):
+        facts.described["dtype"] = token
+    elif kind_of(token, {}):
+        facts.described["operator"] = token
+    elif numbered and (usual_role(numbered[1]) or numbered[1].lower() in ("block", "tile", "threads", "unroll")):
+        facts.params[numbered[1]] = int(numbered[2][:18])
+
+
+def _is_device(token: str) -> bool:
+    if token.isdecimal() or token.isalpha():
+        return False
+    models = {word for device in similar_devices(token) for word in TOKEN.findall(device.name.lower())}
+    return bool(find_device(token) or token.lower() in models or DEVICE.fullmatch(token))
