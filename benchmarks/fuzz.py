@@ -16,7 +16,10 @@ from pathlib import Path
 import msgspec
 
 from attribution.errors import InputError
+from attribution.options import AnalysisOptions
 from attribution.readers.summary import summarise
+from attribution.records.trials import Trials
+from attribution.report import build_report
 from tests.reader_fixtures import Fixture, all_fixtures
 
 SLOW_S = 2.0
@@ -84,11 +87,14 @@ def prefixes(samples: list[Fixture]) -> Iterator[tuple[Fixture, bytes]]:
     return ((sample, sample.data[:end]) for sample in samples for end in range(len(sample.data)))
 
 
-def fault(sample: Fixture, data: bytes) -> str | None:
+def fault(sample: Fixture, data: bytes, analyze: bool) -> str | None:
     """The kind of fault, the same for every input that hits it."""
     start = time.process_time()
     try:
-        msgspec.json.encode(summarise(sample.read(data)))
+        record = sample.read(data)
+        msgspec.json.encode(summarise(record))
+        if analyze and isinstance(record, Trials):
+            msgspec.json.encode(build_report(record, AnalysisOptions()))
     except InputError:
         pass
     except Exception as error:
@@ -100,11 +106,12 @@ def fault(sample: Fixture, data: bytes) -> str | None:
 
 def main() -> None:
     args = _arguments()
-    warnings.simplefilter("error", RuntimeWarning)  # they would reach the user's terminal
+    for category in (RuntimeWarning, UserWarning):  # they would reach the user's terminal
+        warnings.simplefilter("error", category)
     samples = [sample for sample in all_fixtures() if re.search(args.formats, sample.format)]
     kinds: Counter[str | None] = Counter()
     for sample, data in prefixes(samples) if args.cuts else mutants(samples, args.seed, args.seconds):
-        kind = fault(sample, data)
+        kind = fault(sample, data, args.analyze)
         kinds[kind] += 1
         if kind and kinds[kind] == 1:
             print(f"{kind}: {_kept(sample, data, args.keep, len(kinds))}", flush=True)
@@ -130,6 +137,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--formats", default="", help="a pattern that their names match")
     parser.add_argument("--cuts", action="store_true", help="cut each file at every byte, and nothing else")
+    parser.add_argument("--analyze", action="store_true", help="also build the report of each tuner log")
     parser.add_argument("--keep", type=Path, help="a folder for the first input of each kind of fault")
     return parser.parse_args()
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from attribution.readers.delimited import has_columns
+from attribution.readers.delimited import find_header, has_columns
 from attribution.readers.format import Format
 from attribution.readers.json_text import has_keys
 from attribution.readers.source import Source
@@ -28,8 +28,24 @@ def _anywhere(*patterns: bytes) -> Test:
     return lambda source: any(re.search(pattern, source.utf8) for pattern in patterns)
 
 
+def _is_cutlass(source: Source) -> bool:
+    printed = _anywhere(rb"CSV Results:\s*.*Problem,Provider,OperationKind")
+    return has_columns(source, "Provider", "Operation", "Disposition") or printed(source)
+
+
+def _is_ktt_table(source: Source) -> bool:
+    return has_columns(source, "Kernel name", "Global size", "Local size") and "duration (" in source.head.casefold()
+
+
 def _is_optuna_table(source: Source) -> bool:
-    return has_columns(source, "number") and _near_start(r"(?i)params_.*value|value.*params_")(source)
+    names = [name.casefold() for name in optuna_header(source)] if _near_start("(?i)params_")(source) else []
+    return any(name.startswith("params_") for name in names) and any(name.startswith("value") for name in names)
+
+
+def optuna_header(source: Source) -> list[str]:
+    """Any of its columns may have been dropped."""
+    headers = (find_header(source, [name]) for name in ("number", "state", "datetime_start"))
+    return next((header.names for header in headers if header), [])
 
 
 def _is_ascend_bank(source: Source) -> bool:
@@ -59,9 +75,9 @@ _ROWS: list[tuple[str, str, Test, str]] = [
     ("tvm-autotvm", "AutoTVM log", _is_autotvm, "autotvm:read"),
     ("tvm-ansor", "TVM Ansor log", _is_ansor, "tvm_schedules:read_ansor"),
     ("tvm-metaschedule", "TVM MetaSchedule records", _is_metaschedule, "tvm_schedules:read_metaschedule"),
-    ("cutlass", "CUTLASS profiler report", _columns("Provider", "Operation", "Disposition"), "cutlass:read"),
+    ("cutlass", "CUTLASS profiler report", _is_cutlass, "cutlass:read"),
     ("helion", "Helion autotune log", _columns("generation", "status", "perf_ms", "config"), "helion:read"),
-    ("ktt-csv", "KTT table", _columns("Kernel name", "Global size", "Local size"), "ktt:read_table"),
+    ("ktt-csv", "KTT table", _is_ktt_table, "ktt:read_table"),
     ("tensile", "Tensile benchmark", _columns("SizeI", "SizeJ", "TotalFlops"), "tensile:read"),
     ("optuna-csv", "Optuna trials table", _is_optuna_table, "optuna_table:read"),
     ("tunableop", "PyTorch TunableOp results", _is_tunableop, "tunableop:read"),

@@ -1,7 +1,7 @@
 """The CSV report of the CUTLASS profiler."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,10 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tables.cells import Cells
 from attribution.readers.tuners.build import build, no_trials
+from attribution.readers.tuners.documents import without_cut_row
 from attribution.readers.tuners.fields import US_PER_MS, Columns, combined, dtype_of
 from attribution.records.column import ABSENT, Column, group_ids
+from attribution.records.merge import merge_trials
 from attribution.records.trials import Provenance, Trials
 from attribution.records.values import Config, Value
 
@@ -35,14 +37,30 @@ TUNED = re.compile(
     r"(cta|cluster|warps|inst)_[mnk]|stages|split_k_\w+|raster_order|swizzle_size|op_class|accum|iterator_algorithm"
 )
 PROBLEM = re.compile(r"alpha|beta|conv_mode|gemm_kind|side_mode|fill_mode|diag_type|blas_mode|problem.sizes|num_groups")
-UNUSED = re.compile(r"problem|bytes|flops|flops/byte|gb/s|gflops|m(in|ax)_cc|eq_gemm_provider|runtime_\d+|[pqz]")
+UNUSED = re.compile(r"problem|bytes|flops|flops/byte|gb/s|gflops|m(in|ax)_cc|eq_gemm_provider|runtime_\d+|ld.|[pqz]")
 RESTATED = re.compile(r"\d+(x\d+)+|\d+|align\d+|[nt]{2,3}")  # parts of a kernel's name that columns also give
+PRINTED = re.compile(r"CSV Results:\s*(.*Problem,Provider,.*\n)((?:(?:[^,\n]*,){8}.*\n?)*)")
 VALID = ("passed", "not_verified")
 EMPTY = "The report has a header and no trials: no kernel matched the profiler's filters."
 COMPLETE = "The profiler runs only kernels that were compiled in, so no time is estimated for other combinations."
 
 
 def read(source: Source, options: ReadOptions) -> Trials:
+    reports = [_read_report(report, options) for report in _reports(source)]
+    return reports[0] if len(reports) == 1 else merge_trials(reports)
+
+
+def _reports(source: Source) -> list[Source]:
+    """On the console each run ends in its report, after a page of text for every kernel."""
+    if b"CSV Results:" not in source.utf8:
+        return [source]
+    rows: defaultdict[str, list[str]] = defaultdict(list)
+    for header, body in PRINTED.findall(source.text):
+        rows[header].append(body)
+    return [Source(source.name, (header + "".join(bodies)).encode()) for header, bodies in rows.items()] or [source]
+
+
+def _read_report(source: Source, options: ReadOptions) -> Trials:
     frame = _frame(source)
     if frame.empty:
         return no_trials(source, Provenance("cutlass", notes=[EMPTY]))
@@ -55,6 +73,7 @@ def read(source: Source, options: ReadOptions) -> Trials:
     dtype, layout = _types(tensors)
     library = ~provider.where(lambda name: str(name).casefold() == "cutlass")
     failure = _failure(disposition, status)
+    reference = library & failure.where(lambda reason: reason is None) & (time_us > 0)
     return build(
         source,
         options,
@@ -65,24 +84,13 @@ def read(source: Source, options: ReadOptions) -> Trials:
         operator=operator,
         dtype=dtype,
         failure=failure,
-        baseline_us=np.where(library & failure.where(lambda why: why is None) & (time_us > 0), time_us, np.nan)
-        if library.any()
-        else None,
+        baseline_us=np.where(reference, time_us, np.nan) if reference.any() else None,
     )
 
 
 def _frame(source: Source) -> pd.DataFrame:
     frame = delimited.read_frame(source, REQUIRED).rename(columns=str.casefold)
-    frame = frame.loc[:, ~frame.columns.duplicated()]
-    # The time comes near the end of a row, so a row cut short has none, or only its first digits.
-    if (
-        len(frame)
-        and frame.columns[-1] != "runtime"
-        and pd.isna(frame.iloc[-1, -1])
-        and not source.utf8.rstrip(b" ").endswith((b"\n", b",", b";"))
-    ):
-        frame = frame.iloc[:-1]
-    return frame
+    return without_cut_row(source, frame.loc[:, ~frame.columns.duplicated()])
 
 
 def _operator(kind: Column, direction: Column | None) -> Column:

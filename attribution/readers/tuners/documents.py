@@ -1,9 +1,10 @@
-"""A tuner's JSON, checked against the structure that its reader expects."""
+"""A tuner's file, checked against the structure that its reader expects."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import msgspec
+import pandas as pd
 
 from attribution.errors import InputError
 from attribution.readers import json_text
@@ -48,6 +49,12 @@ def lines(source: Source, structure: type[T]) -> tuple[list[T], list[str]]:
     except (ValueError, RecursionError):
         values, notes = json_text.load_lines(source)
         return entries(source, values, structure, notes), notes
+
+
+def without_cut_row(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
+    """A row that a killed run left half written may hold only the first digits of its time."""
+    unfinished = not source.utf8[-80:].rstrip(b" ").endswith((b"\n", b",", b";"))
+    return frame.iloc[:-1] if unfinished and len(frame) and pd.isna(frame.iloc[-1, -1]) else frame
 
 
 def _unexpected(source: Source, error: Exception) -> InputError:

@@ -14,6 +14,7 @@ from attribution.readers.tuners.inductor_blocks import Block, scan
 from attribution.records.trials import Provenance, Trials
 from attribution.records.values import Config
 
+LABEL = re.compile(r"([\w.:<>-]+)(?: +|$)")
 COUNTER = re.compile(r"(?:_\d+_split)?_\d*$")
 CONVOLUTION = {
     "STRIDE_H": "stride_h",
@@ -52,10 +53,12 @@ def read(source: Source, options: ReadOptions) -> Trials:
 
 
 def _params(choice: tuple[str, str]) -> Config:
+    """Beside a description, the number in a name is only a counter; without, it is all that tells choices apart."""
     name, text = choice
-    given = {key: value for key, value in assignments(text.strip(), "=").items() if key not in NOT_TUNED}
-    # With parameters beside it, the number in a name is only a counter; without, it is all that tells choices apart.
-    return {"kernel": COUNTER.sub("", name) if given else name} | given
+    label = LABEL.match(text)  # a CUTLASS choice is described by its kernel's name
+    given = assignments(text[label.end() if label else 0 :].strip(), "=")
+    named = {"kernel": COUNTER.sub("", name) if text else name} | ({"variant": label[1]} if label else {})
+    return named | {key: value for key, value in given.items() if key not in NOT_TUNED}
 
 
 def _problem(block: Block) -> tuple[str, str, str]:

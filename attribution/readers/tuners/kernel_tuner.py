@@ -19,6 +19,7 @@ from attribution.records.trials import Provenance, Trials
 from attribution.records.values import Config
 
 OLD_FAILURE_MS = 1e19  # early versions wrote 1e20
+ERROR = "__error__"
 OVERHEADS_MS = ("compile_time", "verification_time", "benchmark_time", "strategy_time", "framework_time")
 FAILURES = {
     "InvalidConfig": "invalid configuration",
@@ -40,10 +41,12 @@ class Cache(msgspec.Struct):
 def read(source: Source, options: ReadOptions) -> Trials:
     cache, notes = _load(source)
     entries = list(cache.cache.values())
-    if notes and entries and "time" not in entries[-1]:
+    if notes and entries and entries[-1].keys().isdisjoint(["time", ERROR]):
         entries.pop()
     time_ms = numbers([entry.get("time") for entry in entries])
-    ran = (time_ms > 0) & (time_ms < OLD_FAILURE_MS)
+    ran = (
+        (time_ms > 0) & (time_ms < OLD_FAILURE_MS) & np.array([ERROR not in entry for entry in entries], dtype=np.bool_)
+    )
     params = {name: Cells.of([entry.get(name) for entry in entries]).column for name in cache.tune_params_keys}
     sample = entries[int(ran.argmax())] if entries else {}
     measured = [
@@ -94,5 +97,5 @@ def _shape(problem_size: Any) -> Config:
 
 
 def _reason(entry: dict[str, Any]) -> str | None:
-    """It stands in place of the objective, which need not be the time."""
+    """It has a key of its own, or in older versions stands in place of the objective."""
     return next((FAILURES[value] for value in entry.values() if isinstance(value, str) and value in FAILURES), None)

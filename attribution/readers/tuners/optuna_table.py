@@ -1,6 +1,7 @@
 """Optuna's `trials_dataframe()` as CSV. It does not say that the objective is a time."""
 
 import re
+import warnings
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from attribution.readers.tables.layout import Layout
 from attribution.readers.tables.questions import question
 from attribution.readers.tables.read import read_table
 from attribution.readers.tables.units import unit_in
+from attribution.readers.tuners import optuna_header
 from attribution.records.trials import Role, Trials
 
 ROLES: dict[str, Role] = {
@@ -34,7 +36,8 @@ NO_UNIT = "Optuna does not say what its objective measures, so only ratios are s
 
 
 def read(source: Source, options: ReadOptions) -> Trials:
-    frame = delimited.read_frame(source, ["number"], ["value", "state", "duration"])
+    frame = delimited.read_frame(source, filter(None, optuna_header(source)))
+    frame = frame.rename(columns=lambda name: name.casefold() if name.casefold() == "duration" else name)
     if "duration" in frame:
         frame["duration_s"] = _seconds(frame.pop("duration").tolist())
     return read_study(source, options, "optuna-csv", table_of(frame, source.name), {}, [])
@@ -107,10 +110,10 @@ def _check_sign(source: Source, cells: Cells, objective: str) -> None:
 
 def _seconds(durations: list[Any]) -> np.ndarray:
     """Of cells such as `0 days 00:00:02.5`. NumPy reads a clock time many times faster than pandas reads a duration."""
+    texts = [f"1970-01-01T{text[7:]}" if str(text).startswith("0 days ") else "" for text in durations]
     try:
-        clocks = np.array(
-            [f"1970-01-01T{text[7:]}" if str(text)[:7] == "0 days " else "" for text in durations], "M8[us]"
-        )
-    except ValueError:
+        with warnings.catch_warnings(action="error"):
+            clocks = np.array(texts, dtype="datetime64[us]")
+    except (ValueError, UserWarning):
         return np.full(len(durations), np.nan)
     return (clocks - np.datetime64(0, "us")) / np.timedelta64(1, "s")

@@ -9,6 +9,7 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tables.cells import Table, table_of
 from attribution.readers.tuners.build import build
+from attribution.readers.tuners.documents import without_cut_row
 from attribution.readers.tuners.fields import Columns, columns_of, varies
 from attribution.records.trials import Provenance, Trials
 from attribution.records.values import Config
@@ -32,9 +33,7 @@ DTYPES = {
 
 def read(source: Source, options: ReadOptions) -> Trials:
     frame = delimited.read_frame(source, ["SizeI", "SizeJ", "TotalFlops"], [*SIZES, *LEADING])
-    if len(frame) > 1 and not source.utf8.endswith(b"\n") and frame.iloc[-1].isna().sum() > frame.iloc[0].isna().sum():
-        frame = frame.iloc[:-1]  # cut short: its empty cells are not failures
-    table = table_of(frame, source.name)
+    table = table_of(without_cut_row(source, frame), source.name)
     solutions = [match for name in table if (match := SOLUTION.fullmatch(name))]
     if not solutions:
         raise source.error("this Tensile table has no column named after a solution (Cijk_...)")

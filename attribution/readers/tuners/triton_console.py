@@ -23,6 +23,7 @@ WRITER = re.compile(r"rank\d+|default\d+|pid=\d+|TP\d+")
 SECONDS = re.compile(r"(\d+(?:\.\d+)?)s")
 TIMING = re.compile(r"([^;]*); (?:p50|mean)=(\d+\.\d+|inf) ms")
 REPORTED_FAILURE = re.compile(r"([^;]*); (\w+)_failed; reason=(.*)")
+LONGEST_PREFIX, LONGEST_LINE = 300, 4000
 RESOLUTION_US = 0.1
 FULL_LOG = "For the time of every candidate, set TRITON_CACHE_AUTOTUNING=1 and add the *.autotune.json files."
 
@@ -52,13 +53,13 @@ class Writer:
             kernel, _, config = self.candidate.partition(" with config ")
             self.failures[kernel][config.strip()] = rest.strip()
         elif mark == "Triton autotuning for function ":
-            kernel = re.split(r"[,\s]", rest, maxsplit=1)[0]
+            kernel = rest.partition(" ")[0].rstrip(",")
             self.tunings.append(Tuning(kernel, failures=self.failures.pop(kernel, {})))
         elif self.tunings and mark == "config=":
             _add_result(self.tunings[-1], rest)
         elif self.tunings and self.tunings[-1].winner is None:
             _add_summary(self.tunings[-1], mark, rest)
-        if mark != "config=" and (later := MARK.search(rest)):
+        if mark != "config=" and ";" in rest and (later := MARK.search(rest)):  # a summary on one line
             self.take(later[0], rest[later.end() :])
 
 
@@ -84,11 +85,12 @@ def _scan(source: Source) -> list[Tuning]:
             writers[_writer_of(prefix)].candidate = rest
         elif "  config=" in line:
             prefix, _, rest = line.partition("  config=")
-            writers[_writer_of(prefix)].take("config=", rest)
-        elif ("uning f" in line or "config" in line or "key" in line or "after" in line) and (
-            mark := MARK.search(line, 0, 300)
-        ):
-            writers[_writer_of(line[: mark.start()])].take(mark[0], line[mark.end() : 4000])
+            if tunings := writers[_writer_of(prefix)].tunings:
+                _add_result(tunings[-1], rest)
+        elif "uning f" in line or "config" in line or "with key" in line or "after" in line:  # cheaper than MARK
+            mark = MARK.search(line, 0, LONGEST_PREFIX)
+            if mark:
+                writers[_writer_of(line[: mark.start()])].take(mark[0], line[mark.end() : LONGEST_LINE])
     return [tuning for writer in writers.values() for tuning in writer.tunings]
 
 

@@ -70,3 +70,8 @@ def test_a_block_is_found_far_into_a_log_and_a_half_written_choice_is_left_out()
 )
 def test_sizes_are_named_by_operator(header, shape):
     assert LOG.read(f"AUTOTUNE {header}\n  triton_x_1 0.0100 ms 100.0%\n".encode()).shape_of(0) == shape
+
+
+def test_a_cutlass_choice_is_known_by_its_kernels_name():
+    trials = LOG.read(b"AUTOTUNE mm(8x8, 8x8)\n  cuda_cutlass_gemm_3 0.0100 ms 100.0% cutlass3x_sm90_tma swizzle=2\n")
+    assert trials.config(0) == {"kernel": "cuda_cutlass_gemm", "variant": "cutlass3x_sm90_tma", "swizzle": 2}

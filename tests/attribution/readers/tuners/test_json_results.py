@@ -37,6 +37,11 @@ def test_the_failure_mark_of_old_caches_is_no_time():
     assert not CACHE.read(CACHE.data.replace(b'"CompilationFailedConfig"', b"1e20")).ran[3]
 
 
+def test_a_trial_with_an_error_of_its_own_failed_whatever_its_time():
+    trials = CACHE.read(CACHE.data.replace(b'"time": 2.0', b'"__error__": "RuntimeFailedConfig", "time": 2.0'))
+    assert trials.failure.value(2) == "failed to run"
+
+
 def test_a_cache_cut_anywhere_keeps_only_true_trials():
     whole = CACHE.read()
     for end in range(CACHE.data.index(b'"32,2"'), len(CACHE.data), 7):

@@ -81,3 +81,9 @@ def test_helions_baseline_is_the_first_trial_to_start_not_to_finish():
 def test_each_helion_run_is_a_workload_with_its_own_baseline():
     trials = fixture("helion/two_runs.csv").read()
     assert (trials.workload_count(), trials.is_baseline.tolist()) == (2, [True, False, True, False])
+
+
+def test_reports_are_found_at_the_end_of_console_output():
+    text = b"   Problem ID: 1\n   Runtime: 0.04 ms\n" * 3000 + b"\nCSV Results:\n\n"
+    trials = GEMM.read(text + GEMM.data + text + fixture("cutlass/sweep.conv2d.csv").data + b"done\n")
+    assert (len(trials), trials.operator.levels) == (9, ("conv2d", "gemm"))
