@@ -55,9 +55,13 @@ def find_device(name: str | None, team_devices: Sequence[Device] = ()) -> Device
 
 
 def similar_devices(name: str, team_devices: Sequence[Device] = ()) -> list[Device]:
-    """What an unknown name could mean, to offer to the user."""
-    models = [word for word in _words(name) if re.search(r"\d", word)][:1] or [_key(name)]
-    return [device for device in (*team_devices, *catalogue()) if any(models[0] in key for key in _keys(device))]
+    """What an unknown name could mean, to offer to the user: the devices that share its model number."""
+    model = next((word for word in _words(name) if re.search(r"\d", word) and len(word) > 2), _key(name))
+
+    def shares_model(device: Device) -> bool:
+        return any(word.startswith(model) for word in _words(" ".join([device.name, *device.aliases])))
+
+    return [device for device in (*team_devices, *catalogue()) if model and shares_model(device)]
 
 
 @cache

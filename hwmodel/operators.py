@@ -54,18 +54,15 @@ class _Sizes:
         self.values = {_plain(name): float(value) for name, value in shape.items() if _is_size(value)}
 
     def get(self, names: str, default: float = math.nan) -> float:
-        return next((self.values[name] for name in names.split() if name in self.values), default)
+        for name in names.split():
+            if name in self.values:
+                return self.values[name]
+        return default
 
 
 def kind_of(operator: str | None, shape: Shape) -> Kind | None:
     """From the operator's name or, where it has none that says, from the names of its shape."""
-    if _OTHER_WORK.search((operator or "").lower()):
-        return None
-    if named := _named_kind(operator or ""):
-        return named
-    sizes = _Sizes(shape)
-    by_shape: tuple[Kind, ...] = ("conv2d", "attention", "matmul")
-    return next((kind for kind in by_shape if math.isfinite(_WORK[kind](sizes)[0])), None)
+    return _kind(operator or "", tuple(name for name, value in shape.items() if _is_size(value)))
 
 
 def gemm_view(operator: str | None, shape: Shape, kind: Kind | None = None) -> Gemm | None:
@@ -92,8 +89,13 @@ def cost_of(
 
 
 @lru_cache(maxsize=1024)
-def _named_kind(operator: str) -> Kind | None:
-    return next((kind for kind, pattern in KINDS.items() if re.search(pattern, operator.lower())), None)
+def _kind(operator: str, size_names: tuple[str, ...]) -> Kind | None:
+    if _OTHER_WORK.search(operator.lower()):
+        return None
+    sizes = _Sizes(dict.fromkeys(size_names, 1))
+    by_shape: tuple[Kind, ...] = ("conv2d", "attention", "matmul")
+    named = (kind for kind, pattern in KINDS.items() if re.search(pattern, operator.lower()))
+    return next(named, None) or next((kind for kind in by_shape if math.isfinite(_WORK[kind](sizes)[0])), None)
 
 
 @lru_cache(maxsize=1024)

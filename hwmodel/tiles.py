@@ -97,9 +97,5 @@ def role_value(role: str, value: Any) -> float:
     return Tiling._field_defaults[role]
 
 
-def tiling_of(config: Mapping[str, Any], mapping: Mapping[str, str] | None = None) -> Tiling:
-    return Tiling(**{role: role_value(role, config[name]) for role, name in roles_of(config, mapping).items()})
-
-
 def _steps(size: Figure, step: Figure) -> Figure:
     return -(-size // step)

@@ -43,7 +43,7 @@ def case_findings(case: Case, best: Point | None) -> Iterator[Finding]:
         yield from _few_tiles(case)
     for name, side in (("baseline", case.before), ("best", case.after)):
         if side:
-            yield from _wrong_launch(case, name, side)
+            yield from _wrong_launch(name, side)
     if case.before:
         yield from _shift(case.before, case.after)
         yield from _contradictions(case, case.before.counters, case.after.counters)
@@ -72,10 +72,9 @@ def _saturated(subject: str, counters: Counters, point: Point | None) -> Finding
 
 
 def _few_tiles(case: Case) -> Iterator[Finding]:
-    params = case.after.params or {}
-    if not (case.gemm and case.cores) or case.splits_unknown_ways(params):
+    if not (case.gemm and case.cores) or case.after.splits_unknown_ways:
         return
-    tiles = case.tiling(params).tiles(case.gemm)
+    tiles = case.after.tiling.tiles(case.gemm)
     if tiles <= (1 - THRESHOLDS["idle_cores"]) * case.cores:
         cores = count(case.cores, case.machine.core_name)
         text = f"The best's tile gives {count(int(tiles), 'block')}, so {case.cores - int(tiles)} of {cores} are idle."
@@ -83,9 +82,9 @@ def _few_tiles(case: Case) -> Iterator[Finding]:
         yield Finding("idle_cores", "info", text, step, "modelled")
 
 
-def _wrong_launch(case: Case, name: str, side: Side) -> Iterator[Finding]:
+def _wrong_launch(name: str, side: Side) -> Iterator[Finding]:
     """Blocks may have more warps than asked for, as producers, but never fewer."""
-    warps, threads = case.tiling(side.params or {}).warps, side.counters["threads_per_block"]
+    warps, threads = side.tiling.warps, side.counters["threads_per_block"]
     if threads < warps * WARP_THREADS:
         text = f"The {name} has {number(warps)} warps, but its profile shows blocks of {number(threads)} threads."
         yield Finding("inconsistent_counters", "warning", text, f"Attach a profile of the {name}'s configuration.")

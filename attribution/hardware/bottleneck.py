@@ -60,7 +60,7 @@ NOTABLE_STALL = 0.3
 
 def verdict_of(counters: Counters) -> Verdict | None:
     """None where too little was collected: that nothing is busy can only be said of both compute and memory."""
-    ranked = _ranked(counters)
+    ranked = _ranked(counters) if not UNITS.keys().isdisjoint(counters.values) else []
     if not ranked:
         return None
     top = ranked[0]

@@ -17,10 +17,18 @@ class Side:
     params: Config | None
     time_us: float | None  # the tuner's, in the log's own terms
     counters: Counters
+    tiling: Tiling
+    splits_unknown_ways: bool  # split_k is on, and the log does not say into how many parts
 
     @cached_property
     def verdict(self) -> Verdict | None:
-        return verdict_of(self.counters) if self.counters.values else None
+        return verdict_of(self.counters)
+
+
+def side_of(params: Config | None, time_us: float | None, counters: Counters, roles: dict[str, str]) -> Side:
+    values = {role: params.get(name) for role, name in roles.items()} if params else {}
+    tiling = Tiling(**{role: role_value(role, value) for role, value in values.items()})
+    return Side(params, time_us, counters, tiling, values.get("split_k") is True)
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,7 @@ class Case:
     roles: dict[str, str]  # role -> parameter
     before: Side | None
     after: Side
+    notes: list[str]
 
     @property
     def speedup(self) -> float | None:
@@ -41,12 +50,6 @@ class Case:
     @property
     def cores(self) -> int | None:
         return self.machine.device.cores if self.machine.device else None
-
-    def tiling(self, params: Config) -> Tiling:
-        return Tiling(**{role: role_value(role, params.get(name)) for role, name in self.roles.items()})
-
-    def splits_unknown_ways(self, params: Config) -> bool:
-        return params.get(self.roles.get("split_k", "")) is True
 
     def change(self, names: list[str]) -> str:
         """As in "block_m 32 → 128"."""

@@ -26,7 +26,7 @@ class Counters:
         return self.values.get(name, math.nan)
 
     def has(self, *names: str) -> bool:
-        return all(name in self.values for name in names)
+        return all(map(self.values.__contains__, names))
 
     def shown(self, name: str) -> str:
         return show_counter(name, self[name])

@@ -6,6 +6,7 @@ A reason is given only where it points the same way as the time, and is worked o
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from attribution.figures import count, number, percent
 from attribution.hardware.case import Case
@@ -51,21 +52,20 @@ class Move:
 def reason_for(case: Case, name: str) -> str | None:
     """Why moving this parameter from the baseline's value to the best's would help."""
     role = next((role for role, param in case.roles.items() if param == name), None)
-    before, after = case.before.params if case.before else None, case.after.params
-    if not (role and before and after):
+    before, after = case.before, case.after
+    if not (role and before):
         return None
-    slow = after | {name: before.get(name)}
-    counted = not (case.splits_unknown_ways(slow) or case.splits_unknown_ways(after))
-    move = Move(case, role, case.tiling(slow), case.tiling(after), counted)
-    found = [text for reason in _REASONS[role] if (text := reason(move))]
-    return "; ".join(found[:2]) or None
+    slow = after.tiling._replace(**{role: getattr(before.tiling, role)})
+    counted = not (after.splits_unknown_ways or (role == "split_k" and before.splits_unknown_ways))
+    move = Move(case, role, slow, after.tiling, counted)
+    return "; ".join(islice(filter(None, (reason(move) for reason in _REASONS[role])), 2)) or None
 
 
 def fit_facts(case: Case) -> Iterator[str]:
     """What still stands in the best's way, and how near its tiles are to the device's limits."""
-    tiling = case.tiling(case.after.params or {})
+    tiling = case.after.tiling
     waste = 1 - tiling.useful_share(case.gemm or _UNKNOWN)
-    if waste >= NOTABLE_PADDING and case.gemm and not case.splits_unknown_ways(case.after.params or {}):
+    if waste >= NOTABLE_PADDING and case.gemm and not case.after.splits_unknown_ways:
         tile, sizes = (" × ".join(map(number, sides[:3])) for sides in (tiling, case.gemm))
         yield f"The best's {tile} tile does not divide {sizes}, so {percent(waste)} of its multiplications are padding."
     yield from filter(None, [_buffers(case, tiling), _alignment(case)])
@@ -111,31 +111,27 @@ def _padding(move: Move) -> str | None:
 
 def _more_tiles(move: Move) -> str | None:
     old, new, cores = move.slow.tiles(move.gemm), move.fast.tiles(move.gemm), move.case.cores
-    if not (cores and old < new and old < ROUNDS_TO_FILL * cores):
+    if not (cores and old < new and old < ROUNDS_TO_FILL * cores and (move.counted_splits or move.role == "split_k")):
         return None
+    instead = f", not {number(new)}," if move.counted_splits else ""
     chip = count(cores, move.case.machine.core_name)
-    if move.counted_splits:
-        return f"the best has {number(new)} blocks for {chip}, and without it would have {number(old)}"
-    return (
-        f"without it the best would have only {count(int(old), 'block')} for {chip}" if move.role == "split_k" else None
-    )
+    return f"without it the best would have {count(int(old), 'block')}{instead} for {chip}"
 
 
 def _shorter_loop(move: Move) -> str | None:
-    old, new = move.slow.k_steps(move.gemm), move.fast.k_steps(move.gemm)
-    if not new < old:
+    if not (move.case.gemm and move.fast.k_steps(move.gemm) < move.slow.k_steps(move.gemm)):
         return None
-    if move.counted_splits:
-        return f"each block walks K in {count(int(new), 'step')}, not {number(old)}"
     if move.role == "split_k":
-        return f"with it, several blocks share the {number(old)} steps along K"
+        steps = number(math.ceil(move.gemm.k / move.fast.tile_k))
+        blocks = number(move.values[1]) if move.counted_splits else "several"
+        return f"with it, {blocks} blocks share the {steps} steps along K"
     old, new = (math.ceil(move.gemm.k / depth) for depth in move.values)
     return f"K is walked in {count(new, 'step')}, not {number(old)}"
 
 
 def _smaller_buffers(move: Move) -> str | None:
     old, new = move.values
-    return f"a block holds {percent(new / old)} as much input on chip at a time" if new < old else None
+    return f"a block's input tiles take {percent(1 - new / old)} less on-chip memory" if new < old else None
 
 
 def _shared_sums(move: Move) -> str | None:

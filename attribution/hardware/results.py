@@ -5,10 +5,12 @@ from typing import Any, Literal
 
 import msgspec
 
+from attribution.figures import number, size
 from attribution.findings import Basis, Finding
 from attribution.hardware.display import show_change, show_counter
 from attribution.hardware.profiling import Recipe, recipes_for
 from attribution.records.values import Config, show_value
+from hwmodel.operators import Cost, Kind
 from hwmodel.roofline import Bottleneck, Point, Roofs
 from hwmodel.vocabulary import describe
 
@@ -90,7 +92,8 @@ class ToProfile(msgspec.Struct, frozen=True):
 class Why(msgspec.Struct, frozen=True, omit_defaults=True):
     device: str | None = None  # the entry whose figures were used
     family: str | None = None
-    has_cost: bool = False  # whether the operator's FLOPs and least bytes are known
+    kind: Kind | None = None
+    cost: Cost | None = None
     headroom: str | None = None  # one sentence, to follow the headline
     share_of_roof: float | None = None  # the best's, as in that sentence: by the model and on the log's timer
     sentences: list[Sentence] = []
@@ -109,6 +112,14 @@ class Why(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def points(self) -> list[Point]:
         return [point for point in (self.baseline_point, self.best_point) if point]
+
+    @property
+    def cost_text(self) -> str:
+        if self.cost is None:
+            return "The operator's FLOPs and bytes are not known."
+        work = f"{number(self.cost.flops / 1e9)} GFLOP and at least {size(self.cost.least_bytes)} a call"
+        unsaid = " (stride 1 and same padding, unless the shape says otherwise)" * (self.kind == "conv2d")
+        return f"Modelled as {self.kind or 'the team states'}{unsaid}: {work}."
 
     @property
     def recipes(self) -> list[Recipe]:

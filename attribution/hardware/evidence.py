@@ -1,0 +1,104 @@
+"""Gathers what the log, the profiles, the catalogue and the team say about each workload's hardware."""
+
+from dataclasses import replace
+
+from attribution.findings import Finding
+from attribution.hardware.attached import Attached, attach
+from attribution.hardware.case import Case, side_of
+from attribution.hardware.inputs import HardwareInputs
+from attribution.hardware.launches import Counters, trial_counters
+from attribution.hardware.machine import Machine, choose_device, machine_for
+from attribution.records.values import Config
+from attribution.workloads import Workload, Workloads
+from hwmodel.devices import Device, find_device, similar_devices
+from hwmodel.formulas import FormulaError
+from hwmodel.operators import Cost, OperatorModel, cost_of, gemm_view, kind_of
+from hwmodel.tiles import roles_of
+
+MOST_NAMED = 6
+_FLOP_RATES = {"GFLOP/S": 1, "TFLOP/S": 1000}
+_NOTHING = Attached()
+_NO_MODEL = OperatorModel()
+
+
+class Evidence:
+    def __init__(self, workloads: Workloads, inputs: HardwareInputs) -> None:
+        self._inputs, self._trials = inputs, workloads.trials
+        self._attached = attach(workloads, inputs.attachments)
+        # A log that names no device ran on the one that all its profiles name.
+        profiled = {held.device for held in self._attached.values() if held.device}
+        self._profiled_device = profiled.pop() if len(profiled) == 1 else None
+        self._devices: dict[str | None, Device | None] = {}
+        self._roles: dict[tuple[str | None, tuple[str, ...]], dict[str, str]] = {}
+
+    def attached_to(self, workload: Workload) -> Attached:
+        return self._attached.get(workload.index, _NOTHING)
+
+    def case(self, workload: Workload, best: int, baseline: Config | None, baseline_us: float | None) -> Case:
+        operator, attached = workload.operator, self.attached_to(workload)
+        model = self._inputs.operators.get(operator) or self._inputs.operators.get(None) or _NO_MODEL
+        device = self._device(workload.device or attached.device or self._profiled_device)
+        machine = machine_for(device, workload.dtype, operator, attached.precision)
+        if (operator, workload.names) not in self._roles:
+            self._roles[operator, workload.names] = roles_of(workload.names, model.tile_names)
+        roles, before = self._roles[operator, workload.names], None
+        if baseline or baseline_us or "before" in attached.sides:
+            found = workload.matching(baseline) if baseline and self._trials.counters else []
+            logged = self._logged(workload, found[0] if len(found) == 1 else None, baseline_us)
+            before = side_of(baseline, baseline_us, _merged(logged, attached, baseline, "before", device), roles)
+        params, best_us = workload.config(best), float(workload.time_us[best])
+        counters = _merged(self._logged(workload, best, best_us), attached, params, "after", device)
+        after, kind = side_of(params, best_us, counters, roles), model.kind or kind_of(operator, workload.shape)
+        gemm = gemm_view(operator, workload.shape, kind) if kind else None
+        cost, notes = _cost(workload, machine, model)
+        return Case(machine, kind, cost, gemm, roles, before, after, [*attached.notes, *notes])
+
+    def other_device(self, workload: Workload) -> list[Finding]:
+        profiles = self.attached_to(workload).profiles
+        names = [workload.device, *(profile.device for profile in profiles)] if profiles else []
+        distinct = sorted({device.name for name in names if (device := find_device(name, self._inputs.devices))})
+        if len(distinct) < 2:
+            return []
+        text = f"The log and its profiles are from different devices ({', '.join(distinct)}), so they may not agree."
+        return [Finding("different_device", "warning", text, "Profile on the device that was tuned on.")]
+
+    def unknown_devices(self) -> list[Finding]:
+        """Among the workloads seen so far."""
+        unknown = sorted(name for name, device in self._devices.items() if name and not device)[:MOST_NAMED]
+        if not unknown:
+            return []
+        similar = [device.name for name in unknown for device in similar_devices(name, self._inputs.devices)]
+        choice = f"Say which it is ({'; '.join(similar[:MOST_NAMED])}), or add" if similar else "Add"
+        text = f"No single known device is called {' or '.join(map(repr, unknown))}, so there are no roofs for it."
+        return [Finding("unknown_device", "info", text, f"{choice} the device with its peaks.")]
+
+    def _device(self, name: str | None) -> Device | None:
+        if name not in self._devices:
+            self._devices[name] = choose_device(name, self._inputs.devices, self._inputs.ceilings)
+        return self._devices[name]
+
+    def _logged(self, workload: Workload, index: int | None, time_us: float | None) -> Counters:
+        """A log that gives FLOP/s in place of a time has measured that rate."""
+        counters = Counters() if index is None else trial_counters(self._trials, int(workload.rows[index]))
+        provenance = self._trials.provenance
+        if provenance.rate_scale and time_us and (scale := _FLOP_RATES.get((provenance.unit or "").upper())):
+            return Counters({"gflops": scale * provenance.rate_scale / time_us} | counters.values)
+        return counters
+
+
+def _merged(logged: Counters, attached: Attached, params: Config | None, role: str, device: Device | None) -> Counters:
+    """A profile's figures win over the log's, and those of a profile of this side over a table's."""
+    held = [logged, *filter(None, [attached.of(params), attached.sides.get(role)])]
+    values = {name: value for counters in held for name, value in counters.values.items()}
+    if device and "dram_gb_per_s" in values and (peak := device.gb_per_s.get("DRAM")):
+        values.setdefault("dram_util", values["dram_gb_per_s"] / peak)
+    return replace(held[-1], values=values) if values else logged
+
+
+def _cost(workload: Workload, machine: Machine, model: OperatorModel) -> tuple[Cost | None, list[str]]:
+    if not machine.element_bytes:
+        return None, [f"The model does not know the size of a {workload.dtype} element."]
+    try:
+        return cost_of(workload.operator, workload.shape, machine.element_bytes, model), []
+    except FormulaError as error:
+        return None, [f"The operator's formula was not used: {error}."]

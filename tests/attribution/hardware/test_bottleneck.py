@@ -1,0 +1,50 @@
+import pytest
+
+from attribution.hardware.alerts import kernel_findings
+from attribution.hardware.bottleneck import verdict_of
+from attribution.hardware.launches import Counters
+from hwmodel.roofline import place
+
+
+@pytest.mark.parametrize(
+    ("values", "bottleneck"),
+    [
+        ({"compute_util": 0.85, "issue_util": 0.85, "matrix_util": 0.01, "memory_util": 0.2}, "scalar"),
+        ({"compute_util": 0.85, "issue_util": 0.85, "vector_util": 0.75, "memory_util": 0.2}, "vector"),
+        ({"compute_util": 0.9, "issue_util": 0.3, "matrix_util": 0.9, "memory_util": 0.5}, "matrix"),
+        ({"compute_util": 0.81, "memory_util": 0.81, "l1_util": 0.81, "dram_util": 0.1}, "l1"),
+        ({"compute_util": 0.2, "memory_util": 0.81, "dram_util": 0.1}, None),
+        ({"compute_util": 0.2, "dram_util": 0.3, "waves": 0.5}, "parallelism"),
+        ({"compute_util": 0.2, "dram_util": 0.3, "waves": 5}, "latency"),
+        ({"vector_util": 0.4, "load_util": 0.86}, "transfer"),
+        ({"vector_util": 0.4, "load_util": 0.2, "cores": 24, "active_cores": 8}, "parallelism"),
+    ],
+)
+def test_verdicts(values, bottleneck):
+    assert verdict_of(Counters(values)).bottleneck == bottleneck
+
+
+@pytest.mark.parametrize("values", [{}, {"registers": 64}, {"matrix_util": 0.45}, {"dram_util": 0.7}])
+def test_too_few_counters_give_no_verdict(values):
+    assert verdict_of(Counters(values)) is None
+
+
+def test_headroom_is_the_inverse_of_the_busiest_share():
+    assert "1.25×" in verdict_of(Counters({"dram_util": 0.8})).headroom
+
+
+@pytest.mark.parametrize(
+    ("values", "gflops", "codes"),
+    [
+        ({"dram_util": 0.94, "cores": 132, "active_cores": 128, "spills": 0}, 90, []),
+        ({"dram_util": 0.95}, 90, ["bandwidth_saturated"]),
+        ({"cores": 24, "active_cores": 16, "spill_requests": 10}, 10, ["idle_cores", "register_spill"]),
+        ({}, 97, ["bandwidth_saturated"]),
+        ({}, 120, ["above_roof"]),
+    ],
+)
+def test_findings_about_one_kernel(values, gflops, codes):
+    point = place("k", 1, gflops, 1000, 100, basis="modelled")
+    findings = list(kernel_findings("k", Counters(values), point))
+    assert [finding.code for finding in findings] == codes
+    assert all(finding.next_step for finding in findings)

@@ -1,0 +1,183 @@
+import csv
+import json
+import math
+from pathlib import Path
+
+import pytest
+
+from dashboard.cli import run
+from tests.data import PUBLISHED, RECORDED, corpus
+
+FIXTURES = Path(__file__).parent.parent / "readers/fixtures"
+CONV = [
+    RECORDED / "conv2d.csv",
+    "--baseline",
+    "block_m=32,block_n=16,block_k=32,split_k=False,num_warps=4,num_stages=1",
+]
+FIRST_SHAPE = ["--for", "N=1,C=3,H=512"]
+PAIR = ["--before", RECORDED / "conv2d-0-before.ncu-raw.csv", "--after", RECORDED / "conv2d-0-after.ncu-raw.csv"]
+
+
+@pytest.fixture
+def answer(capsys):
+    def of(*arguments):
+        status = run([*map(str, arguments), "--json"])
+        printed = capsys.readouterr()
+        return json.loads(printed.out) if status == 0 else (status, printed.err)
+
+    return of
+
+
+@pytest.fixture
+def small_log(tmp_path):
+    def write(header, *rows):
+        path = tmp_path / "log.csv"
+        path.write_text("\n".join([f"{header},baseline", f"{rows[0]},true", *(f"{row},false" for row in rows[1:])]))
+        return path
+
+    return write
+
+
+def told(result):
+    return " ".join(sentence["text"] for sentence in result["workloads"][0]["why"])
+
+
+def codes(result):
+    return {finding["code"] for finding in result["findings"]}
+
+
+def test_the_published_ascend_convolution(answer):
+    result = answer("analyze", PUBLISHED / "ascend-conv2d.csv", "--device", "Ascend 25 TFLOP/s")
+    for words in ("45% → 92%", "60% → 90%", "64 × 64 tile"):
+        assert words in told(result)
+    before, after = result["workloads"][0]["roofline"].values()
+    assert (before["intensity"], before["attainable_gflops"], after["bottleneck"]) == (10, 2000, "matrix")
+    assert "inconsistent_counters" in codes(answer("analyze", PUBLISHED / "ascend-conv2d.csv"))
+
+
+def test_a_pair_of_profiles_names_the_device_and_explains_the_whole_change(answer):
+    result = answer("analyze", *CONV, *FIRST_SHAPE, *PAIR)
+    for words in ("bound by instruction issue and is now bound by latency", "loaded once, not 4 times", "7.13× fewer"):
+        assert words in told(result)
+    after = result["workloads"][0]["roofline"]["after"]
+    assert (after["basis"], after["gflops"]) == ("measured", pytest.approx(2 * 512**2 * 64 * 27 / 32.448e3))
+    assert after["attainable_gflops"] == pytest.approx(after["intensity"] * 3350)
+    assert "bottleneck_shift" in codes(result)
+
+
+def test_swapped_profiles_are_noticed(answer):
+    result = answer("analyze", *CONV, *FIRST_SHAPE, "--before", PAIR[3], "--after", PAIR[1])
+    assert "inconsistent_counters" in codes(result)
+
+
+def test_counter_effects_add_up_to_each_counters_measured_change(answer):
+    profile, table = RECORDED / "conv2d-3-all.ncu-raw.csv", RECORDED / "conv2d-3-all.config.csv"
+    shapes = list(dict.fromkeys(tuple(row.items())[:6] for row in csv.DictReader(CONV[0].read_text().splitlines())))
+    wanted = ",".join(f"{name}={value}" for name, value in shapes[3])
+    (workload,) = answer("analyze", *CONV, "--for", wanted, "--counters", profile, "--configs", table)["workloads"]
+    ids = {tuple(row[1:]): row[0] for row in csv.reader(table.read_text().splitlines())}
+    launches = {
+        row["ID"]: row for row in csv.DictReader(line for line in profile.read_text().splitlines() if line[0] == '"')
+    }
+    ends = [launches[ids[tuple(map(str, workload[side]["params"].values()))]] for side in ("baseline", "best")]
+    metrics = {
+        "instructions": "smsp__inst_executed.sum",
+        "dram_bytes": "dram__bytes.sum",
+        "l2_bytes": "lts__t_bytes.sum",
+    }
+    for counter, metric in metrics.items():
+        before, after = (float(launch[metric].replace(",", "")) for launch in ends)
+        total = sum(effect["log_change"] for effect in workload["counter_effects"] if effect["counter"] == counter)
+        assert total == pytest.approx(math.log(after / before))
+
+
+def test_counters_in_the_logs_own_table_are_split_like_the_time(answer, small_log):
+    log = small_log("unroll,prefetch,time_us,instructions", "1,1,80,800", "2,1,40,200", "1,2,40,800", "2,2,20,200")
+    result = answer("analyze", log)
+    effects = {effect["params"][0]: effect["log_change"] for effect in result["workloads"][0]["counter_effects"]}
+    assert effects == pytest.approx({"unroll": math.log(0.25), "prefetch": 0})
+    assert "unroll 1 → 2 made it 2.00× faster: it cut instructions 4.00×" in told(result)
+    assert "prefetch 1 → 2 made it 2.00× faster with no less work" in told(result)
+
+
+def test_without_counters_the_point_is_modelled_and_tiles_are_set_against_cores(answer, small_log):
+    log = small_log("M,N,K,rows,BLOCK_N,BLOCK_K,time_us", "256,256,1001,64,128,32,80", "256,256,1001,128,128,32,40")
+    options = ["--shape", "M,N,K", "--params", "rows,BLOCK_N,BLOCK_K", "--dtype", "bf16", "--tiles", "rows=tile_m"]
+    result = answer("analyze", log, *options, "--device", "910B3")
+    after = result["workloads"][0]["roofline"]["after"]
+    assert after["intensity"] == pytest.approx(2 * 256 * 256 * 1001 / (2 * (2 * 256 * 1001 + 256 * 256)))
+    assert (after["basis"], after["bottleneck"]) == ("modelled", None)
+    assert "each tile of B is loaded twice, not 4 times" in told(result)
+    assert "2,002 bytes, not a multiple of 32" in told(result)
+    assert any("16 of 20 cores are idle" in finding["text"] for finding in result["findings"])
+
+
+def test_stated_formulas_and_measured_peaks_give_a_roofline(answer, small_log):
+    log = small_log("size,radix,time_us", "1000,2,8", "1000,4,4")
+    options = [
+        "--shape",
+        "size",
+        "--flops",
+        "100*size",
+        "--bytes",
+        "50*size",
+        "--ceilings",
+        FIXTURES / "ert/roofline.json",
+    ]
+    after = answer("analyze", log, *options)["workloads"][0]["roofline"]["after"]
+    assert (after["gflops"], after["attainable_gflops"]) == (25, 90.5)
+
+
+def test_an_ambiguous_device_is_asked_for(answer, small_log):
+    result = answer("analyze", small_log("M,N,K,a,time_us", "8,8,8,1,8", "8,8,8,2,4"), "--device", "A100")
+    assert result["workloads"][0]["roofline"]["after"]["attainable_gflops"] is None
+    assert (
+        "A100 PCIe 80GB" in next(each for each in result["findings"] if each["code"] == "unknown_device")["next_step"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (PAIR, "8 fit"),
+        ([*FIRST_SHAPE, "--before", RECORDED / "conv2d-0-mixes.ncu-raw.csv"], "different configurations"),
+        ([*FIRST_SHAPE, "--counters", PAIR[1]], "go together"),
+        ([*FIRST_SHAPE, "--before", PUBLISHED / "synergy.csv"], "no profile"),
+        ([*FIRST_SHAPE, "--counters", PAIR[1], "--configs", FIXTURES / "launch-table/mixes.config.csv"], "block_n"),
+    ],
+)
+def test_a_profile_is_never_attached_by_guess(answer, arguments, words):
+    status, message = answer("analyze", *CONV, *arguments)
+    assert status == 2
+    assert words in message
+
+
+def test_roofline_of_a_profile_has_one_point_per_kernel(answer):
+    (point,) = answer("roofline", FIXTURES / "ncu-raw/raw.csv")["points"]
+    assert (point["intensity"], point["gflops"], point["attainable_gflops"]) == pytest.approx((5, 2500, 5 * 1555))
+    assert point["caches"][0]["intensity"] == pytest.approx(1.25)
+
+
+def test_roofline_models_an_ascend_launch_from_its_tensors(answer):
+    matmul, add, _ = answer("roofline", FIXTURES / "op_summary/op_summary.csv", "--device", "910B3")["points"]
+    assert (matmul["gflops"], matmul["bottleneck"]) == (pytest.approx(2 * 1024 * 2048 * 4096 / 1e5), "matrix")
+    assert (add["intensity"], add["bound"], add["bottleneck"]) == (pytest.approx(1 / 6), "memory", "transfer")
+
+
+def test_roofline_says_why_a_kernel_has_no_point(capsys):
+    assert run(["roofline", str(FIXTURES / "msprof_op")]) == 0
+    printed = capsys.readouterr().out
+    for words in ("FLOPs were not collected", "Bound by the vector unit", "2 of 4 cores idle"):
+        assert words in printed
+
+
+def test_mperfs_own_example(answer):
+    (point,) = answer("roofline", corpus("profilers/roofline-data/mperf_roofline_data.txt"))["points"]
+    assert (point["bound"], point["attainable_gflops"]) == ("memory", pytest.approx(407.65))
+    assert point["share_of_roof"] == pytest.approx(0.640, abs=5e-4)
+
+
+def test_a_public_ascend_kernel_with_idle_cores(answer):
+    result = answer("roofline", corpus("ascend/msprof_op/attn_bwd_before"))
+    assert result["points"][0]["bottleneck"] == "vector"
+    assert "8 of 24 cores idle" in result["findings"][0]["text"]
