@@ -12,6 +12,7 @@ from attribution.hardware.explain import Explainer
 from attribution.mixes import Mixes, find_mixes
 from attribution.noise import judge, ties
 from attribution.options import AnalysisOptions
+from attribution.ranges import range_findings
 from attribution.records.values import Config
 from attribution.results import Baseline, Timed, WorkloadDetail
 from attribution.separation import Separation, separating_runs
@@ -45,6 +46,7 @@ class Analyst:
         detail.no_split = None if split else narration.no_split(detail, self._provenance, located)
         self._explain(detail, workload, split)
         detail.findings = [*workload_findings(detail), *detail.why.findings]
+        detail.findings += range_findings(workload, detail.sweeps, self._surrogate.belief if detail.trust else None)
         detail.headline = narration.headline(detail, self._provenance)
         return detail
 

@@ -5,11 +5,10 @@ from collections.abc import Callable
 from attribution.analyst import Analyst
 from attribution.baseline import Baselines, file_names
 from attribution.errors import InputError
-from attribution.findings import Finding
 from attribution.options import AnalysisOptions
 from attribution.records.trials import Trials
 from attribution.records.values import Config, show_config
-from attribution.results import Retrospective, WorkloadDetail, show_shape
+from attribution.results import Retrospective, show_shape
 from attribution.summary import summarise
 from attribution.workloads import Workload, Workloads, group_workloads, matches_shape
 
@@ -32,7 +31,6 @@ def report_on(workloads: Workloads, options: AnalysisOptions, progress: Progress
         if progress and len(details) % (len(chosen) // PROGRESS_STEPS + 1) == 0:
             progress(len(details), len(chosen))
         details.append(analyst.analyse(workload, baseline))
-    _hand_out([], details)
     return Retrospective(summarise(workloads, details, analyst.explainer.findings()), details)
 
 
@@ -46,10 +44,3 @@ def _choose(workloads: Workloads, only: Config | None) -> list[Workload]:
         known = f"Its shapes include {examples}." if workloads.trials.shape else "It has no shape columns."
         raise InputError(f"{file_names(workloads.trials)}: no workload has {show_config(only or {})}. {known}")
     return chosen
-
-
-def _hand_out(findings: list[Finding], details: list[WorkloadDetail]) -> None:
-    by_key = {detail.key: detail for detail in details}
-    for finding in findings:
-        if finding.workload in by_key:
-            by_key[finding.workload].findings.append(finding)

@@ -67,6 +67,7 @@ INSTALLED_APPS = [
     "dashboard.catalog",
     "dashboard.jobs",
     "dashboard.runs",
+    "dashboard.whatif",
     "dashboard.manuals",
     "dashboard.sharing",
 ]

@@ -25,7 +25,7 @@ LEAST_EACH = 120
 DIRECTIONS = 2
 TREND_UNIT = 0.4  # the usual size of a process, in log time
 LEAST_UNIT = 0.1
-SLOPE = 0.2  # prior deviation of a straight line along each input, in that unit
+SLOPE = 0.1  # prior deviation of a straight line along each input, in that unit
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ RATE = 0.18
 PRIOR_WEIGHT = 2.0
 TAIL = 4  # degrees of freedom of the noise, so that one wild timing bends nothing
 USUAL_VARIANCES = np.log([0.3, 0.05, 0.1, 0.004])
-WIDE, NARROW, RAW = 0.0, 0.7, -0.3
+WIDE, NARROW, RAW = 0.3, 0.7, -0.3  # added to ln(inverse length): each term, and parameters that have derived inputs
 
 
 def usual_kernel(inputs: Inputs, design: Design, directions: int) -> Kernel:

@@ -72,10 +72,13 @@ class Surrogate:
         place = int(self.spaces[workload.space].searchsorted(workload.index))
         return self.model(workload.space).belief(place, workload.shape, configs)
 
+    def pool(self, space: Space) -> Pool:
+        return pool_of(self._workloads, self.spaces[space])
+
     def model(self, space: Space) -> Model:
         """The space must hold a trial that ran."""
         if space not in self._models:
-            pool = pool_of(self._workloads, self.spaces[space])
+            pool = self.pool(space)
             self._fits[space] = self._fits.get(space) or fit_pool(pool)
             self._models = dict([*self._models.items(), (space, Model(pool, self._fits[space]))][-MOST_KEPT:])
         return self._models[space]

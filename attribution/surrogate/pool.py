@@ -45,6 +45,9 @@ class Pool:
     def log_time(self, rows: Indices) -> Floats:
         return np.log(self.trials.time_us[rows])
 
+    def best_us(self, workload: int) -> float:
+        return float(np.fmin.reduce(self.trials.time_us[self.bounds[workload] : self.bounds[workload + 1]]))
+
     def running(self, rows: Indices) -> Indices:
         return rows[np.isfinite(self.trials.time_us[rows])]
 

@@ -28,3 +28,15 @@ class NextRuns(msgspec.Struct, frozen=True):
     trust_after: Trust
     unmeasured: int  # mixes that nobody has run, these included
     faster_chance: float = 0  # that one of them beats the best
+
+
+class Prediction(msgspec.Struct, frozen=True):
+    """Times are None for a configuration that is known not to run."""
+
+    time_us: float | None
+    low_us: float | None
+    high_us: float | None
+    basis: Literal["measured", "estimated"]
+    chance: float  # that it builds and runs
+    failure: str | None = None
+    extrapolating: list[str] = []  # a sentence for each value outside what was measured

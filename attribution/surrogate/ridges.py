@@ -9,7 +9,7 @@ import numpy as np
 from attribution.records.trials import Floats
 
 MOST_RIDGES = 4
-POINTS_PER_RIDGE = 20
+POINTS_PER_RIDGE = 40
 MOST_SIZES = 7
 MOST_FACTORS = 4
 MOST_POINTS = 800

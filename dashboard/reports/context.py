@@ -15,6 +15,7 @@ from dashboard.charts.waterfall import rows_height
 from dashboard.reports import tables
 from dashboard.reports.charts import Slots
 from dashboard.reports.outline import MOST_INTERACTIONS, by_severity
+from dashboard.whatif.tables import suggested
 
 FIRST_FINDINGS = 4
 
@@ -48,6 +49,7 @@ def workload_context(summary: Summary, detail: WorkloadDetail, base_url: str | N
         "interactions": [_interaction(pair) for pair in narration.notable_interactions(detail, MOST_INTERACTIONS)],
         "costs": tables.cost_table(detail),
         "costs_height": rows_height(len(dearest(detail))),
+        "suggested": suggested(summary, detail),
         "ties": tables.ties_table(summary, detail),
         **_split(detail),
     }

@@ -15,11 +15,12 @@ from attribution.records.store import save_trials
 from attribution.records.trials import Trials
 from attribution.report import report_on
 from attribution.results import SCHEMA_VERSION, WorkloadDetail
+from attribution.surrogate.stored import save_models
 from attribution.workloads import group_workloads
 from dashboard.catalog.lookup import ensure_operators, known_operators, team_devices
 from dashboard.catalog.models import Operator, Shape
 from dashboard.jobs.queue import Progress
-from dashboard.reports.trial_table import save_table
+from dashboard.reports.trial_table import save_index
 from dashboard.runs.answer import Answer, device_label, figures_of
 from dashboard.runs.attaching import attachments_of
 from dashboard.runs.intake import stem_of
@@ -45,7 +46,8 @@ def answer_retrospective(report: Report, files: list[ReadFile], progress: Progre
     report.guides = to_json(build_guides(trials, options.hardware))
     progress(0.9, "Saving the report")
     save_trials(trials, report.folder / "trials")
-    save_table(workloads, report.folder)
+    save_index(workloads, report.folder)
+    save_models(workloads, report.folder / "models")
 
     summary = result.summary
     report.kind, report.schema_version, report.summary = Report.Kind.RETROSPECTIVE, SCHEMA_VERSION, to_json(summary)

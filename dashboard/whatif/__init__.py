@@ -1,0 +1,1 @@
+"""What to run next, what if, and a plan for a first sweep."""

@@ -1,0 +1,105 @@
+"""One what-if question to a stored model: its form, and the answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from attribution.errors import InputError
+from attribution.figures import ratio
+from attribution.narration import Clock, shown_in
+from attribution.ranges import beyond
+from attribution.records.column import ABSENT, Column
+from attribution.records.values import Config, show_value
+from attribution.results import WorkloadDetail, show_shape
+from attribution.surrogate.model import Model
+from attribution.surrogate.nearby import nearest_rows, nearest_shapes
+from attribution.surrogate.prediction import predict
+from attribution.surrogate.questions import values_in
+from dashboard.whatif.tables import interval, risk
+
+NEIGHBOURS = 350
+NEAREST = 5
+MOST_CHOICES = 64
+SHAPE, PARAM = "s:", "p:"  # before a column's name, in a form's field
+
+
+@dataclass(frozen=True)
+class Field:
+    id: str
+    name: str
+    value: str
+    choices: list[tuple[str, str]] | None = None  # None for free text
+
+
+def form_of(model: Model, detail: WorkloadDetail) -> dict[str, list[Field]]:
+    """It opens on this shape's best."""
+    best, params = detail.best.params if detail.best else {}, model.pool.trials.params
+    names = [name for name in dict.fromkeys([*best, *params]) if name in params]
+    return {
+        "shape_fields": [Field(SHAPE + name, name, show_value(value)) for name, value in detail.shape.items()],
+        "param_fields": [
+            Field(PARAM + name, name, show_value(best[name]) if name in best else "", choices)
+            for name in names
+            if (choices := _choices(params[name])) is None or len(choices) > 1
+        ],
+    }
+
+
+def answer(model: Model, fields: list[Field], cells: Mapping[str, str]) -> dict[str, Any]:
+    pool, clock = model.pool, Clock(model.pool.trials.provenance)
+    try:
+        shape = values_in(pool.shapes, _under(SHAPE, cells))
+        config = values_in(pool.trials.params, _under(PARAM, cells))
+    except InputError as error:
+        return {"problem": f"{error}."}
+    prediction, workload = predict(model, shape, [config], NEIGHBOURS)[0], pool.find(shape)
+    nearest = int(nearest_shapes(pool, model.fit.encoder, shape)[0])
+    best_us = pool.best_us(workload) if workload == nearest else None
+    return {
+        "prediction": prediction,
+        "time": clock(prediction.time_us),
+        "time_label": "Rate" if clock.is_rate else "Time",
+        "interval": interval(prediction, clock),
+        "risk": "" if prediction.failure else risk(prediction.chance),
+        "against_best": _against(prediction.time_us, best_us),
+        "best_time": clock(best_us),
+        "other_shape": show_shape(pool.shape(nearest)) if workload != nearest else "",
+        **_nearest(model, nearest, config, [field.name for field in fields], clock),
+    }
+
+
+def _nearest(model: Model, workload: int, config: Config, order: list[str], clock: Clock) -> dict[str, Any]:
+    trials = model.pool.trials
+    rows = nearest_rows(model.pool, model.fit.encoder, workload, [config], NEAREST)[:NEAREST].tolist()
+    return {"nearest": [(_differences(trials.config(row), config, order), clock(trials.time_us[row])) for row in rows]}
+
+
+def _differences(trial: Config, asked: Config, order: list[str]) -> list[tuple[str, str]]:
+    return [(name, shown_in(trial, name)) for name in order if shown_in(trial, name) != shown_in(asked, name)]
+
+
+def _against(time_us: float | None, best_us: float | None) -> str:
+    if not (time_us and best_us):
+        return ""
+    slower = time_us / best_us
+    return (
+        "the same"
+        if round(slower, 2) == 1
+        else f"{ratio(slower)} slower"
+        if slower > 1
+        else f"{ratio(1 / slower)} faster"
+    )
+
+
+def _choices(column: Column) -> list[tuple[str, str]] | None:
+    """What was tried, and one step past each end."""
+    if len(column.levels) > MOST_CHOICES:
+        return None
+    below, above = (beyond(column.levels, upwards=upwards) for upwards in (False, True))
+    choices = [(show_value(level), show_value(level)) for level in column.levels]
+    before, after = ([(show_value(end), f"{show_value(end)} (not tried)")] if end else [] for end in (below, above))
+    return [("", "not set")] * bool((column.codes == ABSENT).any()) + before + choices + after
+
+
+def _under(prefix: str, cells: Mapping[str, str]) -> dict[str, str]:
+    return {name.removeprefix(prefix): text for name, text in cells.items() if name.startswith(prefix)}

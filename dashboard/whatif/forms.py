@@ -1,0 +1,35 @@
+from typing import Any
+
+from django import forms
+
+from attribution.errors import InputError
+from attribution.plan import USUAL_RUNS, make_plan, parse_ranges
+from attribution.run_sheet import plan_sheet
+from dashboard.commands.inputs import parse_assignments
+
+EXAMPLE = "block_m = 32, 64, 128\nblock_n = 32, 64, 128\nblock_k = 32, 64\nnum_warps = 4, 8\nnum_stages = 2, 4"
+BUDGETS = [16, 32, 64, 128, 256]
+
+
+class PlanForm(forms.Form):
+    ranges = forms.CharField(
+        label="Parameters and their values",
+        help_text="One a line. Put the value that you use today first: together those are the baseline.",
+        initial=EXAMPLE,
+        max_length=3000,
+        widget=forms.Textarea({"rows": 7, "spellcheck": "false"}),
+    )
+    shape = forms.CharField(help_text="Optional, such as M=4096, N=4096, K=4096.", required=False, max_length=300)
+    runs = forms.TypedChoiceField(
+        label="At most", choices=[(runs, f"{runs} runs") for runs in BUDGETS], coerce=int, initial=USUAL_RUNS
+    )
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if self.errors:
+            return given
+        try:
+            plan = make_plan(parse_ranges(given["ranges"].splitlines()), given["runs"])
+            return given | {"plan": plan, "sheet": plan_sheet(plan, parse_assignments(given["shape"]))}
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error

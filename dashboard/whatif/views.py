@@ -1,0 +1,63 @@
+"""The file of runs to do, the what-if section, and the plan's page."""
+
+from collections.abc import Iterable
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from attribution.records.store import load_trials
+from attribution.records.values import Config
+from attribution.results import Summary, WorkloadDetail
+from attribution.run_sheet import TIME, run_sheet
+from attribution.surrogate.stored import load_model
+from dashboard.reports import stored
+from dashboard.reports.scope import ReportScope
+from dashboard.site.downloads import download
+from dashboard.whatif import asking
+from dashboard.whatif.forms import PlanForm
+from dashboard.whatif.tables import MOST_SHAPES_IN_SHEET, plan_table
+
+
+def next_runs_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
+    """For one shape, or for all of them."""
+    report, summary, key = scope.report, stored.summary_of(scope.report), request.GET.get("shape")
+    first = report.workloads.filter(position__lt=MOST_SHAPES_IN_SHEET).order_by("position")
+    rows = _rows(summary, [stored.detail_of(report, key)] if key else stored.decoded(first))
+    if not rows:
+        raise Http404
+    # Cycles and bare rates cannot be turned into microseconds, so they keep the log's own column.
+    own = load_trials(report.folder / "trials").provenance.time_column if summary.relative_time else None
+    return download(run_sheet(rows, own or TIME), f"{report.title} next runs", "csv", "text/csv")
+
+
+def what_if(request: HttpRequest, scope: ReportScope, key: str) -> HttpResponse:
+    """The form with its first answer, or, when the form asks, the answer alone."""
+    detail = stored.detail_of(scope.report, key)
+    model = load_model(scope.report.folder / "models", detail.index)
+    if model is None:
+        return render(request, "whatif/_no_model.html")
+    form = asking.form_of(model, detail)
+    cells = {field.id: field.value for fields in form.values() for field in fields} | request.GET.dict()
+    context = asking.answer(model, form["param_fields"], cells) | form
+    return render(request, "whatif/_answer.html" if request.GET else "whatif/_form.html", context)
+
+
+def plan(request: HttpRequest) -> HttpResponse:
+    form = PlanForm(request.GET or None)
+    if not form.is_valid():
+        return render(request, "whatif/plan.html", {"form": form})
+    made = form.cleaned_data["plan"]
+    if "download" in request.GET:
+        return download(form.cleaned_data["sheet"], "plan", "csv", "text/csv")
+    return render(request, "whatif/plan.html", {"form": form, "plan": made, "table": plan_table(made.configs)})
+
+
+def _rows(summary: Summary, details: Iterable[WorkloadDetail]) -> list[Config]:
+    """A label that the whole run shares is left out: the added file inherits it."""
+    labels = {"operator": summary.operators, "dtype": summary.dtypes, "device": summary.devices}
+    varied = [name for name, values in labels.items() if len(values) > 1]
+    return [
+        {name: getattr(detail, name) or "" for name in varied} | detail.shape | config
+        for detail in details
+        for config in detail.next_experiments
+    ]
