@@ -12,7 +12,7 @@ from attribution.records.store import load_trials
 from attribution.records.values import Config, show_config
 from attribution.results import Summary, WorkloadDetail
 from attribution.workloads import Workload, group_workloads
-from dashboard.manuals import journey_records as journeys
+from dashboard.journeys import stored as journeys
 from dashboard.manuals.evidence.retrospective import guide_for, guides_of
 from dashboard.reports import stored
 from dashboard.runs.models import Report
@@ -54,8 +54,8 @@ def _same_shape(
     if len(workload.matching(advised)):
         yield from _outrun(advised, "the manual's configuration", new, workload, MARGIN)
     elif old.best.time_us and new.best.time_us and not any(summary.relative_time for summary in summaries):
+        times = f"{duration(new.best.time_us)}, against {duration(old.best.time_us)} for the manual's configuration"
         if math.log(old.best.time_us / new.best.time_us) > _tolerance(new, MARGIN):
-            times = f"{duration(new.best.time_us)}, against {duration(old.best.time_us)} for the manual's configuration"
             yield f"On {_name(new)}, {show_config(new.best.params)} ran at {times}, which was not run again."
 
 
@@ -95,7 +95,7 @@ def _of_journey(source: Report, newer: Report) -> Iterator[str]:
     if timer and after.name not in known and before.times_us[timer] and after.times_us[timer]:
         speedup = before.times_us[timer] / after.times_us[timer]
         if abs(math.log(speedup)) > MARGIN:
-            yield f"The later step {after.title} runs {wording.speed(speedup)} than {before.title}, where the manual ends."
+            yield f"A later step, {after.title}, runs {wording.speed(speedup)} than {before.title}, the manual's last."
 
 
 def _tolerance(detail: WorkloadDetail, margin: float) -> float:

@@ -29,9 +29,9 @@ def credits(summary: Summary, details: list[WorkloadDetail]) -> Iterator[str]:
     for name in sorted(means, key=lambda name: -means[name])[:MOST_PARAMETERS]:
         detail, most = max(cases[name], key=lambda case: case[1].log_gain)
         basis = "estimated" if any(part.basis == "estimated" for _, part in cases[name]) else "measured"
-        lead = f" It bought the most on {leads[name]} of {count(len(split), 'shape')}." * bool(leads[name])
-        peak = f" Its best is {factor(most.log_gain)}, on {_label(summary, detail)}." * (most.log_gain >= NOTABLE)
-        yield f"{code(name)}: **{factor(means[name])}** ({basis}).{lead}{peak}"
+        peak = f"up to {factor(most.log_gain)} on {_label(summary, detail)}"
+        lead = f" The largest gain on {leads[name]} of {count(len(split), 'shape')}, {peak}." * bool(leads[name])
+        yield f"{code(name)}: **{factor(means[name])}** ({basis}).{lead}"
 
 
 def not_to_undo(summary: Summary, details: list[WorkloadDetail]) -> Iterator[str]:
@@ -63,9 +63,10 @@ def reversals(summary: Summary, details: list[WorkloadDetail]) -> Iterator[str]:
             other = winners.get((detail.operator, detail.device, name, value))
             if other and cost > worst.get(name, (COSTLY, ""))[0]:
                 where = f"is the best on {_label(summary, other)}, but {slower(cost)} on {_label(summary, detail)}"
-                worst[name] = cost, f"{code(f'{name}={value}')} {where}, even with the other parameters retuned."
-    for _, text in sorted(worst.values(), reverse=True)[:MOST_REVERSALS]:
-        yield f"**Do not copy between shapes:** {text}"
+                worst[name] = cost, f"{code(f'{name}={value}')} {where}."
+    cases = [f"\n  - {text}" for _, text in sorted(worst.values(), reverse=True)[:MOST_REVERSALS]]
+    if cases:
+        yield "**No one configuration suits every shape.** Even with the other parameters retuned:" + "".join(cases)
 
 
 def extent(details: list[WorkloadDetail]) -> str:
@@ -74,7 +75,7 @@ def extent(details: list[WorkloadDetail]) -> str:
     for detail in details:
         for name, value in detail.shape.items():
             seen[name].append(value)
-    return "; ".join(f"{name} {_span(values)}" for name, values in seen.items())
+    return "; ".join(f"{name} " * (list(seen) != ["shape"]) + _span(values) for name, values in seen.items())
 
 
 def _span(values: list[Value]) -> str:
@@ -91,10 +92,10 @@ def _undoing(summary: Summary, cases: list[Case]) -> str:
     before = {
         ", ".join(shown_in(one.baseline and one.baseline.params, name) for name in part.params) for one, _ in cases
     }
-    back = f"back to {escape(before.pop())}" if len(before) == 1 else "back to the baseline's value"
+    back = escape(before.pop()) if len(before) == 1 else "the baseline's value"
     return (
-        f"**Do not set** {code(part.name)} {back}. On the {count(len(cases), 'shape')} where it changed, that runs "
-        f"{slower(fmean(map(_cost, cases)))} on average, and {worst} on {_label(summary, detail)}."
+        f"**{code(part.name)}**, on the {count(len(cases), 'shape')} where the best changes it: going back to {back} "
+        f"runs {slower(fmean(map(_cost, cases)))} on average, and at worst {worst}."
     )
 
 

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 from attribution.figures import count, duration
 from attribution.journey import wording
-from attribution.journey.results import Comparison
+from attribution.journey.results import Comparison, Hotspot
 from attribution.narration import listing
+from dashboard.journeys import stored
 from dashboard.journeys.text import MOST_STEPS, told_pairs
-from dashboard.manuals import journey_records as stored
 from dashboard.manuals.drafting.writer import Blocks, Writer, bullets, code, finding_text
 from dashboard.reports.outline import by_severity
 from dashboard.reports.tables import escape
@@ -23,7 +23,7 @@ class JourneyWriter(Writer):
         self.summary = stored.summary_of(report)
         self.steps, self.operator = self.summary.steps, report.title
         self.device = self.device or listing(sorted({step.device for step in self.steps if step.device}))
-        self.pairs = [stored.comparison_of(report, *pair) for pair in told_pairs(self.summary)]
+        self.pairs = [found for pair in told_pairs(self.summary) if (found := stored.comparison_of(report, *pair))]
 
     def title(self) -> str:
         return self.report.title + f" on {self.device}" * (self.device not in self.report.title)
@@ -70,10 +70,7 @@ class JourneyWriter(Writer):
     def _next(self) -> Iterator[str]:
         last = len(self.steps) - 1
         if profile := stored.profile_of(self.report, last):
-            yield bullets(
-                f"{code(spot.label)}{f', up to {duration(spot.saving_us)} to save (modelled)' * bool(spot.saving_us)}: {escape(spot.advice)}"
-                for spot in profile.to_tune[:MOST_ITEMS]
-            )
+            yield bullets(map(_advice, profile.to_tune[:MOST_ITEMS]))
             yield self.evidence("hotspots", str(last))
 
     def _pitfalls(self) -> Iterator[str]:
@@ -91,7 +88,12 @@ class JourneyWriter(Writer):
             "Device": self.device or "not stated in the files",
             "Toolchain": "not stated in the report",
             "Timed by": wording.TIMER_NAMES[timer] if timer else "different timers in different steps",
-            "Evidence": f"{count(len(self.steps), 'step')}, in the run “{self.report.title}”",
+            "Evidence": f"{count(len(self.steps), 'step')}, from {self.origin}",
         }
         yield bullets(f"**{name}:** {escape(text)}" for name, text in facts.items())
-        yield "Profile again on another device, with other input sizes, or after a framework, compiler or driver upgrade."
+        yield "Profile again on another device, with other input sizes, or after a framework or driver upgrade."
+
+
+def _advice(spot: Hotspot) -> str:
+    saving = f", up to {duration(spot.saving_us)} to save (modelled)" * bool(spot.saving_us)
+    return f"{code(spot.label)}{saving}: {escape(spot.advice)}"

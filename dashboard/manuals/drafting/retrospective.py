@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from attribution.figures import count, percent, ratio
+from attribution.figures import count, ratio
 from attribution.findings import Finding
 from attribution.guide.results import Guide
-from attribution.guide.wording import tuning_time
 from attribution.narration import Clock, interaction_kind, interaction_text, listing, notable_interactions
-from attribution.records.values import show_config, show_value
+from attribution.records.values import show_config
 from attribution.results import WorkloadDetail
-from dashboard.manuals.drafting import across_shapes
+from dashboard.manuals.drafting import across_shapes, new_shapes
 from dashboard.manuals.drafting.writer import Blocks, Writer, bullets, code, finding_text
 from dashboard.manuals.evidence.retrospective import guide_for, guides_of
 from dashboard.reports import stored
@@ -20,6 +19,7 @@ from dashboard.runs.models import Report
 
 MOST_SHAPES, MOST_GUIDES, MOST_FINDINGS = 200, 4, 6
 TOLD_ELSEWHERE = {"opposite_signs", "synergy", "overlap"}
+NEW_ITEM = "\n- "
 LESSONS = {
     "synergy": "help each other, so tune them together",
     "overlap": "buy partly the same thing, so do not multiply their separate gains",
@@ -73,9 +73,10 @@ class RetrospectiveWriter(Writer):
         if len(gains) < 2 or summary.within_noise == summary.compared or summary.workloads > MOST_SHAPES:
             yield escape(summary.headline)
             return
+        spread = f"geometric mean; {ratio(min(gains))} to {ratio(max(gains))} by shape"
         yield (
             f"Tuning made {escape(self.operator)} **{ratio(summary.speedup)} faster** than the baseline over "
-            f"{count(summary.compared, 'shape')} (geometric mean; {ratio(min(gains))} to {ratio(max(gains))} by shape). "
+            f"{count(summary.compared, 'shape')} ({spread}). "
             "This manual says what to use, why it works, and what to stop searching."
         )
 
@@ -99,12 +100,7 @@ class RetrospectiveWriter(Writer):
         noise = " Where the gain is only noise, keep the baseline." * bool(self.summary.within_noise)
         yield f"**On a shape in the table below,** use its configuration.{noise}"
         if len(self._guides) == 1:
-            guide = self._guides[0][0]
-            loss = _expect(guide.rules_loss)
-            yield f"**On a new shape, with no time to tune,** follow the guide by shape.{loss}"
-            if 0 < (size := guide.space.chosen.size) < guide.space.tried:
-                space = f"the {count(size, 'configuration')} of the smaller search space, not all {guide.space.tried:,}"
-                yield f"**On a new shape, with time to tune,** try {space}.{_expect(guide.space.chosen.expected_loss)}"
+            yield from new_shapes.choices(self._guides[0][0])
         elif self._guides:
             yield "**On a new shape,** follow the guide by shape, or tune over the smaller search space."
 
@@ -120,7 +116,8 @@ class RetrospectiveWriter(Writer):
             yield "Too few mixes of baseline and best were run to say which parameter bought the gain."
         yield self.evidence("waterfall", example.key)
         yield bullets(
-            f"{' and '.join(map(code, pair.params))} {LESSONS[interaction_kind(pair)]}: {interaction_text(pair)} ({pair.basis})."
+            f"{' and '.join(map(code, pair.params))} {LESSONS[interaction_kind(pair)]}: "
+            f"{interaction_text(pair)} ({pair.basis})."
             for pair in notable_interactions(example, 2)
             if example.trust != "unreliable"
         )
@@ -130,7 +127,8 @@ class RetrospectiveWriter(Writer):
         why = self.example.why
         if why.sentences:
             yield "### In the hardware"
-            yield bullets(f"{escape(one.text)} *({one.basis})*" for one in why.sentences)
+            lines = [f"{' ' if one.follows else NEW_ITEM}{escape(one.text)} *({one.basis})*" for one in why.sentences]
+            yield "".join(lines).strip()
         yield self.evidence("roofline", self.example.key)
         if not why.counters:
             yield "No hardware counters were recorded for this run, so it does not show what changed in the hardware."
@@ -148,30 +146,16 @@ class RetrospectiveWriter(Writer):
             yield "A guide needs several shapes of one operator. Tune more shapes and add them to the run."
         for guide, key in self._guides:
             yield f"### {escape(guide.title)}" * (len(self._guides) > 1)
-            use = (
-                "One configuration serves every shape." if len(guide.rules) == 1 else "Use the row that fits the shape."
-            )
-            yield " ".join(filter(None, [use, _checked(guide), *map(escape, guide.caveats)]))
+            yield new_shapes.rules_text(guide)
             yield self.evidence("guide", key)
 
     def _space(self) -> Iterator[str]:
         if not self._guides:
             yield "A smaller space needs several shapes too: with one, nothing shows which configurations others need."
         for guide, key in self._guides:
-            space = guide.space
             yield f"### {escape(guide.title)}" * (len(self._guides) > 1)
-            yield " ".join(
-                filter(
-                    None, [f"Try {space.chosen.size:,} of the {count(space.tried, 'configuration')}.", *_saving(guide)]
-                )
-            )
-            yield self.evidence("space", key)
-            if any(one.dropped for one in space.values):
-                yield f"If the tuner takes a list of values for each parameter, use these ({count(space.values_size, 'combination')}):"
-                yield bullets(
-                    f"{code(one.name)}: {escape(', '.join(map(show_value, one.kept)) or 'unset')}. {escape(one.reason)}"
-                    for one in space.values
-                )
+            yield from [new_shapes.space_text(guide.space), self.evidence("space", key)]
+            yield from new_shapes.values_text(guide.space)
 
     def _pitfalls(self) -> Iterator[str]:
         failures = self.summary.failures
@@ -207,34 +191,7 @@ class RetrospectiveWriter(Writer):
             "Toolchain": toolchain or "not stated in the log",
             "Data type": listing(summary.dtypes) or "not stated in the log",
             "Shapes": across_shapes.extent(self.details),
-            "Evidence": f"{count(summary.trials, 'trial')} on {count(summary.workloads, 'shape')}, in the run “{self.report.title}”",
+            "Evidence": f"{count(summary.trials, 'trial')} on {count(summary.workloads, 'shape')}, from {self.origin}",
         }
         yield bullets(f"**{name}:** {escape(text)}" for name, text in facts.items() if text)
         yield f"Tune again on another device, after a compiler or driver upgrade, or for shapes outside these.{read}"
-
-
-def _expect(loss: float | None) -> str:
-    return "" if loss is None else f" Expect about {percent(loss)} more time than a full search would find (estimated)."
-
-
-def _checked(guide: Guide) -> str:
-    if guide.rules_loss is None:
-        return ""
-    checked = (
-        f"Tested on shapes left out when the rules were made, they ran {percent(guide.rules_loss)} slower than the best"
-    )
-    nearest = (
-        ""
-        if guide.nearest_loss is None
-        else f"; copying the nearest shape's winner ran {percent(guide.nearest_loss)} slower"
-    )
-    return f"{checked}{nearest}."
-
-
-def _saving(guide: Guide) -> Iterator[str]:
-    space, chosen = guide.space, guide.space.chosen
-    if chosen.expected_loss is not None:
-        worst = f" and {percent(chosen.worst_loss)} at worst" * (chosen.worst_loss is not None)
-        yield f"On shapes left out, a list of this length lost {percent(chosen.expected_loss)} on average{worst}."
-    if chosen.cost_s and space.cost_s:
-        yield f"Tuning one shape takes about {tuning_time(chosen.cost_s)} instead of {tuning_time(space.cost_s)}."

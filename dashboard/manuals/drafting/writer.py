@@ -19,7 +19,7 @@ class Writer(ABC):
     operator: str
 
     def __init__(self, report: Report) -> None:
-        self.report = report
+        self.report, self.origin = report, f"the run “{report.title}”"
         self.device = listing(report.run.devices.splitlines()) if report.run.current_report_id == report.id else ""
 
     @abstractmethod

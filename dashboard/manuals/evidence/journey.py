@@ -5,9 +5,8 @@ from django.http import Http404
 from attribution.journey.results import JourneySummary
 from dashboard.charts import journey as charts
 from dashboard.charts.waterfall import rows_height
-from dashboard.journeys import tables
+from dashboard.journeys import stored, tables
 from dashboard.journeys.text import MOST_ROWS, MOST_STEPS
-from dashboard.manuals import journey_records as stored
 from dashboard.manuals.evidence.block import Evidence
 from dashboard.runs.models import Report
 
@@ -34,7 +33,7 @@ def changes(report: Report, part: str) -> Evidence | None:
     summary = stored.summary_of(report)
     at = _position(summary, part)
     pair = stored.comparison_of(report, at - 1, at)
-    if all(change.kind == "unexplained" for change in pair.changes):
+    if pair is None or all(change.kind == "unexplained" for change in pair.changes):
         return None
     title = f"What changed: {summary.steps[at - 1].title} → {summary.steps[at].title}"
     return Evidence(title, tables.changes_table(pair, MOST_ROWS))

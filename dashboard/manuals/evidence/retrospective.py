@@ -5,7 +5,7 @@ from django.http import Http404
 
 from attribution.figures import count, percent, ratio
 from attribution.guide.results import Guide
-from attribution.narration import Clock
+from attribution.narration import Clock, shown_in
 from attribution.records.values import Config
 from attribution.results import WorkloadDetail
 from dashboard.catalog.models import Shape
@@ -67,7 +67,8 @@ def space(report: Report, key: str) -> Evidence | None:
         return None
     configs = found.space.configs
     title = f"{count(len(configs), 'configuration')} to try, most useful first: {found.title}"
-    return Evidence(title, tables.configs_table(configs[:MOST_ROWS]), note=_cut(len(configs), "configuration"))
+    ranks = {"Rank": [str(rank) for rank in range(1, min(len(configs), MOST_ROWS) + 1)]}
+    return Evidence(title, _configs(ranks, configs[:MOST_ROWS], {}), note=_cut(len(configs), "configuration"))
 
 
 def best(report: Report, part: str) -> Evidence | None:
@@ -115,9 +116,10 @@ def _first_details(report: Report) -> list[WorkloadDetail]:
 
 def _configs(before: dict[str, list[str]], configs: list[Config], after: dict[str, list[str]]) -> Table:
     """A column per parameter, between the given ones."""
-    middle = tables.configs_table(configs)
-    sides = zip(zip(*before.values(), strict=True), middle.rows, zip(*after.values(), strict=True), strict=True)
-    return Table([*before, *middle.columns, *after], [[*left, *own, *right] for left, own, right in sides])
+    names = dict.fromkeys(name for config in configs for name in config)
+    middle = [(name, [shown_in(config, name) for config in configs]) for name in names]
+    headings, columns = zip(*before.items(), *middle, *after.items(), strict=True)
+    return Table(headings, list(zip(*columns, strict=True)))
 
 
 def _cut(total: int, noun: str) -> str:
