@@ -67,6 +67,7 @@ INSTALLED_APPS = [
     "dashboard.catalog",
     "dashboard.jobs",
     "dashboard.runs",
+    "dashboard.knowledge",
     "dashboard.whatif",
     "dashboard.manuals",
     "dashboard.sharing",
@@ -154,6 +155,7 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 REDIS_URL = env.str("REDIS_URL", "")
 # A job's kind names its handler: see dashboard/jobs/queue.py.
 JOB_HANDLERS = {
+    "refresh_operator": "dashboard.knowledge.refresh.refresh_operator",
     "analyse_run": "dashboard.runs.analysis.analyse_run",
     "check_manual": "dashboard.manuals.staleness.check_manual",
     "read_peaks": "dashboard.devices.store.read_peaks",

@@ -9,6 +9,7 @@ urlpatterns = [
     path("jobs/<uuid:id>/retry/", jobs.retry, name="job-retry"),
     path("", include("dashboard.teams.urls")),
     path("", include("dashboard.runs.urls")),
+    path("", include("dashboard.knowledge.urls")),
     path("", include("dashboard.reports.urls")),
     path("", include("dashboard.journeys.urls")),
     path("", include("dashboard.whatif.urls")),

@@ -29,11 +29,11 @@ class Advisor:
     cores: int | None  # the device's, where it is known
     exhaustive: bool
 
-    def to_json(self) -> bytes:
-        return msgspec.json.encode(self, enc_hook=_array_to_text)
+    def to_json(self) -> str:
+        return msgspec.json.encode(self, enc_hook=_array_to_text).decode()
 
     @staticmethod
-    def from_json(stored: bytes) -> "Advisor":
+    def from_json(stored: str) -> "Advisor":
         return msgspec.json.decode(stored, type=Advisor, dec_hook=_array_from_text)
 
     def complete(self, wanted: Config) -> Config:

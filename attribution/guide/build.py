@@ -1,5 +1,6 @@
 """From trials to guides: the command line and the jobs both come through here."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -29,8 +30,12 @@ FEW_SHAPES = 5
 
 
 def build_guides(trials: Trials, hardware: HardwareInputs | None = None) -> list[Guide]:
+    return [study.guide() for study in studies_of(trials, hardware)]
+
+
+def studies_of(trials: Trials, hardware: HardwareInputs | None = None) -> Iterator["Study"]:
     """One per operator, dtype, device and set of parameters; the largest first."""
-    return [Study(family).guide() for family in families_of(trials, hardware)[:MOST_GUIDES]]
+    return map(Study, families_of(trials, hardware)[:MOST_GUIDES])
 
 
 class Study:
@@ -99,26 +104,41 @@ class Study:
         return ids[allowed][:most]
 
     def caveats(self) -> list[str]:
-        family, grid, shapes = self.family, self.grid, len(self.family.members)
-        checked, compared = bool(self.validation.folds), bool(grid.compared.any())
-        said = {
-            "The log holds one configuration per shape, so no loss can be measured. The rules and the list follow "
-            "the winners; a log of every trial would show what they cost.": not compared,
-            "Only one shape has several trials, so no loss on other shapes could be checked. Tune two or three "
-            "more shapes before relying on this elsewhere.": compared and not checked,
-            f"With {count(shapes, 'shape')}, the losses are rough.": checked and shapes < FEW_SHAPES,
-            f"A shape tried only {percent(family.coverage)} of these configurations on average. Losses are against "
-            "the best that each shape tried, among what it tried; its true best may be faster.": compared
-            and family.coverage < EXHAUSTIVE,
-            "The log prints only the fastest few candidates, so losses are understated.": family.trials.provenance.biased_sample,
-            f"Built from an even spread of {len(grid.shapes):,} of the {shapes:,} shapes.": len(grid.shapes) < shapes,
-            "No tile sizes over a matrix product were recognised, so idle cores and padding are not modelled.": checked
-            and not grid.view.tiled,
-            f"The shape was taken as a matrix product of {' × '.join(grid.view.axes or [])}, which fits the times best.": bool(
-                grid.view.axes
-            ),
-        }
-        return [sentence for sentence, applies in said.items() if applies]
+        return [*self._unchecked(), *self._assumed()]
+
+    def _unchecked(self) -> Iterator[str]:
+        family = self.family
+        if not self.grid.compared.any():
+            yield (
+                "The log holds one timed configuration per shape, so no loss can be measured. The rules and the list "
+                "follow the winners; a log of every trial would show what they cost."
+            )
+            return
+        if not self.validation.folds:
+            yield (
+                "Only one shape has several trials, so no loss on other shapes could be checked. Tune two or three "
+                "more before relying on this elsewhere."
+            )
+        elif len(family.members) < FEW_SHAPES:
+            yield f"With only {count(len(family.members), 'shape')}, the losses are rough."
+        if family.coverage < EXHAUSTIVE:
+            yield (
+                f"On average a shape tried {percent(family.coverage)} of these configurations. Losses count only "
+                "what a shape tried, against the best that it found; its true best may be faster."
+            )
+        if family.trials.provenance.biased_sample:
+            yield "The log prints only the fastest few candidates, so losses are understated."
+
+    def _assumed(self) -> Iterator[str]:
+        view, shapes, cost = self.grid.view, len(self.family.members), self.lessons.model.cost
+        if len(self.grid.shapes) < shapes:
+            yield f"Built from an even spread of {len(self.grid.shapes):,} of the {shapes:,} shapes."
+        if view.axes:
+            yield f"The shape was taken as a matrix product of {' × '.join(view.axes)}, which fits the times best."
+        if cost and not view.tiled:
+            yield "No tile sizes over a matrix product were recognised, so idle cores and padding are not modelled."
+        elif cost and self.cores is None:
+            yield "The device is unknown, so its number of cores was fitted to the times. Name it for better advice."
 
     def _least_default(self) -> int:
         """Where no loss can be checked, at least every winner and what ties with it."""

@@ -12,7 +12,7 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import NDArray
 
-from attribution.guide.grid import Grid
+from attribution.guide.grid import Grid, evenly
 from attribution.records.trials import Floats
 from hwmodel.devices import catalogue
 from hwmodel.operators import Gemm
@@ -28,8 +28,11 @@ STEPS = 4  # of Gauss-Newton, before and again after the cores are chosen
 SLOW = 0.6  # a point this far behind the best, in log time, has half the weight
 OUTLIER = 0.1
 RIDGE = 3.0
+JUDGING_CONFIGS, JUDGING_SHAPES = 160, 32  # on which counts of cores are compared
+CLOSE = 0.4  # like SLOW, for that comparison
+AS_GOOD = 0.01
 MOST_SIZES = 6
-FIRST_GUESS_OF_CORES = 100
+FIRST_GUESS_OF_CORES = 110
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,6 @@ class _Points:
 
     def judged(self, model: CostModel) -> CostModel:
         residuals, _ = self.residuals(model, model.log_terms(self.sizes, self.tiling))
-        residuals -= np.median(residuals)
         return replace(model, error=float(np.average(abs(residuals), weights=self.weight)))
 
 
@@ -85,9 +87,27 @@ def fit_cost_model(grid: Grid, cores: int | None) -> CostModel:
     prior = _prior(model, points)
     model = _descend(replace(model, weights=prior), points, prior)
     if model.tiled and cores is None:
-        counts = sorted({device.cores for device in catalogue() if device.cores})
-        model = min((points.judged(replace(model, cores=count)) for count in counts), key=lambda each: each.error)
+        model = _with_likeliest_cores(model, grid)
     return points.judged(_descend(model, points, prior))
+
+
+def _with_likeliest_cores(model: CostModel, grid: Grid) -> CostModel:
+    """A wrong count puts the steps between rounds in the wrong places, which shows among the fast configurations."""
+    some = grid.of_shapes(evenly(np.arange(len(grid.shapes)), JUDGING_SHAPES))
+    judges = some.most_promising(JUDGING_CONFIGS)
+    configs, log_time = some.configs.take(judges), some.log_time[:, judges].T
+    weight = np.isfinite(log_time) / (1 + (np.nan_to_num(some.regret[:, judges].T) / CLOSE) ** 2) + 1e-9
+
+    def misfit(cores: int) -> float:
+        predicted, _ = replace(model, cores=cores).evaluate(some.shapes.sizes, configs.tiling, configs.traits)
+        residuals = np.nan_to_num(log_time - predicted)
+        for axis in (0, 1):
+            residuals -= np.average(residuals, axis, weight, keepdims=True)
+        return float((weight * abs(residuals)).sum() * (1 + 2 * AS_GOOD * abs(np.log2(cores / model.cores))))
+
+    misfits = {cores: misfit(cores) for cores in {device.cores for device in catalogue() if device.cores}}
+    # Shapes that are powers of two cannot tell 128 cores from 132, and too few would invent a step at 129 tiles.
+    return replace(model, cores=max(c for c, own in misfits.items() if own <= (1 + AS_GOOD) * min(misfits.values())))
 
 
 def with_best_view(grid: Grid, cores: int | None) -> Grid:

@@ -18,6 +18,7 @@ TRITON_OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
 
 class Export(NamedTuple):
     title: str
+    holds: str
     extension: str
     content_type: str
     write: Callable[[Guide], str]
@@ -165,11 +166,13 @@ def _lines(*lines: str) -> str:
 
 
 EXPORTS = {
-    "triton": Export("Triton configs", "py", "text/x-python", _triton),
-    "python": Export("Python function", "py", "text/x-python", _python),
-    "kernel-tuner": Export("Kernel Tuner", "py", "text/x-python", _kernel_tuner),
-    "optuna": Export("Optuna", "py", "text/x-python", _optuna),
-    "json": Export("JSON", "json", "application/json", _json),
-    "yaml": Export("YAML", "yaml", "application/yaml", _yaml),
-    "csv": Export("CSV", "csv", "text/csv", _csv),
+    "triton": Export("Triton configs", "The ranked list.", "py", "text/x-python", _triton),
+    "python": Export("Python function", "The rules by shape.", "py", "text/x-python", _python),
+    "kernel-tuner": Export(
+        "Kernel Tuner", "The kept values and the constraints.", "py", "text/x-python", _kernel_tuner
+    ),
+    "optuna": Export("Optuna", "The kept values and the constraints.", "py", "text/x-python", _optuna),
+    "json": Export("JSON", "Everything.", "json", "application/json", _json),
+    "yaml": Export("YAML", "Everything.", "yaml", "application/yaml", _yaml),
+    "csv": Export("CSV", "The ranked list.", "csv", "text/csv", _csv),
 }

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from attribution.guide.grid import Configs, Grid
+from attribution.guide.grid import Configs, Grid, evenly
 from attribution.guide.results import scope_label
 from attribution.guide.shapes import View
 from attribution.hardware.inputs import HardwareInputs
@@ -49,8 +49,8 @@ class Family:
 
     @cached_property
     def sampled(self) -> Indices:
-        """The workloads in the grid: all of them, or an even spread of many."""
-        return self.members[np.unique(np.linspace(0, len(self.members) - 1, MOST_SHAPES).round().astype(int))]
+        """The workloads in the grid."""
+        return evenly(self.members, MOST_SHAPES)
 
     @property
     def tried(self) -> int:

@@ -78,6 +78,11 @@ class Grid:
         return np.argsort(closest, kind="stable")[: min(count, np.isfinite(closest).sum())]
 
 
+def evenly(items: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+    """All of them, or an even spread of many."""
+    return items[np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]
+
+
 def _role_values(role: str, column: Column | None, count: int) -> Floats:
     unknown = np.nan_to_num(Tiling._field_defaults[role], nan=1)
     if column is None:

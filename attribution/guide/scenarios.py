@@ -9,8 +9,8 @@ from attribution.records.trials import Floats
 from attribution.records.values import Config
 from attribution.workloads import Indices
 
-MODELLED = 96
-MEASURED_WEIGHT = 4  # a measured shape counts as this many modelled ones
+MODELLED = 128
+MEASURED_WEIGHT = 2  # a measured shape counts as this many modelled ones
 PICKED = 256  # one by one; the rest follow by how close they come to any best
 NEAR = 0.03  # a configuration this far behind covers a shape 1/e as well as its best does
 

@@ -15,7 +15,8 @@ from hwmodel.operators import Gemm, Kind, gemm_view
 MOST_LABELS = 16  # values of one text column that are told apart
 LABEL_DISTANCE = 1.5  # in doublings of a size
 NAMED_WEIGHT = 0.3  # of a shape's own columns, beside its matrix product's sides
-SPREAD = 0.6  # of made-up shapes around real ones, as a share of the real ones' spread
+NEARER = 0.35  # half of them lie this much closer
+SPREAD = 0.7  # of made-up shapes around real ones, as a share of the real ones' spread
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class View:
         """Shapes that nobody measured, of the kind that may come next. Always the same ones."""
         logs = np.log(np.maximum([[shape[name] for name in self.numeric] for shape in shapes.values], 0.5))
         steps = np.random.default_rng(0).normal(0, SPREAD * logs.std(axis=0), (count, len(self.numeric)))
+        steps[::2] *= NEARER
         made = []
         for index, factors in enumerate(np.exp(steps).tolist()):
             real = shapes.values[index * len(shapes) // count]

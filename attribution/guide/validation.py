@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from attribution.guide.grid import Grid
+from attribution.guide.grid import Grid, evenly
 from attribution.guide.kept_values import Kept, choose_values, within
 from attribution.guide.model import ShapeModel
 from attribution.guide.rules import Leaf, grow_rules, possible_splits
@@ -85,7 +85,7 @@ class Validation:
         judged = np.flatnonzero(grid.compared) if grid.compared.sum() > 1 else np.empty(0, dtype=np.intp)
         # Shapes come sorted, so taking every eighth spreads each fold over the range.
         groups = [judged[start::FOLDS] for start in range(min(FOLDS, len(judged)))]
-        self.folds = [_fold(grid, group[:: -(-len(group) // MOST_JUDGED)], cores) for group in groups]
+        self.folds = [_fold(grid, evenly(group, MOST_JUDGED), cores) for group in groups]
 
     def losses(self, measure: Callable[[Fold], Floats]) -> Floats:
         """One row per shape left out on which the measure found anything that was tried."""

@@ -1,0 +1,64 @@
+"""An operator's other names, its saved baseline, and merging it into another."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from attribution.records.values import show_config
+from dashboard.catalog.models import Operator
+from dashboard.devices.views import report_change
+from dashboard.knowledge.forms import MergeForm, SettingsForm
+from dashboard.knowledge.triggers import refresh
+from dashboard.runs.intake import reanalyse_many
+from dashboard.teams import audit
+from dashboard.teams.access import fetch, user_of
+from dashboard.teams.models import Role
+
+
+def edit(request: HttpRequest, id: UUID) -> HttpResponse:
+    operator = fetch(request, Operator, id, Role.EDITOR)
+    initial = {"aliases": "\n".join(operator.aliases), "baseline": show_config(operator.baseline or {})}
+    form = SettingsForm(operator, request.POST if request.method == "POST" else None, initial=initial)
+    if not form.is_valid():
+        context = {"operator": operator, "form": form, "merge_form": MergeForm(operator)}
+        return render(request, "knowledge/settings.html", context)
+    aliases, baseline = form.cleaned_data["aliases"], form.cleaned_data["baseline"]
+    changes_reports = baseline != operator.baseline or not set(operator.aliases) <= set(aliases)
+    runs = list(operator.runs.all()) if changes_reports else []
+    with transaction.atomic():
+        Operator.objects.filter(id=operator.id).update(aliases=aliases, baseline=baseline)
+        reanalyse_many(runs)
+        refresh(operator.team_id, [operator.id])
+    report_change(request, f"Saved {operator.name}.", len(runs))
+    return redirect("operator", operator.id)
+
+
+@require_POST
+def merge(request: HttpRequest, id: UUID) -> HttpResponse:
+    operator = fetch(request, Operator, id, Role.EDITOR)
+    form = MergeForm(operator, request.POST)
+    if not form.is_valid():
+        messages.error(request, "Choose another operator of this team to merge into.")
+        return redirect("operator-settings", operator.id)
+    target = form.cleaned_data["into"]
+    with transaction.atomic():
+        merge_operators(operator, target)
+        audit.record(target.team, user_of(request), "merged the operator", f"{operator.name} into {target.name}")
+    messages.success(request, f"{operator.name} is now another name for {target.name}.")
+    return redirect("operator", target.id)
+
+
+def merge_operators(source: Operator, target: Operator) -> None:
+    """The target keeps its own settings, and takes the source's where it has none."""
+    target.aliases = sorted({*target.aliases, source.slug, *source.aliases} - {target.slug})
+    for setting in ("baseline", "hardware", "kind"):
+        setattr(target, setting, getattr(target, setting) or getattr(source, setting))
+    target.save()
+    source.shapes.update(operator=target)
+    target.runs.add(*source.runs.values_list("id", flat=True))
+    source.delete()
+    refresh(target.team_id, [target.id])

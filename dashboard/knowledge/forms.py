@@ -1,0 +1,100 @@
+from typing import Any
+
+import msgspec
+from django import forms
+
+from attribution.errors import InputError
+from attribution.guide.advisor import Advisor
+from attribution.guide.results import Guide, Recommendation
+from attribution.records.values import Config, parse_value, show_value
+from dashboard.catalog.lookup import known_operators, slug_of
+from dashboard.catalog.models import Operator
+from dashboard.commands.inputs import parse_assignments
+from dashboard.knowledge.best_known import shape_key
+from dashboard.knowledge.models import StoredGuide
+
+MOST_ALIASES = 50
+
+
+class ShapeForm(forms.Form):
+    """Fields are numbered, since a shape's names can be any text."""
+
+    def __init__(self, guide: Guide, stored: StoredGuide, query: Any) -> None:
+        super().__init__(query if "s0" in query else None)
+        self.guide, self.stored = guide, stored
+        self.names = {f"s{number}": name for number, name in enumerate(guide.shape_names)}
+        example = guide.rules[0].shapes[0]
+        for field, name in self.names.items():
+            self.fields[field] = forms.CharField(label=name, max_length=200, initial=show_value(example[name]))
+
+    def recommendation(self) -> Recommendation | None:
+        if not self.is_valid():
+            return None
+        advisor = Advisor.from_json(self.stored.advisor)
+        try:
+            shape = advisor.complete(
+                {name: parse_value(self.cleaned_data[field]) for field, name in self.names.items()}
+            )
+        except InputError as error:
+            self.add_error(None, str(error))
+            return None
+        measured = self._measured(shape)
+        return advisor.measured(measured, []) if measured else advisor.recommend(shape)
+
+    def _measured(self, shape: Config) -> Config | None:
+        known = self.stored.knowledge.best.filter(key=shape_key(shape, self.guide.dtype)).first()
+        names = {each.name for each in self.guide.space.values}
+        return known.best.params if known and known.best.params.keys() <= names else None
+
+
+class SettingsForm(forms.Form):
+    aliases = forms.CharField(
+        label="Other names",
+        required=False,
+        max_length=10_000,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="One a line. Logs that use one of these names are filed under this operator.",
+    )
+    baseline = forms.CharField(
+        label="Saved baseline",
+        required=False,
+        max_length=2000,
+        help_text="Runs that mark no baseline are compared with this one. Write it as block_m=32, split_k=false.",
+    )
+
+    def __init__(self, operator: Operator, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.operator = operator
+
+    def clean_aliases(self) -> list[str]:
+        aliases = sorted(
+            {slug_of(line) for line in self.cleaned_data["aliases"].splitlines()} - {"", self.operator.slug}
+        )
+        if len(aliases) > MOST_ALIASES:
+            raise forms.ValidationError(f"An operator can have at most {MOST_ALIASES} other names.")
+        for alias, other in known_operators(self.operator.team_id, aliases).items():
+            if other.id != self.operator.id:
+                raise forms.ValidationError(
+                    f"“{alias}” already means the operator {other.name}. Merge the two instead."
+                )
+        return aliases
+
+    def clean_baseline(self) -> Config | None:
+        try:
+            baseline = parse_assignments(self.cleaned_data["baseline"])
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+        guides = StoredGuide.objects.filter(knowledge__operator=self.operator).only("guide")
+        tuned = dict.fromkeys(each.name for stored in guides for each in stored.record.space.values)
+        if tuned and (unknown := [name for name in baseline if name not in tuned]):
+            raise forms.ValidationError(f"No run tunes {', '.join(unknown)}. The parameters are {', '.join(tuned)}.")
+        return msgspec.json.decode(msgspec.json.encode(baseline)) or None
+
+
+class MergeForm(forms.Form):
+    into = forms.ModelChoiceField(Operator.objects.none(), label="Merge into", empty_label="Choose an operator")
+
+    def __init__(self, operator: Operator, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        others = Operator.objects.filter(team=operator.team_id).exclude(id=operator.id).order_by("slug")
+        self.fields["into"].queryset = others  # type: ignore[attr-defined]

@@ -1,0 +1,81 @@
+"""All of this is derived from the runs' current reports, and replaced whole by a job."""
+
+import msgspec
+from django.db import models
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from attribution.guide.results import Guide
+from attribution.records.values import Config
+from dashboard.catalog.models import Operator
+from dashboard.runs.models import Run
+from dashboard.teams.models import TeamOwned
+
+
+class Knowledge(TeamOwned):
+    """One operator on one device."""
+
+    operator = models.ForeignKey(Operator, models.CASCADE, related_name="knowledge")
+    device = models.TextField(blank=True)
+    runs = models.ManyToManyField(Run, related_name="+")
+    run_count = models.PositiveIntegerField()
+    shape_count = models.PositiveIntegerField()
+    last_run = models.DateTimeField()
+    search_text = models.TextField()
+    note = models.TextField(blank=True)  # which runs the guides leave out, and why
+
+    def __str__(self) -> str:
+        return self.device or "Unknown device"
+
+    def get_absolute_url(self) -> str:
+        return f"{reverse('operator', args=[self.operator_id])}?{urlencode({'device': self.device})}"
+
+
+class StoredGuide(models.Model):
+    knowledge = models.ForeignKey(Knowledge, models.CASCADE, related_name="guides")
+    position = models.PositiveSmallIntegerField()
+    label = models.TextField()
+    guide = models.TextField()  # a Guide as JSON
+    advisor = models.TextField()  # an Advisor as JSON
+
+    def __str__(self) -> str:
+        return self.label
+
+    @property
+    def record(self) -> Guide:
+        return msgspec.json.decode(self.guide, type=Guide)
+
+
+class Sighting(msgspec.Struct, frozen=True):
+    """One run's best on one shape."""
+
+    run_id: str
+    run_title: str
+    date: str
+    workload: str  # its key in that run's report
+    time: str  # in the log's own terms; empty where it has none
+    params: Config
+    best: bool = False
+
+
+class BestKnown(models.Model):
+    knowledge = models.ForeignKey(Knowledge, models.CASCADE, related_name="best")
+    position = models.PositiveIntegerField()
+    key = models.CharField(max_length=40)  # of the shape and dtype alone
+    label = models.TextField(blank=True)
+    dtype = models.TextField(blank=True)
+    history = models.TextField()  # Sightings as JSON, newest first
+
+    class Meta:
+        indexes = [models.Index(fields=["knowledge", "position"]), models.Index(fields=["knowledge", "key"])]
+
+    def __str__(self) -> str:
+        return self.label
+
+    @property
+    def sightings(self) -> list[Sighting]:
+        return msgspec.json.decode(self.history, type=list[Sighting])
+
+    @property
+    def best(self) -> Sighting:
+        return next(sighting for sighting in self.sightings if sighting.best)

@@ -1,0 +1,77 @@
+"""The job that works out all that is known about one operator."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import msgspec
+
+from attribution.guide.build import Study, studies_of
+from attribution.hardware.inputs import HardwareInputs
+from dashboard.catalog.lookup import team_devices
+from dashboard.catalog.models import Operator
+from dashboard.jobs.models import Job
+from dashboard.jobs.queue import Commit, Progress
+from dashboard.knowledge.best_known import Result, best_known, results_by_device, sources_of
+from dashboard.knowledge.models import BestKnown, Knowledge, StoredGuide
+from dashboard.knowledge.pooling import pooled_trials
+from dashboard.knowledge.search import searchable
+from dashboard.runs.models import Run
+from dashboard.runs.options import to_json
+from hwmodel.operators import OperatorModel
+
+BATCH = 500
+
+
+@dataclass(frozen=True)
+class _Learnt:
+    knowledge: Knowledge
+    results: list[Result]
+    best: list[BestKnown]
+    guides: list[StoredGuide]
+
+
+def refresh_operator(job: Job, progress: Progress) -> Commit:
+    learnt = []
+    if operator := Operator.objects.filter(id=job.subject).first():
+        by_device = results_by_device(operator)
+        for done, (device, results) in enumerate(by_device.items()):
+            progress(done / len(by_device), "Updating the guide")
+            learnt.append(_learn(operator, device, results))
+    return partial(_store, job, learnt)
+
+
+def _learn(operator: Operator, device: str, results: list[Result]) -> _Learnt:
+    sources = list(sources_of(results).values())
+    stated = {operator.name: msgspec.convert(operator.hardware, OperatorModel)}
+    hardware = HardwareInputs(devices=team_devices(operator.team_id), operators=stated)  # type: ignore[arg-type]
+    trials, note = pooled_trials(operator, device, sources, hardware.devices)
+    knowledge = Knowledge(team_id=operator.team_id, operator=operator, device=device, note=note)
+    best = best_known(knowledge, results)
+    knowledge.run_count, knowledge.shape_count, knowledge.last_run = len(sources), len(best), sources[0].date
+    words = [operator.name, *operator.aliases, operator.kind, str(knowledge), *sorted({row.dtype for row in best})]
+    knowledge.search_text = searchable(words)
+    studies = [] if trials is None else studies_of(trials, hardware)
+    return _Learnt(knowledge, results, best, [_stored(knowledge, *entry) for entry in enumerate(studies)])
+
+
+def _stored(knowledge: Knowledge, position: int, study: Study) -> StoredGuide:
+    guide = study.guide()
+    names = ", ".join(each.name for each in guide.space.values)
+    label = " · ".join(filter(None, [guide.dtype, ", ".join(guide.shape_names), names]))
+    advisor = study.advisor.to_json()
+    return StoredGuide(knowledge=knowledge, position=position, label=label, guide=to_json(guide), advisor=advisor)
+
+
+def _store(job: Job, learnt: list[_Learnt]) -> None:
+    operator = Operator.objects.select_for_update().filter(id=job.subject).first()
+    # A late, older job never replaces what a newer one found.
+    newer = Job.objects.filter(kind=job.kind, subject=job.subject, created__gt=job.created, state=Job.State.DONE)
+    if operator is None or newer.exists():
+        return
+    operator.knowledge.all().delete()
+    alive = set(Run.objects.filter(operators=operator).values_list("id", flat=True))
+    for each in learnt:
+        each.knowledge.save()
+        each.knowledge.runs.set(alive & sources_of(each.results).keys())
+        BestKnown.objects.bulk_create(each.best, BATCH)
+        StoredGuide.objects.bulk_create(each.guides)
