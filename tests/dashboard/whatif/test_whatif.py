@@ -1,0 +1,122 @@
+import csv
+import io
+import re
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from dashboard.reports import stored
+from tests.analysis import log_text
+from tests.sparse_logs import BASELINE, CONFIGS, filled_in, sparse_log, trial, true_us
+
+
+@pytest.fixture
+def run(make_run):
+    return make_run(("log.csv", log_text(sparse_log(each=9))), baseline=BASELINE)
+
+
+def details(run):
+    run.refresh_from_db()
+    return list(stored.decoded(run.current_report.workloads.order_by("position")))
+
+
+def what_if_url(run):
+    return reverse("what-if", args=[run.current_report_id, details(run)[0].key])
+
+
+def sheet_url(run):
+    return reverse("report-next-runs", args=[run.current_report_id])
+
+
+def add(client, run, run_jobs, text):
+    client.post(
+        reverse("run-add-files", args=[run.id]), {"files": SimpleUploadedFile("log-next-runs.csv", text.encode())}
+    )
+    run_jobs()
+    return details(run)
+
+
+def test_the_runs_come_back_into_the_same_workload_and_the_intervals_close(run, owner, signed_in, run_jobs):
+    client, before = signed_in(owner), details(run)
+    shape = max(before, key=lambda detail: len(detail.next_experiments))
+    page = client.get(run.current_report.get_absolute_url(), {"shape": shape.key}).text
+    assert "What they should settle" in page
+    assert 'id="settled"' not in page
+    after = add(client, run, run_jobs, filled_in(client.get(sheet_url(run), {"shape": shape.key}).text))
+    assert [detail.key for detail in after] == [detail.key for detail in before]
+    settled = after[shape.index]
+    assert (settled.trials, settled.baseline) == (shape.trials + len(shape.next_experiments), shape.baseline)
+    assert settled.mixes_measured > shape.mixes_measured
+    page = client.get(run.current_report.get_absolute_url(), {"shape": shape.key}).text
+    assert re.search(rf"What the {len(shape.next_experiments)} new trials? settled", page)
+
+
+def test_rows_left_empty_are_not_failures(run, owner, signed_in, run_jobs):
+    client, before = signed_in(owner), details(run)
+    sheet = client.get(sheet_url(run)).text
+    assert len(sheet.splitlines()) == 1 + sum(len(detail.next_experiments) for detail in before)
+    header, first, second, *rest = sheet.splitlines()
+    after = add(client, run, run_jobs, "\n".join([header, first + "900", second[:-1] + "failed,", *rest]))
+    assert sum(detail.trials for detail in after) == sum(detail.trials for detail in before) + 2
+    assert sum(detail.failed for detail in after) == 1
+
+
+def test_a_log_in_cycles_gets_a_sheet_in_cycles(make_run, owner, signed_in, run_jobs):
+    log = [
+        {name: row[name] for name in row if name != "time_us"} | {"cycles": row["time_us"]}
+        for row in sparse_log(each=9)
+    ]
+    run, client = make_run(("log.csv", log_text(log)), baseline=BASELINE), signed_in(owner)
+    sheet, before = client.get(sheet_url(run)).text, details(run)
+    assert sheet.splitlines()[0].endswith(",status,cycles")
+    after = add(client, run, run_jobs, filled_in(sheet.replace("cycles", "time_us")).replace("time_us", "cycles"))
+    assert [now.trials - was.trials for now, was in zip(after, before, strict=True)] == [
+        len(detail.next_experiments) for detail in before
+    ]
+
+
+def test_the_team_may_ask_and_a_stranger_may_not(run, owner, teammate, viewer, stranger, signed_in, client):
+    for url in (what_if_url(run), sheet_url(run)):
+        assert [signed_in(user).get(url).status_code for user in (owner, teammate, viewer, stranger)] == [200] * 3 + [
+            404
+        ]
+        assert client.get(url).status_code == 302
+    assert "Add the times" not in signed_in(viewer).get(run.current_report.get_absolute_url()).text
+
+
+def test_what_if_opens_on_the_best_and_estimates_a_change(run, owner, signed_in):
+    client, url = signed_in(owner), what_if_url(run)
+    form = client.get(url).text
+    assert "The same configuration" in form
+    assert "256 (not tried)" in form
+    answer = client.get(url, {"s:M": "400", "p:tile": "32", "p:unroll": "2", "p:layout": "row", "p:fused": "true"}).text
+    assert float(re.search(r"≈([\d.]+) µs", answer)[1]) == pytest.approx(true_us(400, 32, 2, "row", True), rel=0.1)
+    assert "This shape was not measured." in answer
+    assert "Nearest measured trials, on M=512" in answer
+
+
+def test_what_if_says_what_is_wrong_and_keeps_text_as_text(run, owner, signed_in):
+    client, url = signed_in(owner), what_if_url(run)
+    assert "M needs a positive number" in client.get(url, {"s:M": "big"}).text
+    answer = client.get(url, {"p:layout": "<script>x</script>"}).text
+    assert "&lt;script&gt;x&lt;/script&gt; was never tried" in answer
+    assert "<script>" not in answer
+
+
+def test_an_exhaustive_sweep_has_a_model_stored_without_pickle(make_run, owner, signed_in):
+    run = make_run(("log.csv", log_text([trial(size, config) for size in (256, 512) for config in CONFIGS])))
+    assert {path.suffix for path in (run.current_report.folder / "models").rglob("*.*")} == {".npy", ".json"}
+    assert "outside the range tried, 16 to 128" in signed_in(owner).get(what_if_url(run), {"p:tile": "256"}).text
+    assert signed_in(owner).get(sheet_url(run)).status_code == 404
+
+
+def test_the_plan_page_shows_the_plan_and_hands_it_over(owner, signed_in, client):
+    asked = {"ranges": "a = 1, 2\nb = =x, <b>", "shape": "M=64", "runs": "16"}
+    page = signed_in(owner).get(reverse("plan"), asked).text
+    assert "4 runs for 4 combinations" in page
+    assert "&lt;b&gt;" in page
+    rows = list(csv.reader(io.StringIO(signed_in(owner).get(reverse("plan"), asked | {"download": "1"}).text)))
+    assert rows[:2] == [["M", "a", "b", "is_baseline", "status", "time_us"], ["64", "1", "'=x", "true", "", ""]]
+    assert "two values" in signed_in(owner).get(reverse("plan"), asked | {"ranges": "a=1"}).text
+    assert client.get(reverse("plan")).status_code == 302
