@@ -43,19 +43,20 @@ class Chart:
 def new_figure(height: int = 300, **options: Any) -> Figure:
     plot = figure(height=height, sizing_mode="stretch_width", tools="", toolbar_location=None, **options)
     plot.update(outline_line_color=None, background_fill_color=None, border_fill_color=None)
-    plot.grid.update(grid_line_color=LINE)
-    plot.axis.update(
-        axis_line_color=LINE,
-        major_tick_line_color=None,
-        minor_tick_line_color=None,
-        major_label_text_font=FONT,
-        major_label_text_font_size="12px",
-        major_label_text_color=MUTED,
-        axis_label_text_font=FONT,
-        axis_label_text_font_size="12px",
-        axis_label_text_font_style="normal",
-        axis_label_text_color=MUTED,
-    )
+    plot.grid.grid_line_color = LINE
+    for axis in plot.axis:
+        axis.update(
+            axis_line_color=LINE,
+            major_tick_line_color=None,
+            minor_tick_line_color=None,
+            major_label_text_font=FONT,
+            major_label_text_font_size="12px",
+            major_label_text_color=MUTED,
+            axis_label_text_font=FONT,
+            axis_label_text_font_size="12px",
+            axis_label_text_font_style="normal",
+            axis_label_text_color=MUTED,
+        )
     return plot
 
 
