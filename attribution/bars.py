@@ -1,6 +1,8 @@
 """Contributions as a reader is first shown them, with large losses merged into the gains that they enable."""
 
+import math
 from dataclasses import dataclass
+from itertools import product
 
 from attribution.results import WorkloadDetail
 
@@ -38,7 +40,6 @@ def bars_of(detail: WorkloadDetail) -> list[Bar]:
 
 
 def _bond(first: Bar, second: Bar, detail: WorkloadDetail) -> float:
-    pairs = (
-        pair for pair in detail.interactions if {*pair.params} & {*first.parts} and {*pair.params} & {*second.parts}
-    )
-    return max((abs(pair.log_gain) for pair in pairs), default=0)
+    """A pair with no interaction on record never ran in all four ways, which is the strongest bond there is."""
+    strengths = {frozenset(pair.params): abs(pair.log_gain) for pair in detail.interactions}
+    return max(strengths.get(frozenset(pair), math.inf) for pair in product(first.parts, second.parts))

@@ -72,5 +72,5 @@ def _axes(plot: Figure, labels: list[str], clock: Clock) -> None:
     if max(map(len, labels)) > 6 and len(labels) * max(map(len, labels)) > 30:
         plot.xaxis.major_label_orientation = math.pi / 5
     plot.xaxis.major_label_policy = NoOverlap()
-    plot.yaxis.update(axis_label=clock.unit, formatter=NumeralTickFormatter(format="0,0.[000]"))
+    plot.yaxis[0].update(axis_label=clock.unit, formatter=NumeralTickFormatter(format="0,0.[000]"))
     plot.yaxis.ticker = plot.ygrid.ticker = BasicTicker(desired_num_ticks=3)

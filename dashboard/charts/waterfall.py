@@ -91,7 +91,7 @@ def label_rows(plot: Figure, source: ColumnDataSource, left: float) -> None:
 
 def _speedup_axis(plot: Figure, left: float, right: float) -> None:
     ticks = {math.log(speedup): f"{number(speedup)}×" for speedup in _round_speedups(math.exp(left), math.exp(right))}
-    plot.xaxis.update(ticker=FixedTicker(ticks=list(ticks)), major_label_overrides=ticks)
+    plot.xaxis[0].update(ticker=FixedTicker(ticks=list(ticks)), major_label_overrides=ticks)
     plot.xaxis.axis_label = "Speedup over the baseline (log scale)"
     plot.xgrid.ticker = plot.xaxis[0].ticker
     plot.yaxis.visible = plot.ygrid.visible = False

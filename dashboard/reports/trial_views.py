@@ -12,7 +12,7 @@ from django.shortcuts import render
 
 from attribution.csv_text import to_csv
 from attribution.figures import UNKNOWN, percent, ratio
-from attribution.hardware.launches import show_counter
+from attribution.hardware.display import show_counter
 from attribution.narration import Clock
 from attribution.records.column import Column
 from attribution.records.values import show_value
