@@ -1,7 +1,6 @@
 """`compare`: the steps of a whole model, optionally as a gate in CI."""
 
 import argparse
-import gc
 import re
 import sys
 from collections import Counter
@@ -47,17 +46,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    given = {
+    given: dict[str, Any] = {
         "iterations": _counts(args.iterations or ""),
         "targets": parse_targets("\n".join(args.target)),
         "fail_over": None if args.fail_over is None else parse_share(args.fail_over),
     }
-    gc.disable()  # a trace is hundreds of thousands of objects, none of them in a cycle
-    try:
-        files, step_of_file = _read(args)
-        journey = build_journey(files, JourneyOptions(step_of_file, device=args.device, **given))
-    finally:
-        gc.enable()
+    files, step_of_file = _read(args)
+    journey = build_journey(files, JourneyOptions(step_of_file, device=args.device, **given))
     if args.fail_over is not None and len(journey.summary.steps) < 2:
         raise InputError(f"{args.steps[0]}: --fail-over needs two steps to compare.")
     _export(journey, args)

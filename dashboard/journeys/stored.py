@@ -15,7 +15,7 @@ Detail = TypeVar("Detail")
 
 
 def save_details(report: Report, journey: Journey) -> None:
-    """Every push makes a report, and all but its last step repeat the one before: those files are linked, not copied."""
+    """Every push makes a report that mostly repeats the one before: those files are linked, not copied."""
     earlier = report.run.current_report
     _path(report, "any").parent.mkdir(parents=True)
     for key, detail in journey.details().items():

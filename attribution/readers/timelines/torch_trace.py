@@ -1,9 +1,10 @@
 """PyTorch profiler traces: CUDA, ROCm and CPU only, in the 2021 layout and today's."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import msgspec
 import numpy as np
@@ -26,7 +27,10 @@ KINDS = {
     "cpu_instant_event": "instant",
     "cuda_profiler_range": "counter",
 }
+LARGE_BYTES = 200_000_000
 RUNS_AHEAD = 1.02  # the device took this much longer than the host's marks: they do not time the iteration
+
+Held = TypeVar("Held")
 
 
 class _Device(msgspec.Struct):
@@ -38,8 +42,8 @@ class _Distributed(msgspec.Struct):
     world_size: int | None = None
 
 
-class _Trace(msgspec.Struct, rename="camel"):
-    trace_events: list[Event]
+class _Trace(msgspec.Struct, Generic[Held], rename="camel"):
+    trace_events: list[Held]
     device_properties: list[_Device] = []
     distributed_info: _Distributed | None = None
 
@@ -56,25 +60,34 @@ class _Allocation(msgspec.Struct, gc=False):
 
 
 def read(source: Source, options: ReadOptions) -> Profile:
-    trace = decode(source, _Trace)
-    events = _by_kind(trace.trace_events)
-    trace.trace_events.clear()  # half of a trace is arrows, which nothing here reads
+    trace, events = _decoded(source)
     profile = _device_profile(source, events, trace) if events["kernel"] else _host_profile(source, events)
     memory = _peak_memory(source, events["instant"], profile.on_host)
     return replace(profile, world_size=trace.distributed_info and trace.distributed_info.world_size, readings=memory)
 
 
-def _by_kind(events: list[Event]) -> dict[str, list[Event]]:
+def _decoded(source: Source) -> tuple[_Trace[Any], dict[str, list[Event]]]:
+    """Half of a trace's events are arrows that nothing here reads. A large one drops them as it goes."""
+    is_large = len(source.data) > LARGE_BYTES
+    trace = decode(source, _Trace[msgspec.Raw] if is_large else _Trace[Event])
+    listed, trace.trace_events = trace.trace_events, []
+    try:
+        return trace, _by_kind(map(msgspec.json.Decoder(Event, strict=False).decode, listed) if is_large else listed)
+    except ValueError as error:
+        raise source.error(f"an event is not laid out as a trace's is ({error})") from None
+
+
+def _by_kind(events: Iterable[Event]) -> dict[str, list[Event]]:
     kinds: dict[str, list[Event]] = defaultdict(list)
-    destinations = {category: kinds[kind] for category, kind in KINDS.items()}
+    destinations: dict[str | None, list[Event]] = {category: kinds[kind] for category, kind in KINDS.items()}
     for event in events:
-        destination = destinations.get(event.cat)
-        if destination is not None:
-            destination.append(event)
+        if event.cat in destinations:
+            destinations[event.cat].append(event)
+            event.name, event.cat = sys.intern(event.name), None  # the same few texts, millions of times
     return kinds
 
 
-def _device_profile(source: Source, events: dict[str, list[Event]], trace: _Trace) -> Profile:
+def _device_profile(source: Source, events: dict[str, list[Event]], trace: _Trace[Any]) -> Profile:
     launches = dict(
         zip((args.correlation for args in decode_args(source, events["launch"], _Args)), events["launch"], strict=True)
     )
@@ -83,7 +96,8 @@ def _device_profile(source: Source, events: dict[str, list[Event]], trace: _Trac
     copies, copy_origins, _ = _activity(source, events["copy"], launches)
     marks = _marks(events, origins.middle)
     iteration_of = marks.period_of(origins.middle)
-    busiest = max({arg.device for arg in args}, key=[arg.device for arg in args].count)
+    devices = Counter(arg.device for arg in args)
+    busiest = devices.most_common(1)[0][0]
     device = next(
         (d.name for d in trace.device_properties if d.id == busiest or len(trace.device_properties) == 1), None
     )
@@ -92,7 +106,7 @@ def _device_profile(source: Source, events: dict[str, list[Event]], trace: _Trac
         kernels,
         communication=np.array([collective[name] for name in kernels.names]),
         device=device,
-        notes=["It covers several devices; their kernels are summed."] if len({a.device for a in args}) > 1 else [],
+        notes=["It covers several devices; their kernels are summed."] if len(devices) > 1 else [],
         **torch_operators.of_launches(source, events["operator"], origins),
     )
     if not len(marks):

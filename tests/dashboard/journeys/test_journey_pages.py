@@ -27,7 +27,7 @@ def text_of(response):
 
 
 def submit(client, run, **changes):
-    """Sends the form as it is shown, with fields changed by their names less the prefix: title_1 is the second step's."""
+    """Sends the form as it is shown, but for `changes`: title_1 is the second step's title."""
     url = reverse("journey-edit", args=[run.id])
     shown = client.get(url).context
     forms = [shown["form"], *shown["steps"], *shown["files"]]
