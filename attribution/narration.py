@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from attribution.records.trials import Provenance
 
 NOTABLE = 0.02  # a log gain smaller than this is not worth a sentence
+FAIR_SHARE = 0.12
 WINNERS_ONLY = "The log holds only the winner of each search, so nothing shows what the other configurations cost."
 BIASED = "The log prints only the fastest few candidates, and estimates from those alone would flatter every parameter."
 
@@ -152,8 +153,8 @@ def _best_alone(detail: WorkloadDetail, time_us: float | None, clock: Clock) -> 
         return "The log names the winning configuration, but gives no time."
     if detail.configs == 1:
         return f"One configuration, at {clock(time_us)}."
-    tied = f"{detail.tie_count:,} more cannot be told from it" if detail.tie_count else "no other comes close"
-    return f"The best of {count(detail.configs, 'configuration')} runs at {clock(time_us)}; {tied}."
+    tied = f"{count(detail.tie_count, 'other')} within 5% or the noise" if detail.tie_count else "no other within 5%"
+    return f"The best of {count(detail.configs, 'configuration')} runs at {clock(time_us)}, with {tied}."
 
 
 def _credit(detail: WorkloadDetail) -> str:
@@ -165,12 +166,15 @@ def _credit(detail: WorkloadDetail) -> str:
     if len(parts) == 1:
         return f", all from {_named(parts[0])}"
     hedge = {"good": "an estimated ", "rough": "roughly "}.get(detail.trust or "", "")
-    second = (
-        f"{',' * (len(parts[0].params) > 1)} and {_named(parts[1])} {factor(parts[1].log_gain)}"
-        if parts[1].log_gain >= NOTABLE
-        else ""
-    )
-    return f": {_named(parts[0])} bought {hedge}{factor(parts[0].log_gain)}{second}"
+    first, *others = _leading(parts, detail.log_gain or 0)
+    credits = [f"{_named(first)} bought {hedge}{factor(first.log_gain)}"]
+    credits += [f"{_named(part)} {factor(part.log_gain)}" for part in others]
+    return ": " + ("; ".join(credits) if any(len(part.params) > 1 for part in (first, *others)) else listing(credits))
+
+
+def _leading(parts: list[Bar], log_gain: float) -> list[Bar]:
+    """The largest, and up to two more that each hold a fair share of the gain."""
+    return [parts[0], *(part for part in parts[1:3] if part.log_gain >= FAIR_SHARE * log_gain)]
 
 
 def _named(part: Bar) -> str:

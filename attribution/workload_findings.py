@@ -29,7 +29,8 @@ def workload_findings(detail: WorkloadDetail) -> list[Finding]:
 def misleads(part: Contribution) -> bool:
     """Whether the average points one way and a controlled figure the other."""
     controlled = [figure for figure in (part.alone, part.revert_cost) if figure is not None]
-    return any(figure * part.log_gain < 0 and abs(figure) >= OPPOSITE for figure in controlled)
+    opposed = any(figure * part.log_gain < 0 and abs(figure) >= OPPOSITE for figure in controlled)
+    return opposed and abs(part.log_gain) >= OPPOSITE
 
 
 def _baseline(detail: WorkloadDetail) -> Iterator[_Note]:
@@ -85,7 +86,7 @@ def _opposite_signs(detail: WorkloadDetail) -> Iterator[_Note]:
     if detail.trust == "unreliable":
         return
     for part in detail.contributions:
-        if part.log_gain < 0 and (part.revert_cost or 0) >= OPPOSITE:
+        if part.log_gain <= -OPPOSITE and (part.revert_cost or 0) >= OPPOSITE:
             text = (
                 f"{change_text(detail, part.params)} averages {factor(part.log_gain)}, yet undoing it makes the best "
                 f"{slower(part.revert_cost or 0)}: it pays only beside the other changes."
@@ -96,10 +97,11 @@ def _opposite_signs(detail: WorkloadDetail) -> Iterator[_Note]:
 def _interaction(detail: WorkloadDetail) -> Iterator[_Note]:
     for pair in notable_interactions(detail, 1):
         kind, names = interaction_kind(pair), " and ".join(pair.params)
+        text = "on average, " * (len(detail.contributions) > 2) + interaction_text(pair)
         if kind == "synergy" and (len(detail.contributions) == 2 or _is_strong(pair.log_gain, detail)):
-            yield kind, "info", f"{names} are a synergy: {interaction_text(pair)}.", "Tune them together."
+            yield kind, "info", f"{names} are a synergy: {text}.", "Tune them together."
         elif kind == "overlap" and _is_strong(pair.log_gain, detail):
-            yield kind, "info", f"{names} overlap: {interaction_text(pair)}.", "Do not multiply their separate gains."
+            yield kind, "info", f"{names} overlap: {text}.", "Do not multiply their separate gains."
 
 
 def _is_strong(log_gain: float, detail: WorkloadDetail) -> bool:

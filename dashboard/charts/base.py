@@ -42,7 +42,7 @@ class Chart:
 
 def new_figure(height: int = 300, **options: Any) -> Figure:
     plot = figure(height=height, sizing_mode="stretch_width", tools="", toolbar_location=None, **options)
-    plot.update(outline_line_color=None, background_fill_color=None, border_fill_color=None)
+    plot.update(outline_line_color=None, background_fill_color=None, border_fill_color="white")
     plot.grid.grid_line_color = LINE
     for axis in plot.axis:
         axis.update(

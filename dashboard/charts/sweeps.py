@@ -6,16 +6,16 @@ from bokeh.models import BasicTicker, ColumnDataSource, FactorRange, NoOverlap, 
 
 from attribution.narration import Clock, brief
 from attribution.records.values import identity, show_value
-from attribution.results import Summary, Sweep
+from attribution.results import Summary, Sweep, WorkloadDetail
 from dashboard.charts.base import GAIN, INK, NEUTRAL, SERIES, Chart, Figure, add_tooltip, new_figure
 
 HEIGHT = 190
 LONGEST_LABEL = 14
 FROM_BASELINE = SERIES[1]
-TIMES_BEHIND = 4  # a baseline this much slower than the best would flatten the lines that matter
+TIMES_BEHIND = 4  # a time this much slower than the best's would flatten the lines that matter
 
 
-def sweep_chart(sweep: Sweep, summary: Summary) -> Chart:
+def sweep_chart(sweep: Sweep, detail: WorkloadDetail, summary: Summary) -> Chart:
     clock = Clock(summary)
     lines = [sweep.from_best_us, sweep.fastest_us, sweep.from_baseline_us or [None] * len(sweep.values)]
     rows = [
@@ -23,10 +23,17 @@ def sweep_chart(sweep: Sweep, summary: Summary) -> Chart:
         for value, *times in zip(sweep.values, *lines, strict=True)
     ]
     names = [f"{name} ({clock.unit})" for name in ("others at the best", "others retuned", "others at the baseline")]
-    return Chart(sweep.param, [sweep.param, *names], rows, lambda: _draw(sweep, clock))
+    return Chart(sweep.param, [sweep.param, *names], rows, lambda: _draw(sweep, clock, _shared_top(detail, clock)))
 
 
-def _draw(sweep: Sweep, clock: Clock) -> Figure:
+def _shared_top(detail: WorkloadDetail, clock: Clock) -> float:
+    """A workload's sweeps share a scale, so that steep means dear; one that is far steeper takes its own."""
+    times = [time for sweep in detail.sweeps for time in sweep.from_best_us + sweep.fastest_us if time]
+    limit = TIMES_BEHIND * min(times)
+    return max(clock.value(time) for time in times if time <= limit)
+
+
+def _draw(sweep: Sweep, clock: Clock, top: float) -> Figure:
     lines = [("others retuned", NEUTRAL, sweep.fastest_us), ("others at the best", GAIN, sweep.from_best_us)]
     if shows_baseline(sweep):
         lines.insert(0, ("others at the baseline", FROM_BASELINE, sweep.from_baseline_us))
@@ -40,14 +47,14 @@ def _draw(sweep: Sweep, clock: Clock) -> Figure:
     columns = dict(
         zip(["x", "value", "y", "time", "line", "colour"], map(list, zip(*points, strict=True)), strict=True)
     )
-    plot = new_figure(HEIGHT, x_range=FactorRange(*labels), y_range=Range1d(0, 1.15 * max(columns["y"])))
+    plot = new_figure(HEIGHT, x_range=FactorRange(*labels), y_range=Range1d(0, 1.12 * max(top, *columns["y"])))
     if all(type(value) in (int, float, bool) for value in sweep.values):
         xs, ys = ([[point[at] for point in points if point[4] == name] for name, _, _ in lines] for at in (0, 2))
         plot.multi_line(xs, ys, color=[colour for _, colour, _ in lines], line_width=2)
     dots = plot.scatter("x", "y", color="colour", size=7 if len(labels) < 20 else 4, source=ColumnDataSource(columns))
     if sweep.best_at is not None and (best_us := sweep.from_best_us[sweep.best_at]):
         plot.scatter([labels[sweep.best_at]], [clock.value(best_us)], size=15, fill_color=None, line_color=INK)
-    _axes(plot, labels, clock)
+    _axes(plot, labels)
     add_tooltip(plot, [dots], [("Value", "value"), ("Measured", "time"), ("With", "line")])
     return plot
 
@@ -67,10 +74,10 @@ def _labels(sweep: Sweep) -> list[str]:
     return [f"{at + 1}: {identity(value)[:LONGEST_LABEL]}" for at, value in enumerate(sweep.values)]
 
 
-def _axes(plot: Figure, labels: list[str], clock: Clock) -> None:
+def _axes(plot: Figure, labels: list[str]) -> None:
     plot.xgrid.visible = False
     if max(map(len, labels)) > 6 and len(labels) * max(map(len, labels)) > 30:
         plot.xaxis.major_label_orientation = math.pi / 5
     plot.xaxis.major_label_policy = NoOverlap()
-    plot.yaxis[0].update(axis_label=clock.unit, formatter=NumeralTickFormatter(format="0,0.[000]"))
+    plot.yaxis[0].update(formatter=NumeralTickFormatter(format="0,0.[000]"))
     plot.yaxis.ticker = plot.ygrid.ticker = BasicTicker(desired_num_ticks=3)

@@ -45,7 +45,7 @@ def _draw(detail: WorkloadDetail, clock: Clock) -> Figure:
     plot.segment(x0=ends, x1=ends, y0=list(range(len(bars))), y1=list(range(1, len(bars) + 1)), color=NEUTRAL)
     drawn = plot.hbar(
         y="row", left="start", right="end", height=0.36, source=source, border_radius=2, color="colour",
-        fill_alpha="alpha", hatch_pattern="hatch", hatch_color="colour", hatch_scale=6, hatch_weight=0.8,
+        fill_alpha="alpha", hatch_pattern="hatch", hatch_color="colour", hatch_scale=8, hatch_weight=0.6,
     )  # fmt: skip
     if detail.trust:
         _whiskers(plot, ends, margins)
@@ -84,6 +84,7 @@ def _whiskers(plot: Figure, ends: list[float], margins: list[float]) -> None:
 
 def label_rows(plot: Figure, source: ColumnDataSource, left: float) -> None:
     """Above each bar, where they fit on a phone too."""
+    plot.yaxis.visible = plot.ygrid.visible = False
     style = {"x": left, "y": "row", "y_offset": -12, "source": source, "text_font": {"value": FONT}}
     plot.text(text="factor", x_offset=8, text_font_size="13px", text_font_style="bold", text_color="colour", **style)
     plot.text(text="label", x_offset=60, text_font_size="13px", text_color=INK, **style)
@@ -94,7 +95,6 @@ def _speedup_axis(plot: Figure, left: float, right: float) -> None:
     plot.xaxis[0].update(ticker=FixedTicker(ticks=list(ticks)), major_label_overrides=ticks)
     plot.xaxis.axis_label = "Speedup over the baseline (log scale)"
     plot.xgrid.ticker = plot.xaxis[0].ticker
-    plot.yaxis.visible = plot.ygrid.visible = False
 
 
 def _round_speedups(low: float, high: float) -> list[float]:

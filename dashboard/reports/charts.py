@@ -33,7 +33,7 @@ def chart_named(name: str, detail: WorkloadDetail, summary: Summary) -> Chart | 
     if name in BUILDERS:
         return BUILDERS[name](detail, summary)
     sweeps = {f"{SWEEP}{number}": sweep for number, sweep in enumerate(detail.sweeps)}
-    return sweep_chart(sweeps[name], summary) if name in sweeps else None
+    return sweep_chart(sweeps[name], detail, summary) if name in sweeps else None
 
 
 class Slots:

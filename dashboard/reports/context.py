@@ -17,7 +17,7 @@ from dashboard.reports.charts import Slots
 from dashboard.reports.outline import MOST_INTERACTIONS, by_severity
 from dashboard.whatif.tables import suggested
 
-FIRST_FINDINGS = 4
+FIRST_FINDINGS = 3
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,13 @@ class Setting:
 def workload_context(summary: Summary, detail: WorkloadDetail, base_url: str | None = None) -> dict[str, Any]:
     """Without `base_url`, charts are written into the page."""
     clock, findings = narration.Clock(summary), by_severity([*detail.findings, *summary.findings])
+    first = len(findings) if len(findings) <= FIRST_FINDINGS + 1 else FIRST_FINDINGS
     slots = Slots(summary, detail, base_url)
     return {
         "summary": summary,
         "detail": detail,
         "charts": slots,
+        "clock": {"unit": clock.unit, "is_rate": clock.is_rate},
         "sweep_charts": slots.sweeps,
         "sweeps_show_baseline": any(map(shows_baseline, detail.sweeps)),
         "outcome": detail.headline.removesuffix(detail.why.headroom or ""),
@@ -44,9 +46,9 @@ def workload_context(summary: Summary, detail: WorkloadDetail, base_url: str | N
         "verdict": tables.VERDICTS.get(detail.verdict or ""),
         "best_settings": _settings(detail),
         "best_text": show_config(detail.best.params) if detail.best else "",
-        "findings": findings[:FIRST_FINDINGS],
-        "more_findings": findings[FIRST_FINDINGS:],
-        "interactions": [_interaction(pair) for pair in narration.notable_interactions(detail, MOST_INTERACTIONS)],
+        "findings": findings[:first],
+        "more_findings": findings[first:],
+        "interactions": _interactions(narration.notable_interactions(detail, MOST_INTERACTIONS)),
         "costs": tables.cost_table(detail),
         "costs_height": rows_height(len(dearest(detail))),
         "suggested": suggested(summary, detail),
@@ -92,11 +94,15 @@ def _evidence(detail: WorkloadDetail) -> str:
     return f"{detail.mixes_measured:,} of {mixes} were measured{estimated}.{failed if detail.mixes_failed else ''}"
 
 
-def _interaction(pair: Interaction) -> dict[str, Any]:
-    """Bars are shares of the longest, in log gain."""
-    gains = [*pair.apart, sum(pair.apart), pair.together]
-    labels = [f"{pair.params[0]} alone", f"{pair.params[1]} alone", "If they multiplied", "Together"]
-    longest = max(map(abs, gains))
+def _interactions(pairs: list[Interaction]) -> list[dict[str, Any]]:
+    """All their bars share one scale, in log gain."""
+    gains = [[*pair.apart, sum(pair.apart), pair.together] for pair in pairs]
+    longest = max((abs(gain) for own in gains for gain in own), default=1)
+    return [_interaction(pair, own, longest) for pair, own in zip(pairs, gains, strict=True)]
+
+
+def _interaction(pair: Interaction, gains: list[float], longest: float) -> dict[str, Any]:
+    labels = [f"Only {pair.params[0]}", f"Only {pair.params[1]}", "If they multiplied", "Together"]
     bars = [
         {"label": label, "factor": factor(gain), "width": f"{abs(gain) / longest:.0%}", "is_loss": gain < 0}
         for label, gain in zip(labels, gains, strict=True)

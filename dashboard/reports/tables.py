@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from attribution.bars import bars_of
-from attribution.figures import UNKNOWN, factor, ratio
+from attribution.figures import UNKNOWN, factor, percent, ratio
 from attribution.narration import Clock, brief, change_text, slower
 from attribution.records.values import Value, show_config, show_value
 from attribution.results import Contribution, Summary, WorkloadDetail, show_shape
@@ -76,7 +76,7 @@ def cost_table(detail: WorkloadDetail) -> Table:
         for sweep in sorted(detail.sweeps, key=lambda sweep: -sweep.moves[0][0] if sweep.moves else 0)
         if sweep.best_at is not None and sweep.moves
     ]
-    return Table(["Parameter", "Best", "Cheapest move", "Dearest move", "With the others retuned"], rows, 2)
+    return Table(["Parameter", "Best", "Cheapest move", "Dearest move", "Others retuned"], rows, 2)
 
 
 def ties_table(summary: Summary, detail: WorkloadDetail) -> Table:
@@ -145,4 +145,4 @@ def _unmeasured(fails: bool) -> str:
 
 
 def _move(costs: list[tuple[float, Value]]) -> str:
-    return next((f"to {brief(value)}: {slower(math.log1p(cost))}" for cost, value in costs), UNKNOWN)
+    return next((f"+{percent(cost)} at {brief(value)}" for cost, value in costs), UNKNOWN)
