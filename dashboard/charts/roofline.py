@@ -19,8 +19,10 @@ COLUMNS = ["kind", "name", "level", "flop_per_byte", "gflops", "gb_per_s", "atta
 
 
 def roofline(detail: WorkloadDetail, summary: Summary) -> Chart | None:
-    why = detail.why
-    return roofline_chart(why.points, why.roofs or Roofs(), arrow=True) if any(p.placed for p in why.points) else None
+    """One point with no roof to set it against is not worth a chart."""
+    points, roofs = [point for point in detail.why.points if point.placed], detail.why.roofs or Roofs()
+    worth_drawing = len(points) > 1 or (points and (roofs.gflops or roofs.gb_per_s))
+    return roofline_chart(points, roofs, arrow=True) if worth_drawing else None
 
 
 def roofline_chart(points: Sequence[Point], roofs: Roofs, *, arrow: bool = False) -> Chart | None:

@@ -17,6 +17,7 @@ from attribution.records.profile import Profile
 from attribution.records.trials import Trials
 from dashboard.commands.inputs import add_read_options, parse_assignments, read_options, read_records
 from dashboard.commands.output import add_json_option, print_json
+from dashboard.reports.tables import printable
 from hwmodel.devices import find_device, similar_devices
 from hwmodel.roofline import Point, Roofs
 
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
         findings = [finding for each in kernels for finding in each.findings]
         print_json({"points": list(map(_as_json, kernels)), "roofs": roofs, "findings": findings, "notes": notes})
     else:
-        print("\n".join([*map(_roofs_text, roofs), *_kernel_lines(kernels), *notes]))
+        print("\n".join(map(printable, [*map(_roofs_text, roofs), *_kernel_lines(kernels), *notes])))
     return 0
 
 

@@ -7,7 +7,7 @@ from attribution.readers.format import Format
 from attribution.readers.json_text import has_keys
 from attribution.readers.source import Source
 
-NSIGHT_HEADER = re.compile(r'^"?(ID|Process ID)"?[,;\t].*Kernel Name.*', re.IGNORECASE | re.MULTILINE)
+NSIGHT_HEADER = re.compile(r'^(?=.*Process ID[" ]*[,;\t]).*Kernel Name.*', re.IGNORECASE | re.MULTILINE)
 _NSIGHT_MESSAGE = re.compile(r"^==(PROF|ERROR|WARNING)== ", re.MULTILINE)
 _NSIGHT_TABLE = re.compile(r"^ +Section: .*\n(.*\n){0,2}? +-{10,} -{5,}", re.MULTILINE)
 _RESULT_WORDS = re.compile(
@@ -18,7 +18,8 @@ _RESULT_WORDS = re.compile(
 
 def _nsight_header(source: Source) -> str:
     """The profiled program's own output, which comes first, can be of any length."""
-    found = NSIGHT_HEADER.search(_nsight_text(source))
+    text = _nsight_text(source)
+    found = NSIGHT_HEADER.search(text) if "kernel name" in text.lower() else None
     return found.group().lower() if found else ""
 
 
@@ -27,8 +28,7 @@ def _nsight_text(source: Source) -> str:
 
 
 def _is_nsight_raw(source: Source) -> bool:
-    header = _nsight_header(source)
-    return "process id" in header and "__" in header
+    return "__" in _nsight_header(source)
 
 
 def _is_nsight_text(source: Source) -> bool:

@@ -1,5 +1,6 @@
 """Ascend's table of launches, which msprof calls op_summary and torch_npu kernel_details."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from attribution.records.profile import OUTSIDE, Profile
 from attribution.records.trials import Floats
 
 Rows = list[dict[str, str]]
+TOTAL = re.compile(r"(grand |sub)?total|sum|合计|总计|", re.IGNORECASE)  # a row that a spreadsheet's user added
 COMMUNICATION_CORES = {"HCCL", "COMMUNICATION"}
 CORE_TIMES = {"aic": "aicore_time(us)", "aiv": "aiv_time(us)"}
 LONGEST_CORE_TIME = 2.5  # times the task's duration; the tool assumes a clock, which can be off by as much
@@ -28,7 +30,7 @@ def read_kernel_details(source: Source, options: ReadOptions) -> Profile:
 
 def _read(format_name: str, source: Source, required: list[str], type_column: str) -> Profile:
     name, core, duration = required
-    table = lower_case_rows(source, required)
+    table = [row for row in lower_case_rows(source, required) if row[core] or not TOTAL.fullmatch(row[name])]
     timed = np.isfinite(column(table, duration))
     rows = [row for row, has_time in zip(table, timed.tolist(), strict=True) if has_time]
     if not rows:

@@ -27,7 +27,8 @@ def lower_case_rows(source: Source, required: list[str]) -> list[dict[str, str]]
 
 
 def column(rows: Iterable[dict[str, str]], name: str) -> Floats:
-    return np.array([number(row.get(name)) for row in rows], dtype=float)
+    """Ascend's tools never group thousands, so a comma is a spreadsheet's decimal mark."""
+    return np.array([number(row.get(name, "").replace(",", ".")) for row in rows], dtype=float)
 
 
 def with_values(counters: dict[str, Floats]) -> dict[str, Floats]:

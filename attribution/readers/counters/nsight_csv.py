@@ -19,7 +19,7 @@ MOST_CALLS = 1e12
 
 
 def read_details(source: Source, options: ReadOptions) -> Profile:
-    rows = [row for row in _rows(source) if row.get("kernel name") and "metric unit" in row]
+    rows = [row for row in _rows(source) if row.get("kernel name") and {"metric name", "metric unit"} <= row.keys()]
     values = [row.get("metric value") or row.get("average", "") for row in rows]
     commas = has_decimal_commas(values)
     launches: dict[tuple[str | None, ...], Launch] = {}
@@ -63,7 +63,7 @@ def _rows(source: Source) -> list[Row]:
         raise source.error("it has no header row")
     separator = max(",;\t", key=found.group().count)
     limits.check_table(source.name, source.text.count("\n"), 1)
-    table = csv.reader(io.StringIO(source.text[found.start() :]), delimiter=separator)
+    table = csv.reader(io.StringIO(source.text[found.start() :]), delimiter=separator, skipinitialspace=True)
     header = [name.strip().lower() for name in next(table)]
     kept = [(at, name) for at, name in enumerate(header) if "__" not in name or name == DEVICE_NAME or is_used(name)]
     return [
