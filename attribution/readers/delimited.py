@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any
 
 from attribution.readers import limits
@@ -18,11 +18,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SEPARATORS = ",\t;|"
-SAMPLE_ROWS = 300
+SAMPLE_ROWS, SETTLED_ROWS = 300, 40
 MISSING = ["", "nan", "NaN", "NAN", "-nan", "N/A", "n/a", "NA", "#N/A", "-", "--"]
 NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*%?")
 DECIMAL_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?")
 DECIMAL_POINT = re.compile(r"[-+]?(0\.\d+|\d*\.(\d{1,2}|\d{4,})|\d{4,}\.\d+|\d{1,3}(,\d{3})+\.\d+)([eE][-+]?\d+)?")
+
+Rows = list[tuple[range, list[str]]]  # each with the lines that it spans
 
 csv.field_size_limit(1 << 30)  # cells hold whole build logs
 
@@ -42,8 +44,11 @@ def find_header(source: Source, required: Iterable[str] = ()) -> Header | None:
     wanted = {name.casefold() for name in required}
     if looks_like_json(source) or not all(name in _folded_head(source) for name in wanted):
         return None
-    found = [best for separator in SEPARATORS if (best := _best_header(source, separator, wanted))]
-    return max(found, key=lambda scored: scored[0])[1] if found else None
+    key = f"header naming {sorted(wanted)}"
+    if key not in source.memo:
+        found = [best for separator in SEPARATORS if (best := _best_header(source, separator, wanted))]
+        source.memo[key] = max(found, key=lambda scored: scored[0])[1] if found else None
+    return source.memo[key]
 
 
 def has_columns(source: Source, *names: str) -> bool:
@@ -82,7 +87,7 @@ def frame_under(source: Source, header: Header, names: Sequence[str] | None = No
     import pandas as pd
 
     names = names or _spelled(header.names, [])
-    limits.check_table(source.name, source.utf8.count(b"\n"), len(names))
+    limits.check_lines(source.name, source.utf8, len(names))
     defaults = {"usecols": range(len(names)), "na_values": MISSING, "thousands": "." if header.decimal == "," else None}
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -150,7 +155,7 @@ def _spelled(names: list[str], spellings: list[str]) -> list[str]:
 
 
 def _cleaned(source: Source, separator: str, decimal: str, skip: int) -> Iterator[list[str]]:
-    limits.check_table(source.name, source.utf8.count(b"\n"), 1)
+    limits.check_lines(source.name, source.utf8)
     for row in csv.reader(islice(source.open(), skip, None), delimiter=separator, skipinitialspace=True):
         cells = [cell.strip() for cell in row]
         if any(cells):
@@ -167,12 +172,21 @@ def _folded_head(source: Source) -> str:
     return source.memo["folded head"]
 
 
-def _sample(source: Source, separator: str) -> list[tuple[range, list[str]]]:
-    """The first rows that hold anything, each with the lines that it spans."""
-    key = f"rows split at {separator}"
+def _sample(source: Source, separator: str, whole: bool = False) -> Rows:
+    """The first rows that hold anything. Unless `whole`, it ends once it is well into a table."""
+    key = f"{'all ' if whole else ''}rows split at {separator}"
     if key not in source.memo:
-        source.memo[key] = list(islice(_numbered_rows(source, separator), SAMPLE_ROWS))
+        rows = islice(_numbered_rows(source, separator), SAMPLE_ROWS)
+        source.memo[key] = list(rows if whole else _until_settled(rows))
     return source.memo[key]
+
+
+def _until_settled(rows: Iterator[tuple[range, list[str]]]) -> Iterator[tuple[range, list[str]]]:
+    for width, alike in groupby(rows, key=lambda row: len(row[1])):
+        run = list(islice(alike, SETTLED_ROWS if width > 2 else None))
+        yield from run
+        if width > 2 and len(run) == SETTLED_ROWS:
+            return
 
 
 def _numbered_rows(source: Source, separator: str) -> Iterator[tuple[range, list[str]]]:
@@ -189,7 +203,7 @@ def _numbered_rows(source: Source, separator: str) -> Iterator[tuple[range, list
 
 
 def _best_header(source: Source, separator: str, wanted: set[str]) -> tuple[int, Header] | None:
-    sample = _sample(source, separator)
+    sample = _sample(source, separator, whole=bool(wanted))
     scores = _named_scores(sample, wanted) if wanted else _header_scores(sample)
     if not scores:
         return None
@@ -200,14 +214,14 @@ def _best_header(source: Source, separator: str, wanted: set[str]) -> tuple[int,
     return scores[place], Header(names, separator, decimal_mark(rows, separator), lines.stop, preamble, rows)
 
 
-def _named_scores(sample: list[tuple[range, list[str]]], wanted: set[str]) -> dict[int, int]:
+def _named_scores(sample: Rows, wanted: set[str]) -> dict[int, int]:
     for place, (_, row) in enumerate(sample):
         if len(row) >= len(wanted) and wanted <= {cell.casefold() for cell in row}:
             return {place: len(row)}
     return {}
 
 
-def _header_scores(sample: list[tuple[range, list[str]]]) -> dict[int, int]:
+def _header_scores(sample: Rows) -> dict[int, int]:
     """Names in a row, times the rows below that are as wide and hold a number."""
     below: Counter[int] = Counter()
     scores = {}

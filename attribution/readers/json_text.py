@@ -1,5 +1,6 @@
 """JSON as programs really write it: with NaN and Infinity, one value a line, or cut short by a killed run."""
 
+import io
 import json
 import re
 from typing import Any
@@ -46,21 +47,23 @@ def load_tolerant(source: Source) -> tuple[Any, list[str]]:
 
 def load_lines(source: Source) -> tuple[list[Any], list[str]]:
     """The values of a JSON Lines file and notes for the user. Lines that are not JSON are counted and left out."""
-    limits.check_table(source.name, source.utf8.count(b"\n"), 1)
+    limits.check_lines(source.name, source.utf8)
+    limits.check_json(source.name, source.utf8)
     try:
         return msgspec.json.Decoder().decode_lines(source.utf8), []
     except (ValueError, RecursionError):
         pass
     values, broken = [], 0
-    for line in filter(bytes.strip, source.utf8.splitlines()):
+    for line in filter(bytes.strip, io.BytesIO(source.utf8)):
         try:
-            values.append(_decode(source, line.rstrip(b", ")))
+            values.append(_decode(source, line.rstrip(b", \r\n")))
         except ValueError:
             broken += 1
     return values, [f"Lines left out because they are not complete JSON: {broken:,}."] if broken else []
 
 
 def _decode(source: Source, data: bytes) -> Any:
+    limits.check_json(source.name, data)
     try:
         try:
             return msgspec.json.decode(data)

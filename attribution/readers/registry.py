@@ -26,20 +26,22 @@ def read(source: Source, options: ReadOptions) -> Any:
         raise source.unknown("the file is empty")
     for candidate in FORMATS:
         if candidate.recognises(source):
-            with _quiet_and_quick():
+            with _while_parsing(source):
                 record = resolve_name(candidate.reader)(source, options)
             return _supplied(record, options) if isinstance(record, Trials) else record
     raise source.unknown("it is not a tuner log or a profile that Retrotune knows")
 
 
 @contextmanager
-def _quiet_and_quick() -> Iterator[None]:
+def _while_parsing(source: Source) -> Iterator[None]:
     """Absurd cells overflow, harmlessly. Parsing makes millions of objects and no cycles, so collecting only costs."""
     collecting = gc.isenabled()
     gc.disable()
     try:
         with np.errstate(all="ignore"):
             yield
+    except MemoryError as error:
+        raise source.error("reading it takes more memory than there is. Split it.") from error
     finally:
         if collecting:
             gc.enable()

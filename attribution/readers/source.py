@@ -8,6 +8,7 @@ from typing import Any
 import charset_normalizer
 
 from attribution.errors import InputError
+from attribution.readers import limits
 
 HEAD_CHARACTERS = 65_536
 SAMPLE_BYTES = 1_000_000
@@ -37,6 +38,7 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The whole text, with every line ending in \\n."""
+        limits.check_text(self.name, self.data)
         return self.open().read()
 
     @cached_property

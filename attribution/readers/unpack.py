@@ -88,6 +88,7 @@ def _unpack(name: str, data: bytes, budget: Budget, depth: int) -> Iterator[Sour
         return
     if depth >= limits.NESTING:
         raise OverLimit(name, limits.NESTING, "archives inside one another")
+    budget.spend(name, 0 if depth else len(data))
     try:
         for member, content in opener(name, data, budget):
             yield from _unpack(member, content, budget, depth + 1)
@@ -149,6 +150,7 @@ def _tar_members(name: str, data: bytes, budget: Budget) -> Iterator[tuple[str, 
         for entry in archive:
             budget.admit(name, 1)
             if entry.isreg() and not entry.issparse() and not _is_clutter(entry.name):
+                budget.spend(name, entry.size)
                 yield f"{name}/{_tidy(entry.name)}", data[entry.offset_data : entry.offset_data + entry.size]
 
 

@@ -14,12 +14,14 @@ from hwmodel.tiles import usual_role
 EXTENSIONS = re.compile(r"(\.[A-Za-z][A-Za-z]*)+(?=/|$)")
 # Says which part of a sweep a file is, or when it ran: nothing about the workload.
 BOOKKEEPING = re.compile(
-    r"(?i)(?<![a-z0-9])(?:(?:re-?run|run|repeat|rep|part|shard|chunk|worker|rank|seed|round|try|job|pid|copy|sheet|gpu)[-_ ]?\d*"
-    r"|results?|fail(?:s|ed|ures?)?|errors?|ok|logs?|next|experiments?|plan|filled|more|extra|结果|失败"
-    r"|20\d\d-?[01]\d-?[0-3]\d(?:[-_T ]?\d\d[-:]?\d\d(?:[-:]?\d\d)?)?|1\d{9})(?![a-z0-9])|\(\d+\)"
+    r"""(?ix) \(\d+\) | (?<![a-z0-9]) (?:
+        (?:re-?run|run|repeat|rep|part|shard|chunk|worker|rank|seed|round|try|job|pid|copy|sheet|gpu) [-_ ]? \d*
+        | results? | fail(?:s|ed|ures?)? | errors? | ok | logs? | next | experiments? | plan | filled | more | 结果 | 失败
+        | 20\d\d-?[01]\d-?[0-3]\d (?:[-_T ]?\d\d[-:]?\d\d(?:[-:]?\d\d)?)? | 1\d{9}
+    ) (?![a-z0-9])"""
 )
 TOKEN = re.compile(r"[^\W_]+")
-SIZES = re.compile(r"\d+(?:x\d+)*")
+SIZES = re.compile(r"\d{1,15}(?:x\d{1,15})*")
 NAMED_SIZE = re.compile(r"(?i)([mnkbhwcsd]|bs|batch|seq|seqlen|len|size|dim|heads?|hidden|rows|cols)(\d+)")
 NAMED_NUMBER = re.compile(r"([A-Za-z]+)(\d+)")
 DEVICE = re.compile(r"(?i)[rg]tx\d{4}\w*|gfx\d{2,4}\w?|sm\d{2,3}a?|mi\d{2,3}\w?|(ascend)?[39]\d0[a-dp]\d?")
@@ -37,19 +39,22 @@ class NameFacts:
 def facts_of(names: Sequence[str]) -> list[NameFacts]:
     tokens = [_tokens(name) for name in names]
     seen = Counter(token for own in tokens for token in set(own))
-    varying = [
-        [token for token in own if seen[token] < len(names) or SIZES.fullmatch(token) or NAMED_SIZE.fullmatch(token)]
-        for own in tokens
-    ]
-    if len({tuple(own) for own in varying}) == 1:
-        return [NameFacts("") for _ in names]
-    numbers = [
-        int(own[-1])
-        for own in ([token for token in own if token.isdecimal() and len(token) < 12] for own in varying)
-        if own
-    ]
-    counts_files = max(numbers, default=0) < SMALLEST_SIZE or max(numbers) - min(numbers) < 2 * len(set(numbers)) > 2
-    return [_facts(own, [token for token in own if seen[token] < len(names)], counts_files) for own in varying]
+    differing = [[token for token in own if seen[token] < len(names)] for own in tokens]
+    return [_facts(*said) for said in zip(tokens, differing, _bare_sizes(tokens), strict=True)]
+
+
+def _bare_sizes(tokens: list[list[str]]) -> list[list[int]]:
+    """For each name, the numbers that stand where the other names have different ones."""
+    numbers = [[token for token in own if SIZES.fullmatch(token)] for own in tokens]
+    places = zip(*numbers, strict=True) if len(set(map(len, numbers))) == 1 else []
+    kept = [place for place in places if len(set(place)) > 1 and not _counts_files(place)]
+    return [[int(size) for place in kept for size in place[file].split("x")] for file in range(len(tokens))]
+
+
+def _counts_files(place: tuple[str, ...]) -> bool:
+    """Small or consecutive numbers, unlike 512 and 1024."""
+    numbers = {int(token) for token in place if "x" not in token}
+    return bool(numbers) and (max(numbers) < SMALLEST_SIZE or max(numbers) - min(numbers) < 2 * len(numbers))
 
 
 def _tokens(name: str) -> list[str]:
@@ -61,21 +66,13 @@ def _tokens(name: str) -> list[str]:
     return TOKEN.findall(text)
 
 
-def _facts(tokens: list[str], differing: list[str], counts_files: bool) -> NameFacts:
+def _facts(tokens: list[str], differing: list[str], sizes: list[int]) -> NameFacts:
     facts = NameFacts("_".join(differing))
-    sizes = [
-        int(size[:18])
-        for token in tokens
-        if SIZES.fullmatch(token) and ("x" in token or not counts_files)
-        for size in token.split("x")
-    ]
     facts.shape = {"size": sizes[0]} if len(sizes) == 1 else {f"size_{n}": size for n, size in enumerate(sizes, 1)}
     for token in tokens:
-        if found := NAMED_SIZE.fullmatch(token):
-            if not _is_device(token):
-                facts.shape[found[1]] = int(found[2][:18])
-                continue
-        if token in differing:
+        if (found := NAMED_SIZE.fullmatch(token)) and not _is_device(token):
+            facts.shape[found[1]] = int(found[2][:18])
+        elif token in differing:
             _add_word(facts, token)
     return facts
 

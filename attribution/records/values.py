@@ -37,7 +37,7 @@ def parse_value(text: str) -> Value:
 
 
 def show_value(value: Value) -> str:
-    return value if isinstance(value, str) else identity(value)
+    return value if isinstance(value, str) else str(value) if type(value) is int else identity(value)
 
 
 def show_config(config: Mapping[str, Value]) -> str:

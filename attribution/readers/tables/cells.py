@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -19,8 +20,16 @@ from attribution.records.column import ABSENT, Column
 from attribution.records.trials import Floats
 from attribution.records.values import Value, canonical, parse_value, show_value
 
-SAMPLE = 512
+SAMPLE = 200
+SPREAD = np.sort(np.arange(SAMPLE) * 0.6180339887 % 1)  # uneven steps, which no loop of a sweep keeps in time with
 EMPTY = np.nan  # no cell at all, where None is a value
+MAY_BE_TYPED = re.compile(r'(?i)[-+.\de]{1,40}|true|false|none|null|["\[].{0,200}')
+DTYPES = {
+    frozenset({int}): np.int64,
+    frozenset({float}): np.float64,
+    frozenset({int, float}): np.float64,
+    frozenset({bool}): np.bool_,
+}
 LEADING_NUMBER = re.compile(
     r"\s*([-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)?\.?\d*(?:[eE][-+]?\d+)?)\s*([^\d\s±(+][^\s±(]{0,11})?\s*(?:(?:±|\+/?-|\().*)?"
 )
@@ -35,9 +44,10 @@ class Cells:
     @classmethod
     def of(cls, values: Sequence[Value]) -> Self:
         kinds = set(map(type, values))
-        if kinds in ({int}, {float}, {int, float}, {bool}):
-            return cls(np.array(values))
-        return cls(np.fromiter(values, dtype=object, count=len(values)))
+        try:
+            return cls(np.fromiter(values, dtype=DTYPES.get(frozenset(kinds), object), count=len(values)))
+        except OverflowError:
+            return cls(np.fromiter(values, dtype=object, count=len(values)))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -49,16 +59,8 @@ class Cells:
     @cached_property
     def column(self) -> Column:
         """Typed levels: "64" is 64 and "(1, 2)" a tuple. An empty cell is ABSENT."""
-        values = self.values
-        if values.dtype == object and not set(map(type, values)) <= {str, float}:
-            # Python holds True equal to 1, and cannot hash a list.
-            texts = [value if value != value else repr(value) for value in values]
-            codes, _ = pd.factorize(np.array(texts, dtype=object))
-            found, first = np.unique(codes, return_index=True)
-            levels = values[first[found != ABSENT]]
-        else:
-            codes, levels = pd.factorize(values)
-        return Column.from_codes(codes, map(typed, levels.tolist()))
+        codes, levels = _factorized(self.values)
+        return Column.from_codes(codes, map(typed, levels.tolist()) if levels.dtype.kind in "Of" else levels.tolist())
 
     @cached_property
     def filled(self) -> NDArray[np.bool_]:
@@ -78,21 +80,26 @@ class Cells:
             return self.values.astype(np.float64), Column(np.full(len(self), ABSENT, dtype=np.int32), ())
         except (ValueError, TypeError, OverflowError):
             codes, texts = pd.factorize(self._hashable())
-        split = [_quantity(text) for text in texts.tolist()] + [(np.nan, "")]
-        unit_codes, units = pd.factorize(np.array([unit or None for _, unit in split], dtype=object))
-        return np.array([number for number, _ in split])[codes], Column.from_codes(unit_codes[codes], units)
+        numbers = pd.to_numeric(np.append(texts, np.nan), errors="coerce").astype(np.float64)
+        units = np.full(len(numbers), None, dtype=object)
+        for place in np.flatnonzero(np.isnan(numbers[:-1])).tolist():
+            numbers[place], units[place] = _quantity(texts[place])
+        unit_codes, unit_names = pd.factorize(units)
+        return numbers[codes], Column.from_codes(unit_codes[codes], unit_names)
 
     @cached_property
     def sample(self) -> "Cells":
         """Filled cells from all over the column: enough to tell what kind it is."""
+        if len(self) > SAMPLE:
+            picked = self.take((SPREAD * len(self)).astype(np.intp))
+            if 4 * picked.filled.sum() > SAMPLE:
+                return picked.take(picked.filled)
         rows = np.flatnonzero(self.filled)
-        if len(rows) > SAMPLE:
-            rows = rows[np.sort(np.random.default_rng(0).choice(len(rows), SAMPLE, replace=False))]
-        return self.take(rows)
+        return self.take(rows[(SPREAD * len(rows)).astype(np.intp)] if len(rows) > SAMPLE else rows)
 
     def examples(self, most: int = 3) -> list[str]:
-        shown = (show_value(typed(value))[:60] for value in self.sample.values[:20].tolist())
-        return list(dict.fromkeys(shown))[:most]
+        distinct = {repr(value): value for value in self.sample.values[:: 1 + len(self.sample) // 12].tolist()}
+        return [show_value(typed(value))[:60] for value in list(distinct.values())[:most]]
 
     def take(self, rows: NDArray[Any]) -> "Cells":
         return Cells(self.values[rows])
@@ -128,7 +135,7 @@ def _flattened(rows: Sequence[Mapping[str, Value]], name: str, prefix: str, dept
         raise OverLimit(name, limits.JSON_DEPTH, "levels of nesting")
     table = {}
     for key in keys:
-        values = [row.get(key, EMPTY) for row in rows]
+        values = _values_under(key, rows)
         cells = Cells.of(values)
         if cells.values.dtype == object and dict in set(map(type, values)):
             inner = [value if type(value) is dict else {} for value in values]
@@ -139,6 +146,40 @@ def _flattened(rows: Sequence[Mapping[str, Value]], name: str, prefix: str, dept
                 continue
         table[f"{prefix}{key}"] = cells
     return table
+
+
+def _values_under(key: str, rows: Sequence[Mapping[str, Value]]) -> list[Value]:
+    try:
+        return list(map(itemgetter(key), rows))
+    except KeyError:
+        return [row.get(key, EMPTY) for row in rows]
+
+
+def _factorized(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    if values.dtype.kind == "i" and len(values) > SAMPLE and values.min() >= 0 and values.max() < len(values):
+        present = np.bincount(values) > 0  # faster than hashing
+        return (np.cumsum(present, dtype=np.int32) - 1).take(values), np.flatnonzero(present)
+    try:
+        codes, levels = pd.factorize(values)
+        if values.dtype != object or set(map(type, levels)) <= {str}:
+            missing = codes == ABSENT
+            return _with_none(codes, levels, missing, values) if values.dtype == object else (codes, levels)
+    except TypeError:
+        pass
+    # Python holds True equal to 1, and cannot hash a list.
+    codes, _ = pd.factorize(np.array([value if value != value else repr(value) for value in values], dtype=object))
+    found, first = np.unique(codes, return_index=True)
+    return codes, values[first[found != ABSENT]]
+
+
+def _with_none(
+    codes: NDArray[Any], levels: NDArray[Any], missing: NDArray[np.bool_], values: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """pandas takes None for an empty cell."""
+    rows = np.flatnonzero(missing)
+    rows = rows[values[rows] == values[rows]]
+    codes[rows] = len(levels)
+    return codes, np.append(levels, np.array([None])) if len(rows) else levels
 
 
 def end_to_end(parts: Sequence[Cells]) -> Cells:
@@ -158,12 +199,12 @@ def typed(value: Value) -> Value:
     if not isinstance(value, str):
         return canonical(value)
     text = value.strip()
-    if text[:1] in ("(", "[") and isinstance(sequence := literal(text), list | tuple):
+    if text[:1] in ("(", "[") and isinstance(sequence := _literal(text), list | tuple):
         return typed(sequence)
-    return parse_value(text) if len(text) < 200 else text
+    return parse_value(text) if MAY_BE_TYPED.fullmatch(text) else text
 
 
-def literal(text: str) -> Value:
+def _literal(text: str) -> Value:
     """A Python literal, or None. Nothing is evaluated."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -174,16 +215,14 @@ def literal(text: str) -> Value:
 
 
 def _is_plain(value: Value) -> bool:
-    if isinstance(value, dict):
-        return all(isinstance(key, str) and _is_plain(item) for key, item in value.items())
     return (
         all(map(_is_plain, value)) if isinstance(value, list | tuple) else isinstance(value, str | int | float | None)
     )
 
 
-def _quantity(cell: Value) -> tuple[float, str]:
+def _quantity(cell: Value) -> tuple[float, str | None]:
     match = LEADING_NUMBER.fullmatch(str(cell))
     try:
-        return (float(match[1].replace(",", "")), match[2] or "") if match else (np.nan, "")
+        return (float(match[1].replace(",", "")), match[2]) if match else (np.nan, None)
     except ValueError:
-        return np.nan, ""
+        return np.nan, None

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from attribution.readers.tables.cells import Cells, Table, row_count, typed
-from attribution.readers.tables.hints import hint_of
+from attribution.readers.tables.hints import Hint, hint_of
 from attribution.readers.tables.packed import PAIR
 from attribution.readers.tables.units import unit_in
 from attribution.readers.tables.words import words_of
@@ -13,7 +13,7 @@ from attribution.records.values import Config
 
 LINE = re.compile(r"(?m)^[\s#*>\"-]*([^\W\d]\w{0,30}(?: \w{2,20})?)\**\s*[:：=][\s*,;]*([^=:：,;\n]{1,80}?)[\s*,;\"]*$")
 TIME_UNIT = re.compile(r"(?i)(?:times?|latenc\w+|durations?)(?: are| is)? in (\w+)|单位\W*(\w+)")
-DESCRIBES = ("shape", "operator", "dtype", "device", "unit")
+DESCRIBES: tuple[Hint, ...] = ("shape", "operator", "dtype", "device", "unit")
 
 
 def facts_in(prose: str) -> Config:

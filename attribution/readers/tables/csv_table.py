@@ -15,7 +15,7 @@ from attribution.readers.tables.read import read_table
 from attribution.readers.tables.units import unit_in
 from attribution.records.trials import Trials
 
-UNQUOTED_GROUP = re.compile(r"(?m)(?:(?<=,)|^) *(\w*[(\[{][^\n\"()\[\]{}]*,[^\n\"()\[\]{}]*[)\]}])(?= *(?:,|$))")
+UNQUOTED_GROUP = re.compile(r"(?m)(?:(?<=,)|^) *+(\w*+[(\[{][^\n\"()\[\]{},]*+,[^\n\"()\[\]{}]*+[)\]}])(?= *(?:,|$))")
 
 
 def read_csv(source: Source, options: ReadOptions) -> Trials:
@@ -39,7 +39,7 @@ def _with_groups_quoted(source: Source) -> Source:
 
 def _with_unit_row(table: Table) -> Table:
     """A second header row that holds only units joins the names."""
-    first = {name: cells.values[0] for name, cells in table.items() if len(cells) > 1 and cells.filled[0]}
+    first = {name: cell for name, cells in table.items() if len(cells) > 1 and (cell := cells.values[0]) == cell}
     if not first or not all(
         isinstance(cell, str) and not re.search(r"\d", cell) and len(cell) < 12 for cell in first.values()
     ):

@@ -7,13 +7,13 @@ from itertools import chain
 
 import numpy as np
 
-from attribution.readers import delimited
+from attribution.readers import delimited, limits
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tables.cells import EMPTY, Cells, Table, end_to_end, row_count, table_of
 from attribution.readers.tables.context import facts_in
 from attribution.readers.tables.hints import MEASURES, hint_of, is_statistic
-from attribution.readers.tables.kinds import RULE, aligned_cells, is_aligned_header
+from attribution.readers.tables.kinds import RULE, RULE_TEXT, aligned_cells, is_aligned_header
 from attribution.readers.tables.layout import Layout
 from attribution.readers.tables.read import read_table
 from attribution.readers.tables.words import words_of
@@ -23,6 +23,8 @@ from hwmodel.devices import find_device
 
 BARS = re.compile(r"[│┃║]")
 BLOCK = re.compile(r"\n((?:[^\n|]*+\|[^\n]*+\n|[ \t]*[+├┡╞┣][^\n]*\n)++)")
+RULE_LINE = re.compile(rf"\n{RULE_TEXT}(?=\n)")
+INDENT = re.compile(r"\n[ \t]+")
 HEADING = re.compile(r"(?m)^(#{1,6}) +(.+)$")
 DEVICE = re.compile(r"(?i)(nvidia|geforce|tesla|radeon|amd instinct|ascend|adreno|mali)\b")
 SUMMARY = re.compile(r"\b(best|top\d*|summary|winners?)\b")
@@ -32,16 +34,18 @@ PLAIN_HEADING = re.compile(r"(run|round|repeat|trial|part) ?\d+")
 @dataclass(frozen=True)
 class Drawn:
     header: str  # cells between bars, like the rows
-    rows: list[str]
+    rows: str  # each line starts with a line end
     headings: dict[int, str]  # the headings above it, by level
     facts: Config
 
 
 def read_markdown(source: Source, options: ReadOptions) -> Trials:
+    limits.check_lines(source.name, source.utf8)
     return _read(source, options, "homemade-markdown", list(_barred_tables(source.text)))
 
 
 def read_aligned(source: Source, options: ReadOptions) -> Trials:
+    limits.check_lines(source.name, source.utf8)
     return _read(source, options, "homemade-aligned", list(_aligned_tables(source.text)))
 
 
@@ -56,7 +60,7 @@ def _read(source: Source, options: ReadOptions, name: str, found: list[Drawn]) -
     by_header: dict[str, list[Drawn]] = {}
     for drawn in tables:
         by_header.setdefault(drawn.header, []).append(drawn)
-    table = _stacked([_parsed(source, group) for group in by_header.values()])
+    table = _stacked(source.name, [_parsed(source, group) for group in by_header.values()])
     ordered = list(chain.from_iterable(by_header.values()))
     return read_table(source, options, Layout(name), _described(source, ordered, table))
 
@@ -78,10 +82,16 @@ def _barred_tables(text: str) -> Iterator[Drawn]:
         for marks, title in HEADING.findall(prose) if "#" in prose else ():
             headings = {level: held for level, held in headings.items() if level < len(marks)} | {len(marks): title}
         facts = facts | facts_in(prose)
-        lines = block.replace("**", "").replace("`", "").replace("\\|", "/").splitlines()
-        rows = [line.strip().removeprefix("|").removesuffix("|") for line in lines if not RULE.match(line)]
-        if 1 < len(rows) < len(lines):
-            yield Drawn("|".join(name.strip() for name in rows[0].split("|")), rows[1:], headings, facts)
+        unruled = RULE_LINE.sub("", "\n" + block.replace("**", "").replace("`", "").replace("\\|", "/"))
+        header, _, rows = (
+            (INDENT.sub("\n", unruled) if block[0] in " \t" else unruled)
+            .replace("\n|", "\n")
+            .strip("\n")
+            .partition("\n")
+        )
+        if rows and RULE.search(block):
+            names = [name.strip() for name in header.strip().removesuffix("|").split("|")]
+            yield Drawn("|".join(names), f"\n{rows}", headings, facts)
 
 
 def _aligned_tables(text: str) -> Iterator[Drawn]:
@@ -94,7 +104,7 @@ def _aligned_tables(text: str) -> Iterator[Drawn]:
             facts = facts | facts_in("\n".join(lines[max(start, place - 30) : place - 1]))
             rows, start = _aligned_rows(lines, place, len(names))
             place = start
-            yield Drawn("|".join(names), rows, {}, facts)
+            yield Drawn("|".join(names), "".join(f"\n{row}" for row in rows), {}, facts)
 
 
 def _aligned_rows(lines: list[str], start: int, width: int) -> tuple[list[str], int]:
@@ -114,20 +124,24 @@ def _aligned_rows(lines: list[str], start: int, width: int) -> tuple[list[str], 
 def _parsed(source: Source, group: list[Drawn]) -> Table:
     """Tables with one header, read in one go, with each row's table numbered in a column named ""."""
     names = group[0].header.split("|")
-    lines = (f"{number}|{row}" for number, drawn in enumerate(group) for row in drawn.rows)
-    text = Source(source.name, re.sub(r" +(?=[|\n])", "", "\n".join(lines) + "\n").encode())
-    decimal = delimited.decimal_mark([[cell.strip() for cell in row.split("|")] for row in group[0].rows[:50]], "|")
+    lines = "".join(drawn.rows.replace("\n", f"\n{number}|") for number, drawn in enumerate(group))
+    for width in (16, 8, 4, 2, 1, 1) if "  |" in lines[:20_000] else (1,):  # far faster than a pattern
+        lines = lines.replace(" " * width + "|", "|")
+    text = Source(source.name, lines.encode())
+    first_rows = [[cell.strip() for cell in row.split("|")] for row in lines[:4000].split("\n")]
+    decimal = delimited.decimal_mark(first_rows, "|")
     header = delimited.Header(["\0", *names], "|", decimal, 0, "", [])
     table = table_of(delimited.frame_under(text, header, quoting=3))
     return {"": table.pop("\0"), **table}
 
 
-def _stacked(tables: list[Table]) -> Table:
+def _stacked(name: str, tables: list[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
     offsets = np.cumsum([0, *(table[""].values.max() + 1 for table in tables)])
     tables = [table | {"": Cells(table[""].values + offset)} for table, offset in zip(tables, offsets, strict=False)]
     names = dict.fromkeys(chain.from_iterable(tables))
+    limits.check_table(name, sum(map(row_count, tables)), len(names))
     return {
         name: end_to_end([table.get(name) or Cells(np.full(row_count(table), EMPTY)) for table in tables])
         for name in names

@@ -51,8 +51,8 @@ BOOKKEEPING = any_word(
     user commit git sha branch driver pid job unnamed sampler searcher"""
 )
 SIZE_OF = any_word(
-    r"""matrix mat array arr vector data dataset image img tensor kernel filter axis output out in model message msg file
-    [a-z] kv qk qo query key value max is"""
+    r"""matrix mat array arr vector data dataset image img tensor kernel filter axis output out in model message
+    msg file [a-z] kv qk qo query key value max is"""
 )
 FILLER = any_word(r"num n no number count total of per at name type bench benchmark test timed timing measure\w* \d+")
 TUNED_PARENT = re.compile(r"configs|knobs|meta ?params|constexprs?")
@@ -85,8 +85,8 @@ EXACT: dict[Hint, str] = {
     "score": r"((mean|avg|median|best) )?(score|objective|value|cost|fitness|reward|metric|perf|performance)",
     "derivable": r"(total |num |n )?(threads|blocks|ctas|tiles|elements|elems)( per block| count| total)?|grid( \w+)?",
     "label": r"no|number|num|i|row|step|(cu|sm) (num|count)|num (cus?|sms?)|\w+ version|(device|gpu) (id|index)",
-    "shape": r"[mnkbhwcdrspqlzget]|n[xyz]|[io]c|c ?(in|out)|[kio][hw]|[hs] ?(q|k|kv)|d ?(k|v|qk|model|head)|ld[abc]|in|out"
-    r"|(\w+ )?[mnk] [mnk] [mnk]|(?!acc)\w+ dtype|dtype \w+",
+    "shape": r"[mnkbhwcdrspqlzget]|n[xyz]|[io]c|c ?(in|out)|[kio][hw]|[hs] ?(q|k|kv)|d ?(k|v|qk|model|head)"
+    r"|ld[abc]|in|out|(\w+ )?[mnk] [mnk] [mnk]|(?!acc)\w+ dtype|dtype \w+",
 }
 _EXACT = [(hint, re.compile(pattern)) for hint, pattern in EXACT.items()]
 

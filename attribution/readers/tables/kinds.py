@@ -8,7 +8,8 @@ from attribution.readers.delimited import NUMBER, Header
 from attribution.readers.json_text import looks_like_json
 from attribution.readers.source import Source
 
-RULE = re.compile(r"(?m)^[ \t]*[|+├┡╞┣]?[ :]*[-─━═=]+[ :]*[|+┼╇╪╋][-─━═=:|+┼╇╪╋┤┩╡┫ ]*$")
+RULE_TEXT = r"[ \t]*+[|+├┡╞┣]?[ :]*+[-─━═=]++[ :]*+[|+┼╇╪╋][-─━═=:|+┼╇╪╋┤┩╡┫ ]*+"
+RULE = re.compile(rf"(?m)^{RULE_TEXT}$")
 MEASURED = re.compile(
     r"(?i)time|laten|dur|elaps|flop|fps|/s|cycle|through|mean|avg|median|(?<![a-z])[munµμ]s\b|时|性能|吞吐"
 )
@@ -19,12 +20,15 @@ def is_markdown(source: Source) -> bool:
     if "|" not in source.head and "│" not in source.head and not source.head.lstrip().startswith("#"):
         return False
     # A report can open with a long log, so the rule under a header is looked for everywhere.
-    return any(_ruled(source.text, mark) for mark in ("-|", "- |", "-:|", "-: |", "-+-", "┼", "╇", "╪"))
+    return any(_ruled(source.utf8, mark.encode()) for mark in ("-|", "- |", "-:|", "-: |", "-+-", "┼", "╇", "╪"))
 
 
-def _ruled(text: str, mark: str) -> bool:
+def _ruled(text: bytes, mark: bytes) -> bool:
     place = text.find(mark)
-    return place >= 0 and RULE.match(text, text.rfind("\n", 0, place) + 1) is not None
+    start = text.rfind(b"\n", 0, max(place, 0)) + 1
+    return (
+        place >= 0 and RULE.match(text[start : start + 20_000].decode(errors="replace").replace("\r", "")) is not None
+    )
 
 
 def is_delimited(source: Source) -> bool:

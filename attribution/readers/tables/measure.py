@@ -82,8 +82,7 @@ def _is_candidate(name: str, cells: Cells) -> bool:
     hint = hint_of(name)
     if hint in ("time", "rate", "score") or is_statistic(name):
         return _is_numbers(cells) or (hint == "time" and _only_failures(cells))
-    written = hint in ("unknown", "status", "device", "name") and not cells.is_numeric and _is_numbers(cells)
-    return written and column_unit("", cells) is not None
+    return hint in ("unknown", "status", "device", "name") and column_unit("", cells) is not None
 
 
 def _is_numbers(cells: Cells) -> bool:

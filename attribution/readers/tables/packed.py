@@ -4,9 +4,12 @@ import re
 from collections.abc import Callable, Mapping
 
 import numpy as np
+import pandas as pd
 
-from attribution.readers.tables.cells import EMPTY, Cells, Table, literal, table_of, typed
+from attribution.readers import limits
+from attribution.readers.tables.cells import EMPTY, Cells, Table, row_count, table_of
 from attribution.readers.tables.hints import hint_of, split_name
+from attribution.readers.tables.text_scan import Field, Line, scan
 from attribution.readers.tables.words import words_of
 from attribution.records.column import Column
 from attribution.records.values import Config, Value
@@ -15,14 +18,14 @@ NESTED = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]|\((?:[^()]|\([^()]*\))*\)"
 PAIR = re.compile(
     rf"""(?<![\w.])(?:-D)?([^\W\d]\w*)["']?\s*[=:]\s*({NESTED}|'[^']*'|"[^"]*"|[^\s,;|/=:(){{}}]++(?![=:(]))"""
 )
-DIMENSIONS = re.compile(r"[(\[]?\s*\d+(?:\s*[x×X*,_ ]\s*\d+)+\s*[)\]]?")
+DIMENSIONS = re.compile(r"[(\[]?\s*\d++(?>\s*[x×X*,_ ]\s*\d+)++\s*[)\]]?")
 TAG = re.compile(r"([A-Za-z]+)[=_-]?(\d+(?:x\d+)*)")
 POWER = re.compile(r"\d+\^\d+ = (\d+)")
 GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
-MOST_LEVELS_TRIED = 40
+LEVELS_TRIED = 40
 
 
-def unpacked(table: Table, declared: Mapping[str, str]) -> Table:
+def unpacked(source: str, table: Table, declared: Mapping[str, str]) -> Table:
     """Each packed column gives way to its parts, named `column.part`. `declared` holds the roles known already."""
     hints = {name: declared.get(name) or hint_of(name) for name in table}
     has_params = any(hint == "param" and table[name].is_numeric for name, hint in hints.items())
@@ -33,22 +36,33 @@ def unpacked(table: Table, declared: Mapping[str, str]) -> Table:
         if cells.values.dtype != object or not packable:
             result[name] = cells
         else:
-            parts = _parts(name, cells, hint, has_params, name in declared)
+            parts = _parts(source, name, cells, hint, has_params, name in declared)
             result |= {f"{name}.{part}": inner for part, inner in parts.items()} or {name: _plain_numbers(cells)}
             if parts and hint == "name":
                 result[name] = cells
+    limits.check_table(source, row_count(result), len(result))
     return result
 
 
-def pairs_in(text: str) -> Config:
+def _pairs(text: str) -> Line:
     """From `{'a': 1}`, `Config(a=1, b=[2, 3])` or `a: 1, b: 2`."""
-    if text.startswith("{") and isinstance(mapping := literal(text), dict):
-        return mapping
-    return {name: _unquoted(value) for name, value in PAIR.findall(text.replace("{", " ").replace("}", " "))}
+    fields = {}
+    for found in PAIR.finditer(text):
+        quoted = found[2][0] in "'\""
+        fields[found[1]] = Field(found[1], found.start(2) + quoted, found.end(2) - quoted)
+    return Line(list(fields.values()))
 
 
-def _unquoted(text: str) -> Value:
-    return typed(text.strip("'\""))
+def _pair_parts(source: str, cells: Cells) -> Table:
+    codes, texts = pd.factorize(cells.values)
+    lines = "\0".join(map(str, texts)).replace("\n", " ").replace("\0", "\n")
+    parts, fields = {}, scan(source, lines.encode(errors="replace") + b"\n", _pairs).fields
+    limits.check_table(source, len(cells), len(fields))
+    for name, found in fields.items():
+        values = np.full(len(texts) + 1, EMPTY, dtype=found.cells.values.dtype)  # the last is for empty cells
+        values[found.lines[found.lines < len(texts)]] = found.cells.values[found.lines < len(texts)]
+        parts[name] = Cells(values[codes])
+    return parts
 
 
 def dimensions_in(value: Value) -> tuple[Value, ...] | None:
@@ -59,11 +73,13 @@ def dimensions_in(value: Value) -> tuple[Value, ...] | None:
     return None
 
 
-def _parts(name: str, cells: Cells, hint: str, has_params: bool, declared: bool) -> Table:
-    sample = [level for level in cells.sample.column.levels if level is not None][:MOST_LEVELS_TRIED]
+def _parts(source: str, name: str, cells: Cells, hint: str, has_params: bool, declared: bool) -> Table:
+    some = cells.sample.take(np.arange(len(cells.sample))[:: 1 + len(cells.sample) // LEVELS_TRIED])
+    sample = [level for level in some.column.levels if level is not None]
     texts = [level for level in sample if isinstance(level, str)]
-    if texts and 2 * sum(len(pairs_in(text)) > (hint == "unknown" and "=" not in text) for text in texts) > len(sample):
-        return _spread(cells.column, lambda level: pairs_in(str(level)))
+    paired = sum(len(_pairs(text).fields) > (hint == "unknown" and "=" not in text) for text in texts[:8])
+    if 2 * paired > min(len(sample), 8) and list not in map(type, cells.values):
+        return _pair_parts(source, cells)
     if declared or not sample:
         return {}
     if all(dimensions_in(level) for level in sample):
@@ -76,7 +92,7 @@ def _parts(name: str, cells: Cells, hint: str, has_params: bool, declared: bool)
 
 def _spread(column: Column, split: Callable[[Value], Config]) -> Table:
     """Splits each distinct cell once. An absent cell takes the empty entry at the end."""
-    parts = table_of([*map(split, column.levels), {}][:-1] or [{}])
+    parts = table_of([split(level) for level in column.levels])
     filled = bool((column.codes >= 0).all())
     return {name: (cells if filled else _with_empty(cells)).take(column.codes) for name, cells in parts.items()}
 

@@ -14,7 +14,7 @@ from attribution.readers.source import Source
 from attribution.readers.tables import declared
 from attribution.readers.tables.assemble import assemble
 from attribution.readers.tables.cells import Cells, Table, row_count, table_of
-from attribution.readers.tables.hints import hint_of
+from attribution.readers.tables.hints import MEASURES, hint_of
 from attribution.readers.tables.layout import Layout
 from attribution.readers.tables.measure import Measure, choose_measure, holds_lists
 from attribution.readers.tables.packed import unpacked
@@ -40,9 +40,12 @@ def read_table(
     """Reads `table`, or with none the delimited text of `source`."""
     table = table_of(delimited.read_frame(source)) if table is None else table
     if not row_count(table):
-        raise source.error("it has a header but no trials")
+        is_log = layout.roles or any(hint_of(name) in MEASURES for name in table)
+        raise source.error("it has a header but no trials") if is_log else source.unknown("it holds no table")
     table, notes = without_prose(table), list(notes or [])
-    table = unpacked(table if layout.roles or options.time else melted(table), declared.layout_roles(table, layout))
+    table = unpacked(
+        source.name, table if layout.roles or options.time else melted(table), declared.layout_roles(table, layout)
+    )
     known = declared.declared_roles(source, table, options, layout)
     measure = _measure(source, table, known)
     skipped = {name: layout.skipped for name, role in known.items() if role == "status" and layout.skipped}

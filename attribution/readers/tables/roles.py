@@ -14,13 +14,13 @@ from attribution.readers.tables.hints import Hint, hint_of, split_name
 from attribution.readers.tables.measure import is_fractional
 from attribution.readers.tables.status import looks_like_status
 from attribution.readers.tables.words import words_of
-from attribution.records.column import group_ids
+from attribution.records.column import Column, group_ids
 from attribution.records.trials import Floats, Role
 from hwmodel.counter_names import is_counter
 from hwmodel.operators import kind_of
 from hwmodel.precisions import precision_of
 
-SEARCHES = re.compile(r"(?i)((random|bayes\w*|grid|genetic|tpe|anneal\w*|exhaustive|brute\w*|evolution\w*|search)\W*)+")
+SEARCHES = re.compile(r"(?i)(?>(random|bayes\w*|grid|genetic|tpe|anneal\w*|exhaustive|brute\w*|search)[\W_]*)+")
 VARIANTS = re.compile(
     r"(?i)naive|tiled|tiling|baseline|ref(?![a-df-z])|opt(?!ic)|unfused|shared|smem|vectori[sz]|coalesc|blas|torch|triton|cutlass|v\d"
 )
@@ -45,7 +45,7 @@ FEW_LEVELS = 16
 
 
 def infer_roles(table: Table, known: dict[str, Role], figures: Floats) -> dict[str, Role]:
-    """Roles for every column, starting from those `known`. `figures` are the times or rates, NaN where there is none."""
+    """Roles for every column, starting from those `known`. `figures` are the times or rates, or NaN."""
     roles = dict(known)
     for name, cells in table.items():
         if name not in roles and (role := _plain_role(name, cells, roles)):
@@ -66,11 +66,11 @@ def _doubt(name: str) -> Hint:
 def _plain_role(name: str, cells: Cells, roles: dict[str, Role]) -> Role | None:
     """The role, where the column alone settles it."""
     hint = hint_of(name)
-    if not cells.filled.any():
+    if not len(cells.sample):
         return "status" if hint in ("status", "error") else "ignored"
     if hint in ("status", "passed", "error") or (hint != "param" and not cells.is_numeric and looks_like_status(cells)):
         return _verdict_role(name, cells)
-    if not cells.is_numeric and all(SEARCHES.fullmatch(str(level)) for level in cells.sample.column.levels):
+    if not cells.is_numeric and all(SEARCHES.fullmatch(str(value)) for value in cells.sample.values):
         return "label"
     if hint in ("dtype", "device", "baseline"):
         return _description_role(hint, cells, roles)
@@ -181,7 +181,7 @@ class _Evidence:
 
     def _only_when_timed(self, cells: Cells) -> bool:
         """A failed trial still has its parameters."""
-        return (~self.timed).sum() >= 2 and self.timed.any() and np.array_equal(cells.filled, self.timed)
+        return 2 <= self.timed.size - self.timed.sum() < self.timed.size and np.array_equal(cells.filled, self.timed)
 
     def _is_row_label(self, name: str, cells: Cells) -> bool:
         if (
@@ -299,7 +299,7 @@ class _Evidence:
         return [name for name, role in self.roles.items() if role in roles]
 
     def _varying(self, *roles: Role) -> list[str]:
-        return [name for name in self._named(*roles) if np.ptp(self.table[name].column.codes)]
+        return [name for name in self._named(*roles) if _varies(self.table[name].column)]
 
     def _distinct(self, names: Sequence[str]) -> int:
         key = frozenset(names)
@@ -316,6 +316,10 @@ class _Evidence:
         """It hardly tells any more rows apart than the inputs do."""
         inputs = self._varying("param", *WORKLOAD)
         return self._distinct([name, *inputs]) < 1.3 * self._distinct(inputs)
+
+
+def _varies(column: Column) -> bool:
+    return len(column.levels) > 1 or bool(np.ptp(column.codes))
 
 
 def _are_operators(names: Sequence[object], has_params: bool) -> bool:

@@ -32,17 +32,17 @@ FAILED = re.compile(
 NO = re.compile(r"\W*(no|n|f|否|×|x)\W*", re.IGNORECASE)
 CORRECTNESS = re.compile(r"correct|verif|check|match|close|accura|tol|wrong|validat")
 VAGUE = re.compile(r"fail(ed|ure)?|error|err|失败", re.IGNORECASE)
+PLAIN_VERDICT = re.compile(r"\W*(ok|pass(ed)?|fail(ed)?|success|通过|成功|失败|[✓✅❌])\W*", re.IGNORECASE)
 LONGEST_REASON = 200
 
 
 def looks_like_status(cells: Cells) -> bool:
     """Words such as PASS and FAIL say so under any header."""
-    levels = cells.sample.column.levels
-    verdicts = [level for level in levels if isinstance(level, str) and len(level) < 20]
-    sure = any(
-        re.fullmatch(r"(?i)\W*(ok|pass(ed)?|fail(ed)?|success|通过|成功|失败|[✓✅❌])\W*", word) for word in verdicts
+    words = cells.sample.values.tolist()
+    short = all(
+        isinstance(word, str) and len(word) < 20 and (PASSED.fullmatch(word) or FAILED.search(word)) for word in words
     )
-    return sure and len(verdicts) == len(levels) and all(PASSED.fullmatch(w) or FAILED.search(w) for w in verdicts)
+    return short and any(map(PLAIN_VERDICT.fullmatch, set(words)))
 
 
 def failures(table: Table, names: Sequence[str], timed: NDArray[np.bool_]) -> Column:

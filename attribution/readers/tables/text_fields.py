@@ -1,12 +1,12 @@
 """The fields of one line of a text log: `name=value`, `name: value`, `1.2 ms`, or a verdict."""
 
 import re
-from typing import NamedTuple
 
 from attribution.readers.tables.hints import MEASURES, hint_of
 from attribution.readers.tables.packed import NESTED
 from attribution.readers.tables.status import FAILED
-from attribution.readers.tables.units import Unit, unit_in
+from attribution.readers.tables.text_scan import Field, Line
+from attribution.readers.tables.units import unit_in
 from attribution.readers.tables.words import PARTS, words_of
 
 NUMBER = r"[-+]?(?:\d{1,3}(?:,\d{3})+(?=[. ])|\d+,\d+(?= ?[mun]?s\b)|\d*\.?\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?"
@@ -19,9 +19,10 @@ VALUES = [
     r"""(?P<quote>["'])(?P<quoted>.*?)(?P=quote)""",
     rf"(?P<word>\d+(?:{TIMES_SIZE})+|[^\s,，;；|=:：(){{}}\[\]]++(?! ?=|\(|[:：](?!\s*\d[\d.]* ?[mun]?s)))",
 ]
+VALUE = "|".join(VALUES)
 # After a command-line flag, a space does for an equals sign.
 PAIR = re.compile(
-    rf"""(?<![\w.])(?:-D|(?P<flag>--))?(?P<name>{NAME})["']?(?: *[=:：] *|(?(flag) (?=\d)|(?!)))(?:{"|".join(VALUES)})"""
+    rf"""(?<![\w.])(?:-D|(?P<flag>--))?(?P<name>{NAME})["']?(?: *[=:：] *|(?(flag) (?=\d)|(?!)))(?:{VALUE})"""
 )
 QUANTITY = re.compile(rf"(?<![\w.])(?P<number>{NUMBER})\s?{UNIT}")
 BARE = re.compile(rf"(?:^|->|=>|→|[:：,\t])\s*(?P<number>{NUMBER}|inf|nan)\s*$")
@@ -30,24 +31,19 @@ VERDICT = re.compile(r"(?<![A-Za-z])(PASS(ED)?|OK|ok|[Pp]assed)(?![A-Za-z])|[✓
 LOGGING = re.compile(r"(?i)info|debug|warn(ing)?|trace|root|https?|file|line|rank\d*|\S+\.(py|cc|cpp|cu|c|h)")
 BEST = re.compile(r"(?i)(?<![a-z])(best|winner|optimal|fastest|top[ -]?\d+)(?![a-z])|最优|最佳|最快")
 BASELINE = re.compile(r"(?i)(?<!\w)(baseline|default)(?!\w)|基线|基准")
+# Spares the parser the bulk of a long log.
+MAY_HOLD_FIELDS = re.compile(
+    r"=|--|: *[-\d(\[]|^\s*[-\d.in]+\S*\s*$|\d ?(?:[mun]?s|sec|mi[cl]|fps|cycles|.flop|\w+/s)|\b(?:oom|ok)\b"
+    r"|fail|err|out ?of|pass|skip|best|top|correct|match|timeout|: \w+\s*(?:,|$)|device|gpu|[^\x00-\x7f]"
+)
+LONGEST_LINE = 2000
 FREE_TEXT = ("error", "note", "device")
 NAME_WORDS = PARTS | {"of", "took", "average", "build", "compilation", "tuning", "number", "speed"}
 
 
-class Field(NamedTuple):
-    name: str
-    start: int  # of the value, in characters
-    end: int
-    unit: Unit | None = None
-
-
-class Line(NamedTuple):
-    fields: list[Field]
-    is_summary: bool  # "best config: ..."
-    is_baseline: bool
-
-
 def parse_line(line: str) -> Line:
+    if len(line) > LONGEST_LINE or not MAY_HOLD_FIELDS.search(line.lower()):
+        return Line([])
     fields, gaps = _pairs(line)
     verdict = _verdict(line, gaps, fields)
     if verdict and FAILED.search(line, verdict.start, verdict.end):

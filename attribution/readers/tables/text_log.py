@@ -1,5 +1,6 @@
 """Text logs of `name=value ... time`, with a trial on one line or spread over several."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,28 +14,32 @@ from attribution.readers.tables.cells import EMPTY, Cells, Table
 from attribution.readers.tables.context import DESCRIBES
 from attribution.readers.tables.hints import MEASURES, Hint, hint_of, is_statistic
 from attribution.readers.tables.layout import Layout
+from attribution.readers.tables.measure import is_fractional
 from attribution.readers.tables.read import read_table
 from attribution.readers.tables.status import FAILED, WRONG
-from attribution.readers.tables.text_scan import Found, Indices, Scan, scan
+from attribution.readers.tables.text_fields import parse_line
+from attribution.readers.tables.text_scan import Found, Indices, Line, Scan, scan
 from attribution.readers.tables.units import unit_in
 from attribution.records.column import group_ids
 from attribution.records.trials import Trials
+from attribution.records.values import Value
 
 Flags = NDArray[np.bool_]
 TUNED: tuple[Hint, ...] = ("param", "config", "name", "unknown", "derivable", "backend", "size")
-VERDICTS: tuple[Hint, ...] = ("status", "passed", "error")
+COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 NO_LOG = "it is not a tuner log or a profile that Retrotune knows"
+LONGEST_SUMMARY = 20  # rows
 
 
 def read_text(source: Source, options: ReadOptions) -> Trials:
-    log = _Log(scan(source), options.time)
-    if not log.times or not log.inputs or not len(log.rows):
+    limits.check_lines(source.name, source.utf8)
+    plain = b"\r" not in source.utf8 and b"\x1b" not in source.utf8
+    text = source.utf8 if plain else COLOUR.sub("", source.text).encode()
+    log = _Log(scan(source.name, text, parse_line), options.time)
+    if not (log.times and log.is_sweep() and len(log.rows)):
         raise source.unknown(NO_LOG)
     limits.check_table(source.name, len(log.rows), len(log.scan.fields))
-    table = log.table()
-    if len(log.rows) < 2 and not any(hint_of(name) == "param" for name in table):
-        raise source.unknown(NO_LOG)
-    return read_table(source, options, Layout("homemade-text"), table)
+    return read_table(source, options, Layout("homemade-text"), log.table())
 
 
 @dataclass
@@ -48,145 +53,138 @@ class _Log:
         unit = self.scan.units.get(name)
         return f"{name} ({unit.name})" if unit and unit_in(name) != unit else name
 
-    def hint(self, name: str) -> Hint:
-        return "time" if name == self.given_time or is_statistic(name) else hint_of(self.title(name))
+    @cached_property
+    def hints(self) -> dict[str, Hint]:
+        """In the order in which the fields first appear."""
+        names = sorted(self.scan.fields, key=lambda name: self.scan.fields[name].lines[0])
+        timed = {name for name in names if self.given_time in (name, self.title(name)) or is_statistic(name)}
+        return {name: "time" if name in timed else hint_of(self.title(name)) for name in names}
+
+    def named(self, *hints: Hint) -> list[str]:
+        return [name for name, hint in self.hints.items() if hint in hints]
+
+    def count(self, name: str) -> int:
+        return len(self.scan.fields[name].lines)
 
     @cached_property
     def times(self) -> list[str]:
         """The measure on most lines comes first."""
-        names = [name for name in self.scan.fields if self.hint(name) in MEASURES]
-        return sorted(names, key=lambda name: (-len(self.scan.fields[name].lines), self.scan.fields[name].lines[0]))
+        return sorted(self.named(*MEASURES), key=lambda name: -self.count(name))
 
     @cached_property
-    def inputs(self) -> list[str]:
+    def tuned(self) -> list[str]:
         """A name that suggests nothing counts only among other inputs: logs are full of `word: word`."""
-        wanted: set[str] = set()
-        for line in self.scan.patterns:
-            hints = {field.name: self.hint(field.name) for field in line.fields}
-            tuned = [name for name, hint in hints.items() if hint in TUNED]
-            vouched = len(tuned) > 1 or not {"param", "config", "name", "shape", *MEASURES}.isdisjoint(hints.values())
-            if not line.is_summary:
-                wanted.update(
-                    tuned if vouched else (), (name for name, hint in hints.items() if hint in (*DESCRIBES, "case"))
-                )
-        most = max((len(self.scan.fields[name].lines) for name in wanted if name in self.scan.fields), default=0)
-        common = [
-            name
-            for name, found in self.scan.fields.items()
-            if self.hint(name) != "unknown" or 20 * len(found.lines) >= most
-        ]
-        return [name for name in common if name in wanted and not self._is_result(name)]
+        vouched = {name for line in self.scan.patterns if not line.is_summary for name in self._vouched_in(line)}
+        most = max(map(self.count, vouched), default=0)
+        names = [name for name in self.named(*TUNED) if name in vouched]
+        return [name for name in names if self.hints[name] != "unknown" or 20 * self.count(name) >= most]
 
-    def _is_result(self, name: str) -> bool:
-        """An unknown name that is always printed after the time, on its line."""
-        orders = [[field.name for field in line.fields] for line in self.scan.patterns if line.fields]
-        shared = [names for names in orders if name in names] if self.hint(name) == "unknown" else []
-        return bool(shared) and all(self.times[0] in names[:1] for names in shared) and self._has_params()
+    def is_sweep(self) -> bool:
+        """A training log has names and times too, but nothing that is set to a few chosen values."""
+        if any(self.hints[name] in ("param", "config") for name in self.tuned):
+            return True
+        samples = (self.scan.fields[name].cells.sample for name in self.tuned)
+        return any(len(sample.column.levels) > 1 and not is_fractional(sample) for sample in samples)
 
-    def _has_params(self) -> bool:
-        return any(self.hint(name) == "param" for name in self.scan.fields)
+    def _vouched_in(self, line: Line) -> list[str]:
+        hints = [self.hints[field.name] for field in line.fields]
+        tuned = [field.name for field, hint in zip(line.fields, hints, strict=True) if hint in TUNED]
+        if hints and hints[0] in MEASURES and "param" not in hints and self.named("param"):
+            return []  # other results, printed after the time
+        return tuned if len(tuned) > 1 or not {"param", "config", "name", "shape", *MEASURES}.isdisjoint(hints) else []
 
-    def lines_with(self, names: list[str]) -> Flags:
-        wanted = set(names)
-        return self.scan.lines_where(
-            [any(field.name in wanted for field in line.fields) for line in self.scan.patterns]
-        )
+    @cached_property
+    def inputs(self) -> set[str]:
+        return {*self.tuned, *self.named(*DESCRIBES, "case")}
 
     @cached_property
     def stretch(self) -> Indices:
         """For each line, the last line that set an input."""
-        return _last_where(self.lines_with(self.inputs))
+        return _last_where(self.scan.lines_with(self.inputs))
+
+    @cached_property
+    def timed(self) -> Flags:
+        return self.scan.lines_with(self.times[:1])
 
     @cached_property
     def rows(self) -> Indices:
-        """Lines with a time, and the last line of each stretch that has no time but says it failed."""
-        summary = self.scan.lines_where([line.is_summary and bool(line.fields) for line in self.scan.patterns])
-        usable = (self.stretch >= 0) & ~summary & ~summary[self.stretch]
-        timed = self.lines_with(self.times[:1]) & usable
-        has_time = np.zeros(len(timed), dtype=np.bool_)
-        has_time[self.stretch[timed]] = True
-        tuned = self.lines_with([name for name in self.inputs if self.hint(name) in TUNED])
+        """Lines with a time, and one line of each stretch that has no time but says it failed."""
+        summary = self.scan.lines_where(lambda line: line.is_summary and bool(line.fields))
+        tuned = self.scan.lines_with(self.tuned)
+        usable = (_last_where(tuned) >= 0) & ~summary & ~summary[self.stretch]
+        rows = self.timed & usable
+        has_time = np.zeros(len(rows), dtype=np.bool_)
+        has_time[self.stretch[rows]] = True
         failed = np.flatnonzero(self._failure_lines() & usable & ~has_time[self.stretch] & tuned[self.stretch])
-        timed[failed[np.unique(self.stretch[failed], return_index=True)[1]]] = True
-        return np.flatnonzero(timed & (_last_where(tuned) >= 0))
+        rows[failed[np.unique(self.stretch[failed], return_index=True)[1]]] = True
+        return np.flatnonzero(rows)
 
     def _failure_lines(self) -> Flags:
-        lines = np.zeros(len(self.stretch), dtype=np.bool_)
-        for name, found in self.scan.fields.items():
-            if self.hint(name) in VERDICTS:
-                bad = found.cells.column.where(
-                    lambda word, name=name: (
-                        self.hint(name) == "error" or word is False or bool(FAILED.search(str(word)))
-                    )
-                )  # type: ignore[misc]
-                lines[found.lines[bad]] = True
+        lines = self.scan.lines_with(self.named("error"))
+        for name in self.named("status", "passed"):
+            found = self.scan.fields[name]
+            lines[found.lines[found.cells.column.where(_says_failed)]] = True
         return lines
 
     def table(self) -> Table:
-        names = sorted(self.scan.fields, key=lambda name: self.scan.fields[name].lines[0])
-        picks = {name: self._input_picks(name) if name in self.inputs else self._result_picks(name) for name in names}
-        table = {self.title(name): _picked(self.scan.fields[name], at) for name, at in picks.items() if (at >= 0).any()}
-        marked = self.scan.lines_where([line.is_baseline for line in self.scan.patterns])
+        picks = {
+            name: self._input_picks(name) if name in self.inputs else self._result_picks(name) for name in self.hints
+        }
+        table = {self.title(name): _picked(self.scan.fields[name], at) for name, at in picks.items() if at.max() >= 0}
+        marked = self.scan.lines_where(lambda line: line.is_baseline)
         if (marks := marked[self.rows] | marked[self.stretch[self.rows]]).any():
             table.setdefault("baseline", Cells(marks))
-        repeated = self._quoted_again(table)
-        return {name: cells.take(~repeated) for name, cells in table.items()} if repeated.any() else table
+        again = self._quoted_again(table)
+        return {name: cells.take(~again) for name, cells in table.items()} if again.any() else table
 
     def _input_picks(self, name: str) -> Indices:
         """A shape holds until it is set again. A parameter lapses when a line sets its companions without it."""
         found = self.scan.fields[name]
-        picks = _last_at(found.lines, self.rows, len(self.stretch))
-        if self.hint(name) in TUNED and not np.array_equal(found.lines, self.rows):
-            beside = {
-                f.name for line in self.scan.patterns if any(f.name == name for f in line.fields) for f in line.fields
-            }
-            companions = [other for other in self.inputs if other in beside and self.hint(other) in TUNED]
-            picks[_last_where(self.lines_with(companions))[self.rows] != found.lines[picks]] = -1
+        if np.array_equal(found.lines, self.rows):
+            return np.arange(len(self.rows))
+        picks = np.searchsorted(found.lines, self.rows, side="right") - 1
+        if self.hints[name] in TUNED:
+            beside = {field.name for at in self.scan.patterns_with[name] for field in self.scan.patterns[at].fields}
+            last_set = _last_where(self.scan.lines_with(beside.intersection(self.tuned)))[self.rows]
+            picks[last_set != found.lines[picks]] = -1
         return picks
 
     def _result_picks(self, name: str) -> Indices:
         """On the row's own line, else after it and before the next row, else before it; always in its stretch."""
         found, rows = self.scan.fields[name], self.rows
-        before = _last_at(found.lines, rows, len(self.stretch))
+        before = np.searchsorted(found.lines, rows, side="right") - 1
         own = (before >= 0) & (found.lines[before] == rows)
         after = np.minimum(before + 1, len(found.lines) - 1)
         follows = (found.lines[after] > rows) & (found.lines[after] < np.append(rows[1:], len(self.stretch)))
         follows &= self.stretch[found.lines[after]] == self.stretch[rows]
         precedes = (before >= 0) & (found.lines[before] >= self.stretch[rows])
         picks = np.where(own, before, np.where(follows, after, np.where(precedes, before, -1)))
-        if self.hint(name) in ("status", "error"):
+        if self.hints[name] in ("status", "error"):
             # A warning printed near a timed trial does not fail it. A failed check does.
-            damning = found.cells.column.where(lambda text: bool(WRONG.search(str(text))) or len(str(text)) < 12)
-            picks[~own & ~damning[picks] & self.lines_with(self.times[:1])[rows]] = -1
+            is_verdict = found.cells.column.where(lambda text: bool(WRONG.search(str(text))) or len(str(text)) < 12)
+            picks[~own & ~is_verdict[picks] & self.timed[rows]] = -1
         return picks
 
     def _quoted_again(self, table: Table) -> Flags:
-        """Rows below a line such as "best config:" whose time an earlier row has."""
-        marks = np.flatnonzero(self.scan.lines_where([line.is_summary for line in self.scan.patterns]))
-        repeated = np.zeros(len(self.rows), dtype=np.bool_)
-        if len(marks) and (late := self.rows > marks[0]).any() and (time := table.get(self.title(self.times[0]))):
-            heading = marks[np.searchsorted(marks, self.rows) - 1]
-            near = late & (np.arange(len(late)) - np.searchsorted(self.rows, heading) < 20) & time.filled
-            keys = [
-                table[title].column
-                for name in self.inputs
-                if self.hint(name) == "param" and (title := self.title(name)) in table and table[title].filled.all()
-            ]
-            ids = group_ids([time.column, *keys], len(late))
-            first = np.unique(ids, return_index=True)[1][ids]
-            repeated = near & (self.rows[first] < heading)
-        return repeated
+        """Rows just below a line such as "best config:" that repeat an earlier row."""
+        marks = np.flatnonzero(self.scan.lines_where(lambda line: line.is_summary))
+        time = table.get(self.title(self.times[0]))
+        if not len(marks) or time is None or self.rows[-1] < marks[0]:
+            return np.zeros(len(self.rows), dtype=np.bool_)
+        heading = marks[np.maximum(np.searchsorted(marks, self.rows) - 1, 0)]
+        below = np.arange(len(self.rows)) - np.searchsorted(self.rows, heading)
+        inputs = [table[title] for title in map(self.title, self.inputs) if title in table]
+        ids = group_ids([cells.column for cells in [time, *inputs] if cells is time or cells.filled.all()], len(time))
+        first = self.rows[np.unique(ids, return_index=True)[1][ids]]
+        return (below >= 0) & (below < LONGEST_SUMMARY) & (first < heading) & time.filled
+
+
+def _says_failed(word: Value) -> bool:
+    return word is False or FAILED.search(str(word)) is not None
 
 
 def _last_where(flags: Flags) -> Indices:
     return np.maximum.accumulate(np.where(flags, np.arange(len(flags)), -1))
-
-
-def _last_at(lines: Indices, rows: Indices, line_count: int) -> Indices:
-    """For each row, the place in `lines` of the last one at or above it, or -1."""
-    places = np.full(line_count, -1)
-    places[lines] = np.arange(len(lines))
-    return np.maximum.accumulate(places)[rows]
 
 
 def _picked(found: Found, picks: Indices) -> Cells:

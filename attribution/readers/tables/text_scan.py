@@ -1,4 +1,4 @@
-"""Every field of a text log, at the speed of NumPy.
+"""Every field of many lines of text, at the speed of NumPy.
 
 A log has many lines and few patterns. A line's pattern is what is left without its digits and points, so one
 line of each pattern is parsed, and the same places are cut out of all the others.
@@ -6,8 +6,10 @@ line of each pattern is parsed, and the same places are cut out of all the other
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,24 +17,33 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from attribution.readers import limits
-from attribution.readers.source import Source
+from attribution.readers.limits import OverLimit
 from attribution.readers.tables.cells import Cells
-from attribution.readers.tables.text_fields import Field, Line, parse_line
 from attribution.readers.tables.units import Unit
 
 Indices = NDArray[np.intp]
 DIGITS = b"0123456789."
-LONGEST_LINE, LONGEST_VALUE = 2000, 200
+LONGEST_LINE, LONGEST_VALUE = 20_000, 1000
 CHUNK_BYTES = 1 << 21
-# Spares the parser the bulk of a long log: it finds nothing on a line whose pattern has none of these.
-MAY_HOLD_FIELDS = re.compile(
-    rb"(?i)=|--|: ?(?:[ ,;x(\[]|$)|^\s*(?:e-?|inf|nan)?\s*$|(?<![a-z])(?:[mun]?s|sec\w*|fps|oom|ok|cycles)\b|flop|/s|seconds"
-    rb"|fail|err|out ?of|pass|skip|best|top|correct|match|timeout|device|gpu|op|type|status|kernel|[\x80-\xff]"
-)
 NUMBERED_NAME = re.compile(rb"\b[A-Za-z_]+\d\w*+ ?[=:]")
 MARK = bytes.maketrans(b"0123456789", bytes(range(16, 26)))
 UNMARK = {16 + digit: str(digit) for digit in range(10)}
-NOTHING = Line([], False, False)
+
+
+class Field(NamedTuple):
+    name: str
+    start: int  # of the value, in characters
+    end: int
+    unit: Unit | None = None
+
+
+class Line(NamedTuple):
+    fields: list[Field]
+    is_summary: bool = False  # "best config: ..."
+    is_baseline: bool = False
+
+
+NOTHING = Line([])
 
 
 @dataclass(frozen=True)
@@ -50,27 +61,45 @@ class Scan:
     fields: dict[str, Found]
     units: dict[str, Unit]
 
-    def lines_where(self, flags: list[bool]) -> NDArray[np.bool_]:
-        return np.array(flags, dtype=np.bool_)[self.pattern_of]
+    @cached_property
+    def patterns_with(self) -> dict[str, list[int]]:
+        numbers = defaultdict(list)
+        for number, line in enumerate(self.patterns):
+            for field in line.fields:
+                numbers[field.name].append(number)
+        return numbers
+
+    def lines_where(self, test: Callable[[Line], bool]) -> NDArray[np.bool_]:
+        return np.array(list(map(test, self.patterns)), dtype=np.bool_)[self.pattern_of]
+
+    def lines_with(self, names: Iterable[str]) -> NDArray[np.bool_]:
+        lines = np.zeros(len(self.pattern_of), dtype=np.bool_)
+        for name in names:
+            lines[self.fields[name].lines] = True
+        return lines
 
 
 class _Patterns:
     """The patterns met so far, each parsed once, with its fields placed by count of bytes that are not digits."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str, parse: Callable[[str], Line]) -> None:
+        self.name, self.parse = name, parse
         self.numbers: dict[bytes, int] = {}
-        self.lines: list[Line] = []
-        self.places: list[list[tuple[str, int, int, Unit | None]]] = []
+        self.lines = [NOTHING]
+        self.places: list[list[tuple[str, int, int, Unit | None]]] = [[]]
 
     def number_of(self, skeleton: bytes, line: bytes) -> int:
-        if skeleton not in self.numbers:
-            worth_it = len(line) < LONGEST_LINE and MAY_HOLD_FIELDS.search(skeleton)
-            text = line.decode(errors="surrogateescape") if worth_it else ""
-            parsed = parse_line(text.translate(UNMARK)) if worth_it else NOTHING
-            self.numbers[skeleton] = len(self.lines)
-            self.lines.append(parsed)
-            self.places.append([_place(text, field) for field in parsed.fields])
-        return self.numbers[skeleton]
+        if skeleton in self.numbers:
+            return self.numbers[skeleton]
+        text = line.decode(errors="surrogateescape") if len(line) < LONGEST_LINE else ""
+        parsed = self.parse(text.translate(UNMARK))
+        if parsed == NOTHING:
+            return 0
+        if len(self.lines) > limits.LINE_PATTERNS:
+            raise OverLimit(self.name, limits.LINE_PATTERNS, "differently worded lines")
+        self.lines.append(parsed)
+        self.places.append([_place(text, field) for field in parsed.fields])
+        return self.numbers.setdefault(skeleton, len(self.lines) - 1)
 
 
 def _place(text: str, field: Field) -> tuple[str, int, int, Unit | None]:
@@ -80,25 +109,20 @@ def _place(text: str, field: Field) -> tuple[str, int, int, Unit | None]:
     return field.name, start, end, field.unit
 
 
-def scan(source: Source) -> Scan:
-    data = source.utf8 if b"\r" not in source.utf8 and b"\x1b" not in source.utf8 else _plain(source.text)
-    limits.check_table(source.name, data.count(b"\n"), 1)
-    patterns, units = _Patterns(), {}  # type: (_Patterns, dict[str, Unit])
+def scan(name: str, data: bytes, parse: Callable[[str], Line]) -> Scan:
+    patterns, units = _Patterns(name, parse), {}  # type: (_Patterns, dict[str, Unit])
     pieces: dict[str, list[tuple[Indices, NDArray]]] = defaultdict(list)
     pattern_of, first_line = [], 0
     for chunk in _chunks(_marked(data)):
         numbers = _pattern_numbers(chunk, patterns)
-        for name, lines, values in _cut_fields(chunk, numbers, patterns, units):
-            pieces[name].append((lines + first_line, values))
+        for field, lines, values in _cut_fields(chunk, numbers, patterns, units):
+            pieces[field].append((lines + first_line, values))
+        limits.check_table(name, 0, len(pieces))
         pattern_of.append(numbers)
         first_line += len(numbers)
     return Scan(
         patterns.lines, np.concatenate(pattern_of), {name: _joined(parts) for name, parts in pieces.items()}, units
     )
-
-
-def _plain(text: str) -> bytes:
-    return re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", text).encode()
 
 
 def _marked(data: bytes) -> bytes:
@@ -144,7 +168,8 @@ def _cut_fields(
     buffer = np.frombuffer(chunk + bytes(LONGEST_VALUE), dtype=np.uint8)
     kept = np.flatnonzero((buffer - ord("0") > 9) & (buffer != ord(".")))
     line_starts = np.flatnonzero(buffer[kept] == ord("\n"))
-    for name in sorted(places, key=lambda name: -len(places[name]))[: limits.COLUMNS // 10]:
+    limits.check_table(patterns.name, 0, len(places))
+    for name in places:
         table = np.full((3, len(present)), -1.0)
         rows = np.array(places[name]).T
         table[:, rows[0].astype(np.intp)] = rows[1:]

@@ -18,14 +18,8 @@ from attribution.readers.tables.words import words_of
 from attribution.records.trials import Floats
 
 # What scripts write in place of a time when a trial fails.
-PLACEHOLDERS = frozenset(
-    [2.0**31 - 1, 2.0**32 - 1]
-    + [
-        value
-        for power in range(3, 18)
-        for value in (10.0**power, 10.0**power - 1, 10.0**power - 0.1, 10.0**power - 0.01, 10.0**power - 0.001)
-    ]
-)
+ROUND = {10.0**power for power in range(3, 18)} | {2.0**31 - 1, 2.0**32 - 1}
+NINES = {float("9" * whole + "." + "9" * places) for whole in range(3, 16) for places in range(5)}
 UNIT_CHOICES = ["ms", "us", "ns", "s", "cycles"]
 
 
@@ -49,8 +43,8 @@ def timing_of(
         return Timing(np.full(row_count(table), np.nan))
     unit, notes = _unit(source, table, measure, options, layout, flops)
     own = [values * _to_unit(table, name, unit, options) for name, values in zip(measure.names, figures, strict=True)]
-    repeats = _without_placeholders(np.column_stack(own[bool(measure.time) :])) if measure.repeats else None
-    values = _without_placeholders(own[0]) if measure.time or repeats is None else _row_means(repeats)
+    repeats = _real_figures(np.column_stack(own[bool(measure.time) :]), unit) if measure.repeats else None
+    values = _real_figures(own[0], unit) if measure.time or repeats is None else _row_means(repeats)
     if unit.is_rate:
         return _from_rate(values, repeats, unit, flops)
     step = _printed_step(values) if measure.time and unit.kind == "time" else None
@@ -144,22 +138,22 @@ def _factor(text: str, unit: Unit) -> float:
     return own.scale / unit.scale if own.kind == unit.kind else 1
 
 
-def _without_placeholders(values: Floats) -> Floats:
+def _real_figures(values: Floats, unit: Unit) -> Floats:
+    """NaN for zero, infinity, and a time such as 9999 or 1e9 that stands far above the rest."""
     values = np.where((values > 0) & (values < 1e18), values, np.nan)
-    while (top := float(np.fmax.reduce(values, axis=None))) in PLACEHOLDERS:
+    while not unit.is_rate and (top := float(np.fmax.reduce(values, axis=None))) in ROUND | NINES:
         rest = np.where(values < top, values, np.nan)
-        below = np.fmax.reduce(rest, axis=None)
-        if not (top >= 1e9 or top > 3 * below or (top % 10 > 8 and (values == top).sum() > 1 and below > 0)):
+        if top < 1e9 and not top > (30 if top in ROUND else 2) * np.fmax.reduce(rest, axis=None):
             break
         values = rest
     return values
 
 
 def _row_means(repeats: Floats) -> Floats:
-    counted = np.isfinite(repeats)
-    ones = np.ones(repeats.shape[1])
-    with np.errstate(invalid="ignore"):
-        return (np.where(counted, repeats, 0) @ ones) / (counted @ ones)
+    means = np.einsum("ij->i", repeats) / repeats.shape[1]
+    partial = np.isnan(means)
+    means[partial] = np.nansum(repeats[partial], axis=1) / np.isfinite(repeats[partial]).sum(axis=1)
+    return means
 
 
 def _from_rate(rates: Floats, repeats: Floats | None, unit: Unit, flops: Floats | None) -> Timing:

@@ -1,5 +1,7 @@
 """Tables as different people write them. Each case states by hand what a reader of the file would say it holds."""
 
+# ruff: noqa: E501
+
 import json
 
 import numpy as np
@@ -711,7 +713,13 @@ MIXED = [
         1500,
         "iters_per_thread k_iters",
     ),
-    case("sizes that are tuned", sweep("N,bucket_size,pad,time_ms", "512,{a},{b},{t}"), 1500, "bucket_size pad", "N"),
+    case(
+        "sizes that are tuned",
+        sweep("N,bucket_size,page_size,time_ms", "512,{a},{b},{t}"),
+        1500,
+        "bucket_size page_size",
+        "N",
+    ),
     case(
         "ascend tiling",
         sweep(

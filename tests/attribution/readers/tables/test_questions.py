@@ -1,0 +1,171 @@
+"""What is asked when a table is ambiguous, and what the answers and other options do."""
+
+import numpy as np
+import pytest
+
+from attribution.errors import AmbiguousInput, InputError
+from attribution.readers.options import ReadOptions
+from attribution.readers.registry import read
+from attribution.readers.source import Source, UnknownFormat
+
+SWEEP = "size,tile,warps,time_ms\n512,16,2,2.5\n512,32,2,1.5\n1024,16,4,9.5\n1024,32,4,7.5\n"
+
+
+def trials_of(text, name="log.csv", **options):
+    return read(Source(name, text.encode()), ReadOptions(**options))
+
+
+def asked(text, **options):
+    with pytest.raises(AmbiguousInput) as raised:
+        trials_of(text, **options)
+    return raised.value
+
+
+def test_a_time_without_a_unit_is_asked_about_with_a_preview():
+    text = "tile,duration\n16,2.5\n32,1.5\n"
+    question = asked(text)
+
+    assert (question.option, question.choices[:2]) == ("unit", ["ms", "us"])
+    assert question.preview == [["tile", "duration"], ["16", "2.5"], ["32", "1.5"]]
+    assert "log.csv" in str(question)
+    assert trials_of(text, unit="ms").time_us.tolist() == [2500, 1500]
+
+
+def test_the_fingerprint_follows_the_header_alone():
+    first = asked("tile,duration\n16,2.5\n32,1.5\n").fingerprint
+
+    assert asked("Duration;TILE\n7,5;64\n3,25;8\n").fingerprint == first
+    assert trials_of("tile,duration\n16,2.5\n", unit="us").provenance.fingerprint == first
+    assert asked("warps,duration\n16,2.5\n32,1.5\n").fingerprint != first
+
+
+def test_two_equally_likely_times_are_asked_about():
+    text = "tile,fwd_ms,bwd_ms\n16,2.5,4.5\n32,1.5,6.5\n64,2.25,3.5\n"
+
+    assert (asked(text).option, asked(text).choices) == ("time", ["fwd_ms", "bwd_ms"])
+    assert trials_of(text, time="BWD_MS").time_us.tolist() == [4500, 6500, 3500]
+    assert list(trials_of(text, time="bwd_ms").params) == ["tile"]
+
+
+@pytest.mark.parametrize(("direction", "winner"), [("higher", 16), ("lower", 32)])
+def test_a_score_needs_a_direction_and_gives_ratios_only(direction, winner):
+    text = "tile,score\n16,3.0\n32,1.5\n"
+    trials = trials_of(text, direction=direction)
+
+    assert asked(text).option == "direction"
+    assert trials.config(trials.time_us.argmin()) == {"tile": winner}
+    assert trials.time_us.max() / trials.time_us.min() == pytest.approx(2)
+    assert trials.provenance.relative_time
+
+
+def test_a_table_with_no_header_takes_one_answer():
+    text = "16,2,2.5\n32,4,1.5\n64,4,3.5\n"
+
+    assert asked(text).option == "unit"
+    assert trials_of(text, unit="us").config(1) == {"column 1": 32, "column 2": 4}
+
+
+def test_a_rate_can_be_had_back_from_the_time():
+    trials = trials_of("tile,GFLOPS\n16,250\n32,1000\n")
+
+    assert trials.provenance.rate_scale / trials.time_us == pytest.approx([250, 1000])
+    assert (trials.provenance.unit, trials.provenance.relative_time) == ("GFLOP/s", True)
+
+
+def test_shape_and_params_are_whole_lists():
+    assert list(trials_of(SWEEP, shape=["warps"]).params) == ["size", "tile"]
+    chosen = trials_of(SWEEP, params=["tile"])
+    assert (list(chosen.shape), list(chosen.params)) == (["size"], ["tile"])
+
+
+def test_corrections_from_the_upload_page_win():
+    trials = trials_of(SWEEP, roles={"warps": "shape", "size": "ignored"})
+
+    assert {column.name: column.role for column in trials.provenance.columns} == {
+        "size": "ignored",
+        "tile": "param",
+        "warps": "shape",
+        "time_ms": "time",
+    }
+    assert trials.provenance.columns[1].examples == ["16", "32"]
+
+
+def test_what_the_file_lacks_is_supplied():
+    trials = trials_of(SWEEP, set={"K": 64}, operator="matmul", device="A100", complete=True)
+
+    assert trials.shape_of(0) == {"size": 512, "K": 64}
+    assert (trials.operator.value(0), trials.device.value(0), trials.provenance.complete) == ("matmul", "A100", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        (SWEEP, {"params": ["tiles"]}, "Did you mean tile"),
+        (SWEEP, {"unit": "furlongs"}, "not known"),
+        ("tile,time_ms\n", {}, "no trials"),
+        ("tile,status,time_us\n16,,\n32,,\n", {}, "result yet"),
+        ('tile,time_ms\n16,1.5\n32,"2.5\n64,1.0\n', {}, "never closed"),
+    ],
+)
+def test_a_refusal_names_the_file_and_the_cause(text, options, cause):
+    with pytest.raises(InputError, match=f"log.csv: .*{cause}"):
+        trials_of(text, **options)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"",
+        b" \n\n",
+        bytes(range(256)) * 8,
+        b"city,country,founded\nRome,Italy,753\nBern,Switzerland,1191\n",
+        b'{"name": "tool", "version": "1.2.0", "dependencies": {"left": "^1.0"}}',
+        b"# Read me\n\nRun it, wait 5 minutes, and look at the results.\n",
+        b"step 1 loss=2.5 lr=0.001\nstep 2 loss=2.4 lr=0.001\n",
+        b"step=1 loss=2.5 lr=0.001 time=91.5ms\nstep=2 loss=2.4 lr=0.001 time=91.2ms\nstep=3 loss=2.3 lr=0.001 time=90.2ms\n",
+    ],
+)
+def test_other_files_are_not_taken_for_logs(data):
+    with pytest.raises(UnknownFormat, match="other: "):
+        read(Source("other", data), ReadOptions())
+
+
+def test_costs_counters_and_a_baseline_time_are_kept_in_their_own_units():
+    trials = trials_of(
+        "tile,time_ms,baseline_us,compile_ms,occupancy_pct,tflops\n16,2.5,4000,500,50,1.5\n32,1.5,4000,250,75,2.5\n"
+    )
+
+    assert trials.cost_s.tolist() == [0.5, 0.25]
+    assert trials.baseline_us.tolist() == [4000, 4000]
+    assert {name: values.tolist() for name, values in trials.counters.items()} == {
+        "occupancy": [0.5, 0.75],
+        "gflops": [1500, 2500],
+    }
+
+
+def test_values_keep_their_type():
+    trials = trials_of('knob,time_ms\n64,1.5\nauto,2.5\nTrue,3.5\nNone,4.5\n1,5.5\n"[1, 2]",6.5\n')
+
+    assert [repr(trials.config(row)["knob"]) for row in range(6)] == ["64", "'auto'", "True", "None", "1", "(1, 2)"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_order_of_rows_and_columns_and_the_unit_change_nothing(seed):
+    rng = np.random.default_rng(seed)
+    cells = [
+        (m, tile, warps, round(rng.uniform(1, 9), 3)) for m in (64, 512) for tile in (16, 32, 64) for warps in (2, 4)
+    ]
+    unit, scale = [("ms", 1), ("us", 1000)][seed % 2]
+    order = rng.permutation(4)
+    lines = [
+        ("M", "tile", "warps", f"time_{unit}"),
+        *((*cells[row][:3], cells[row][3] * scale) for row in rng.permutation(12)),
+    ]
+
+    trials = trials_of("\n".join(",".join(str(line[place]) for place in order) for line in lines))
+
+    found = {
+        (trials.shape_of(row)["M"], trials.config(row)["tile"], trials.config(row)["warps"]): trials.time_us[row]
+        for row in range(12)
+    }
+    assert found == pytest.approx({cell[:3]: cell[3] * 1000 for cell in cells})
