@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 NOTABLE = 0.02  # a log gain smaller than this is not worth a sentence
 FAIR_SHARE = 0.12
 WINNERS_ONLY = "The log holds only the winner of each search, so nothing shows what the other configurations cost."
+UNPRINTED = "The log does not print the mixes of baseline and best."
 BIASED = "The log prints only the fastest few candidates, and estimates from those alone would flatter every parameter."
 
 
@@ -73,14 +74,14 @@ def no_split(detail: WorkloadDetail, provenance: "Provenance", located: "Located
     if baseline is None or located is None:
         return "There is no baseline to measure a gain from."
     if baseline.params is None:
-        return "The log gives the baseline's time but not its parameters." + f" {BIASED}" * provenance.biased_sample
+        return "The log gives the baseline's time but not its parameters."
     if located.open_names:
         return f"The baseline fits several trials: it does not give {listing(list(located.open_names))}."
     if baseline.time_us is None:
         return (
             f"The baseline failed here ({baseline.failure})." if baseline.failure else "The baseline was not run here."
         )
-    return "A gain that is within noise has no parts." if detail.verdict == "within_noise" else BIASED
+    return "A gain that is within noise has no parts." if detail.verdict == "within_noise" else UNPRINTED
 
 
 def interaction_kind(pair: Interaction) -> str:

@@ -141,6 +141,10 @@ class WorkloadDetail(msgspec.Struct, kw_only=True):
         return " · ".join(filter(None, [self.operator, self.shape_label, self.dtype, self.device])) or "All trials"
 
     @property
+    def param_names(self) -> set[str]:
+        return {*(self.best.params if self.best else ()), *(sweep.param for sweep in self.sweeps)}
+
+    @property
     def log_gain(self) -> float | None:
         return None if self.speedup is None else math.log(self.speedup)
 
@@ -181,9 +185,15 @@ class Summary(msgspec.Struct, kw_only=True):
     unit: str | None = None  # as in the log
     rate_scale: float | None = None  # where the log gave a rate: rate = rate_scale / time_us
     winners_only: bool = False
+    biased_sample: bool = False
     complete: bool = False
     toolchain: dict[str, str] = {}
     notes: list[str] = []
+
+    @property
+    def can_split(self) -> bool:
+        """Whether choosing a baseline is likely to give a split."""
+        return not (self.winners_only or self.biased_sample)
 
     def varying(self, config: Config) -> Config:
         """Without the parameters that have one value throughout the run."""

@@ -46,6 +46,7 @@ def summarise(workloads: Workloads, details: list[WorkloadDetail], findings: lis
         unit=provenance.unit,
         rate_scale=provenance.rate_scale,
         winners_only=provenance.winners_only,
+        biased_sample=provenance.biased_sample,
         complete=provenance.complete,
         toolchain=provenance.toolchain,
         notes=provenance.notes[:MOST_NAMES],

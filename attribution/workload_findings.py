@@ -5,7 +5,15 @@ from collections.abc import Iterator
 
 from attribution.figures import count, factor, percent
 from attribution.findings import Basis, Finding, Severity
-from attribution.narration import change_text, interaction_kind, interaction_text, listing, notable_interactions, slower
+from attribution.narration import (
+    NOTABLE,
+    change_text,
+    interaction_kind,
+    interaction_text,
+    listing,
+    notable_interactions,
+    slower,
+)
 from attribution.results import Contribution, WorkloadDetail
 
 OPPOSITE = 0.05  # a log gain; below it, opposite signs may be noise
@@ -28,9 +36,13 @@ def workload_findings(detail: WorkloadDetail) -> list[Finding]:
 
 def misleads(part: Contribution) -> bool:
     """Whether the average points one way and a controlled figure the other."""
-    controlled = [figure for figure in (part.alone, part.revert_cost) if figure is not None]
-    opposed = any(figure * part.log_gain < 0 and abs(figure) >= OPPOSITE for figure in controlled)
-    return opposed and abs(part.log_gain) >= OPPOSITE
+    return _opposes(part.alone, part.log_gain) or _opposes(part.revert_cost, part.log_gain)
+
+
+def _opposes(figure: float | None, log_gain: float) -> bool:
+    if figure is None or figure * log_gain >= 0 or abs(log_gain) < NOTABLE:
+        return False
+    return abs(figure) >= OPPOSITE and abs(figure - log_gain) >= 2 * OPPOSITE
 
 
 def _baseline(detail: WorkloadDetail) -> Iterator[_Note]:
@@ -86,7 +98,7 @@ def _opposite_signs(detail: WorkloadDetail) -> Iterator[_Note]:
     if detail.trust == "unreliable":
         return
     for part in detail.contributions:
-        if part.log_gain <= -OPPOSITE and (part.revert_cost or 0) >= OPPOSITE:
+        if part.log_gain < 0 and _opposes(part.revert_cost, part.log_gain):
             text = (
                 f"{change_text(detail, part.params)} averages {factor(part.log_gain)}, yet undoing it makes the best "
                 f"{slower(part.revert_cost or 0)}: it pays only beside the other changes."

@@ -5,7 +5,7 @@ import math
 from bokeh.models import BasicTicker, ColumnDataSource, FactorRange, NoOverlap, NumeralTickFormatter, Range1d
 
 from attribution.narration import Clock, brief
-from attribution.records.values import identity, show_value
+from attribution.records.values import show_value
 from attribution.results import Summary, Sweep, WorkloadDetail
 from dashboard.charts.base import GAIN, INK, NEUTRAL, SERIES, Chart, Figure, add_tooltip, new_figure
 
@@ -22,7 +22,9 @@ def sweep_chart(sweep: Sweep, detail: WorkloadDetail, summary: Summary) -> Chart
         [value, *(time and clock.value(time) for time in times)]
         for value, *times in zip(sweep.values, *lines, strict=True)
     ]
-    names = [f"{name} ({clock.unit})" for name in ("others at the best", "others retuned", "others at the baseline")]
+    names = [
+        f"{name} ({clock.unit})" for name in ("others at the best", "fastest with any others", "others at the baseline")
+    ]
     return Chart(sweep.param, [sweep.param, *names], rows, lambda: _draw(sweep, clock, _shared_top(detail, clock)))
 
 
@@ -34,7 +36,7 @@ def _shared_top(detail: WorkloadDetail, clock: Clock) -> float:
 
 
 def _draw(sweep: Sweep, clock: Clock, top: float) -> Figure:
-    lines = [("others retuned", NEUTRAL, sweep.fastest_us), ("others at the best", GAIN, sweep.from_best_us)]
+    lines = [("any others", NEUTRAL, sweep.fastest_us), ("others at the best", GAIN, sweep.from_best_us)]
     if shows_baseline(sweep):
         lines.insert(0, ("others at the baseline", FROM_BASELINE, sweep.from_baseline_us))
     labels = _labels(sweep)
@@ -69,14 +71,15 @@ def _labels(sweep: Sweep) -> list[str]:
     """An axis needs distinct labels, which 1 and "1", or two long names cut short, are not."""
     shown = [brief(value) for value in sweep.values]
     short = [text if len(text) <= LONGEST_LABEL else f"{text[:6]}…{text[-7:]}" for text in shown]
-    if len(set(short)) == len(short):
-        return short
-    return [f"{at + 1}: {identity(value)[:LONGEST_LABEL]}" for at, value in enumerate(sweep.values)]
+    return short if len(set(short)) == len(short) else [f"{at + 1}: {text}" for at, text in enumerate(short)]
 
 
 def _axes(plot: Figure, labels: list[str]) -> None:
     plot.xgrid.visible = False
-    if max(map(len, labels)) > 6 and len(labels) * max(map(len, labels)) > 30:
+    longest = max(map(len, labels))
+    if longest > 8 and len(labels) > 8:
+        plot.xaxis[0].update(major_label_text_font_size="0px", axis_label=f"{len(labels)} values; point at one")
+    elif longest > 4 and len(labels) * longest > 24:
         plot.xaxis.major_label_orientation = math.pi / 5
     plot.xaxis.major_label_policy = NoOverlap()
     plot.yaxis[0].update(formatter=NumeralTickFormatter(format="0,0.[000]"))

@@ -25,6 +25,10 @@ class Field:
     name: str
     data: Column | Floats
 
+    @property
+    def levels(self) -> tuple[Value, ...]:
+        return self.data.levels if isinstance(self.data, Column) else ()
+
     def values(self, rows: Indices) -> list[Value]:
         if isinstance(self.data, Column):
             levels = (*self.data.levels, "")

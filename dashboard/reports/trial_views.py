@@ -13,9 +13,7 @@ from django.shortcuts import render
 from attribution.csv_text import to_csv
 from attribution.figures import UNKNOWN, percent, ratio
 from attribution.hardware.display import show_counter
-from attribution.narration import Clock
-from attribution.records.column import Column
-from attribution.records.values import show_value
+from attribution.narration import Clock, brief
 from attribution.results import Summary, WorkloadDetail
 from attribution.workloads import Indices
 from dashboard.reports.scope import ReportScope
@@ -45,7 +43,7 @@ def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     query = _query(request, table, detail)
     found = Paginator(table.select(query), PAGE_ROWS).get_page(request.GET.get("page"))
     context = _table_context(summary, table, detail, found.object_list) | {"page": found, "query": query}
-    filters = [_filter(one, query) for one in _settings(table, detail) if _can_filter(one)]
+    filters = [_filter(one, query) for one in _settings(table, detail) if 1 < len(one.levels) <= MOST_CHOICES]
     label = short_label(summary, detail) if detail else ""
     return render(request, "reports/trials.html", context | {"scope": scope, "filters": filters, "shape_label": label})
 
@@ -75,20 +73,16 @@ def _query(request: HttpRequest, table: TrialTable, detail: WorkloadDetail | Non
 
 
 def _settings(table: TrialTable, detail: WorkloadDetail | None) -> list[Field]:
-    """The columns that say what was tried. On one shape, only its own parameters."""
-    if detail is None:
-        return [*table.shape, *table.params][:MOST_COLUMNS]
-    own = {*(detail.best.params if detail.best else table.trials.params), *(sweep.param for sweep in detail.sweeps)}
-    return [one for one in table.params if one.name in own][:MOST_COLUMNS]
-
-
-def _can_filter(field: Field) -> bool:
-    return isinstance(field.data, Column) and 1 < len(field.data.levels) <= MOST_CHOICES
+    """The columns that tell trials apart. On one shape, only its own parameters."""
+    own = detail.param_names if detail else None
+    fields = [one for one in table.params if not own or one.name in own]
+    fields = fields if detail else [*table.shape, *fields]
+    return ([one for one in fields if len(one.levels) > 1] or fields)[:MOST_COLUMNS]
 
 
 def _filter(field: Field, query: Query) -> dict[str, Any]:
-    levels = field.data.levels if isinstance(field.data, Column) else ()
-    return {"field": field, "choices": list(enumerate(map(show_value, levels))), "chosen": query.codes.get(field.id)}
+    choices = list(enumerate(map(brief, field.levels)))
+    return {"field": field, "choices": choices, "chosen": query.codes.get(field.id)}
 
 
 def _table_context(summary: Summary, table: TrialTable, detail: WorkloadDetail | None, rows: Indices) -> dict[str, Any]:
@@ -98,7 +92,7 @@ def _table_context(summary: Summary, table: TrialTable, detail: WorkloadDetail |
     cells = zip(rows.tolist(), table.time.values(rows), table.best_us(rows), table.status.values(rows), strict=True)
     shown = [
         Row(
-            values=[show_value(column[at]) for column in values],
+            values=[brief(column[at]) for column in values],
             time=UNKNOWN if untimed else clock(time),
             behind=_behind(time / best),
             measures=[show_counter(one.name, column[at]) for one, column in zip(measures, figures, strict=True)],

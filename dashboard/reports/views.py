@@ -29,7 +29,7 @@ def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     report, summary = scope.report, stored.summary_of(scope.report)
     detail = _chosen(request, report, summary)
     context = workload_context(summary, detail, scope.base_url) | {"scope": scope}
-    context |= {"trials": trial_views.preview(scope, summary, detail), "offers": _offers(summary)}
+    context |= {"trials": trial_views.preview(scope, summary, detail), "offers": _offers(summary, detail)}
     if summary.workloads > 1:
         context |= _other_shapes(report, summary, detail)
     return render(request, "reports/page.html", context)
@@ -82,10 +82,12 @@ def _chosen(request: HttpRequest, report: Report, summary: Summary) -> WorkloadD
         return stored.detail_of(report, summary.featured)
 
 
-def _offers(summary: Summary) -> list[dict[str, Any]]:
+def _offers(summary: Summary, detail: WorkloadDetail) -> list[dict[str, Any]]:
+    """Those that could be this workload's: a log may hold several operators."""
     return [
         {"label": offer.label, "shown": summary.varying(offer.params), "json": json.dumps(offer.params)}
         for offer in summary.baseline_offers
+        if set(offer.params) <= detail.param_names
     ]
 
 
