@@ -2,12 +2,13 @@
 
 Needs an NVIDIA GPU, PyTorch and Triton, which nothing else in the project does:
 
-    python -m benchmarks.record_matmul benchmarks/data/matmul-ragged.csv.gz
+    python -m benchmarks.record_matmul ragged benchmarks/data/matmul-ragged.csv.gz
 """
 
 import csv
 import gzip
 import itertools
+import math
 import multiprocessing
 import random
 import statistics
@@ -18,21 +19,16 @@ import torch
 import triton
 import triton.language as tl
 
+Shape = tuple[int, int, int]
+
 # Layers of real models and awkward batch sizes. N and K are multiples of 16, as frameworks pad them.
-SHAPES = [
+LAYERS = [
     (7, 5120, 13824), (24, 11008, 4096), (48, 1536, 8960), (77, 768, 3072), (100, 1008, 2000), (130, 3584, 18944),
     (197, 2304, 768), (200, 208, 50000), (333, 4864, 896), (392, 80, 7200), (577, 1280, 5120), (640, 640, 640),
     (784, 336, 1200), (1000, 1008, 1008), (1100, 6912, 2560), (1500, 384, 1536), (1700, 1712, 176), (2100, 2320, 2400),
     (3000, 3008, 3008), (3136, 96, 864), (5000, 5008, 80), (6272, 576, 192), (12544, 48, 432), (50176, 144, 48),
 ]  # fmt: skip
-SPACE = {
-    "BLOCK_M": [16, 32, 64, 128, 256],
-    "BLOCK_N": [32, 64, 128, 256],
-    "BLOCK_K": [32, 64, 128],
-    "SPLIT_K": [1, 3, 8],
-    "num_warps": [4, 8],
-    "num_stages": [2, 3, 5],
-}
+PARAMETERS = ["BLOCK_M", "BLOCK_N", "BLOCK_K", "SPLIT_K", "num_warps", "num_stages"]
 REPEATS = 5
 FLUSH_BYTES = 256 << 20  # also keeps the GPU busy while the host queues the timed launch
 
@@ -55,6 +51,26 @@ def matmul_kernel(
         tl.store(c + rows * N + columns, total.to(tl.float16), (rows < M) & (columns < N))
     else:
         tl.atomic_add(c + rows * N + columns, total.to(tl.float16), (rows < M) & (columns < N), sem="relaxed")
+
+
+def random_shapes(seed: int, count: int = 16) -> list[Shape]:
+    draw = random.Random(seed).uniform
+    shapes = ((int(2 ** draw(2, 13.5)), 16 * int(2 ** draw(2, 9.5)), 16 * int(2 ** draw(2, 10))) for _ in range(1000))
+    return [shape for shape in shapes if 3e7 < math.prod(shape) < 4e10][:count]
+
+
+# Shapes, and the values of each parameter.
+SWEEPS = {
+    "ragged": (LAYERS, [[16, 32, 64, 128, 256], [32, 64, 128, 256], [32, 64, 128], [1, 3, 8], [4, 8], [2, 3, 5]]),
+    "random": (
+        random_shapes(7),
+        [[16, 32, 64, 128], [16, 32, 64, 128, 256], [16, 32, 64, 128], [1, 2, 6], [2, 4, 8], [1, 4]],
+    ),
+    "unseen": (
+        random_shapes(11),
+        [[16, 32, 64, 128], [32, 64, 128, 256], [16, 32, 64, 128], [1, 4], [2, 4, 8], [2, 3, 4]],
+    ),
+}
 
 
 def operands(m: int, n: int, k: int) -> tuple[Any, Any, Any]:
@@ -92,7 +108,7 @@ def measure(tensors: tuple[Any, Any, Any], config: dict[str, int], flush: Any) -
     return [round(start.elapsed_time(end) * 1000, 3) for start, end in events]
 
 
-def sweep(shape: tuple[int, int, int], built: list[tuple[dict[str, int], str]]) -> list[list[Any]]:
+def sweep(shape: Shape, built: list[tuple[dict[str, int], str]]) -> list[list[Any]]:
     a, b, c = tensors = operands(*shape)
     reference, flush = a @ b, torch.empty(FLUSH_BYTES, device="cuda", dtype=torch.int8)
     rows = []
@@ -106,14 +122,15 @@ def sweep(shape: tuple[int, int, int], built: list[tuple[dict[str, int], str]]) 
 
 
 def main() -> None:
-    configs = [dict(zip(SPACE, values, strict=True)) for values in itertools.product(*SPACE.values())]
+    shapes, space = SWEEPS[sys.argv[1]]
+    configs = [dict(zip(PARAMETERS, values, strict=True)) for values in itertools.product(*space)]
     with multiprocessing.get_context("spawn").Pool() as pool:
         built = list(zip(configs, pool.map(build, configs, chunksize=1), strict=True))
     print(torch.cuda.get_device_name(), "with Triton", triton.__version__, flush=True)
-    with gzip.open(sys.argv[1], "wt", newline="") as file:
+    with gzip.open(sys.argv[2], "wt", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["M", "N", "K", *SPACE, "status", "time_us"])
-        for shape in SHAPES:
+        writer.writerow(["M", "N", "K", *PARAMETERS, "status", "time_us"])
+        for shape in shapes:
             writer.writerows(sweep(shape, built))
             file.flush()
             print(shape, flush=True)

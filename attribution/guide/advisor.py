@@ -10,6 +10,7 @@ import numpy as np
 
 from attribution.errors import InputError
 from attribution.figures import count, number, percent
+from attribution.guide.chip import Chip
 from attribution.guide.conditions import is_number
 from attribution.guide.model import ShapeModel
 from attribution.guide.results import Recommendation
@@ -26,7 +27,7 @@ FAR_OUTSIDE = 2  # times the largest or smallest size measured
 class Advisor:
     model: ShapeModel
     expected_loss: float | None  # on shapes left out
-    cores: int | None  # the device's, where it is known
+    chip: Chip | None  # the device's, where it is known
     exhaustive: bool
 
     def to_json(self) -> str:
@@ -80,8 +81,8 @@ class Advisor:
         gemm, tile = Gemm(*target.sizes[0]), Tiling(*self.model.grid.configs.tiling[best])
         padding = 1 - tile.useful_share(gemm)
         cores = (
-            f" on {self.cores} cores, keeping them {percent(tile.core_share(gemm, self.cores))} full"
-            if self.cores
+            f" on {self.chip.cores} cores, keeping them {percent(tile.core_share(gemm, self.chip.cores))} full"
+            if self.chip
             else ""
         )
         waste = f"{percent(padding)} of their work is padding" if padding > 0.0005 else "they fit without padding"

@@ -42,15 +42,15 @@ class Study:
     """What one family teaches. Each part is worked out when it is first asked for."""
 
     def __init__(self, family: Family) -> None:
-        self.family, self.cores = family, family.cores
-        self.grid = with_best_view(family.grid, self.cores)
-        self.lessons = Lessons(self.grid, self.cores)
-        self.validation = Validation(self.grid, self.cores)
+        self.family, self.chip = family, family.chip
+        self.grid = with_best_view(family.grid, self.chip)
+        self.lessons = Lessons(self.grid, self.chip)
+        self.validation = Validation(self.grid, self.chip)
 
     @cached_property
     def advisor(self) -> Advisor:
         exhaustive = self.family.coverage >= EXHAUSTIVE and bool(self.grid.compared.any())
-        return Advisor(self.lessons.model, self.validation.mean(Fold.recommended), self.cores, exhaustive)
+        return Advisor(self.lessons.model, self.validation.mean(Fold.recommended), self.chip, exhaustive)
 
     def recommend(self, wanted: Config) -> Recommendation:
         shape = self.advisor.complete(wanted)
@@ -137,8 +137,8 @@ class Study:
             yield f"The shape was taken as a matrix product of {' × '.join(view.axes)}, which fits the times best."
         if cost and not view.tiled:
             yield "No tile sizes over a matrix product were recognised, so idle cores and padding are not modelled."
-        elif cost and self.cores is None:
-            yield "The device is unknown, so its number of cores was fitted to the times. Name it for better advice."
+        elif cost and self.chip is None:
+            yield "The device is unknown, so the catalogue's best fit stands in. Name it for better advice."
 
     def _least_default(self) -> int:
         """Where no loss can be checked, at least every winner and what ties with it."""

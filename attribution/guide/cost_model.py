@@ -2,7 +2,7 @@
 
     time = launch + output + soft maximum of (latency, compute, memory, loads, epilogue)
 
-Compute and epilogue count whole rounds of whole tiles on the cores, so idle cores and padding cost what they should.
+Compute, loads and epilogue count whole rounds of whole tiles on the cores, so idle cores and padding cost time.
 Where the shape is no matrix product or the tiles are unknown, the terms are the shape's sizes and their product.
 """
 
@@ -12,9 +12,9 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import NDArray
 
+from attribution.guide.chip import TYPICAL, Chip, known_chips
 from attribution.guide.grid import Grid, evenly
 from attribution.records.trials import Floats
-from hwmodel.devices import catalogue
 from hwmodel.operators import Gemm
 from hwmodel.tiles import Tiling
 
@@ -24,21 +24,21 @@ ADDED = 2  # the first terms add up; the others overlap
 OVERLAP = 1.5  # 1 would add them, infinity would take the largest
 MEMORY_TERM = 4
 POINTS = 1600
-STEPS = 4  # of Gauss-Newton, before and again after the cores are chosen
+STEPS = 4  # of Gauss-Newton, before and again after the chip is chosen
 SLOW = 0.6  # a point this far behind the best, in log time, has half the weight
 OUTLIER = 0.1
-RIDGE = 3.0
-JUDGING_CONFIGS, JUDGING_SHAPES = 160, 32  # on which counts of cores are compared
+RIDGE = 2.0
+JUDGING_CONFIGS, JUDGING_SHAPES = 160, 32  # on which chips are compared
 CLOSE = 0.4  # like SLOW, for that comparison
-AS_GOOD = 0.01
+UNLIKELY = 0.02  # the fit that a chip gives up for each doubling away from a typical one
 MOST_SIZES = 6
-FIRST_GUESS_OF_CORES = 110
 
 
 @dataclass(frozen=True)
 class CostModel:
     tiled: bool
-    cores: int
+    chip: Chip
+    element_bytes: float
     weights: Singles  # terms x traits
     error: float = np.inf  # the mean absolute residual, in log time
 
@@ -48,7 +48,7 @@ class CostModel:
         return _combine(self.log_terms(sizes[None], tiling[:, None]) + scales)
 
     def log_terms(self, sizes: Floats, tiling: Floats) -> Singles:
-        terms = _tile_terms(*_unpack(sizes, tiling), self.cores) if self.tiled else _size_terms(sizes)
+        terms = _tile_terms(*_unpack(sizes, tiling), self) if self.tiled else _size_terms(sizes)
         logs = np.empty((len(terms), *np.broadcast_shapes(sizes.shape[:-1], tiling.shape[:-1])), dtype=np.float32)
         for index, term in enumerate(terms):
             logs[index] = np.log(term)
@@ -57,7 +57,7 @@ class CostModel:
     def regime(self, sizes: Floats, tiling: Floats) -> Singles:
         """Configurations x shapes x (how full the cores are, the loop's length, the padding), in doublings."""
         gemm, tile = _unpack(sizes[None], tiling[:, None])
-        fill = np.log2(tile.tiles(gemm) / self.cores).clip(-4, 4)
+        fill = np.log2(tile.tiles(gemm) / self.chip.cores).clip(-4, 4)
         return np.stack(
             [fill, np.log2(tile.k_steps(gemm)) / 3, np.log2(tile.useful_share(gemm)) * 4 / 3], axis=-1, dtype=np.float32
         )
@@ -80,37 +80,35 @@ class _Points:
         return replace(model, error=float(np.average(abs(residuals), weights=self.weight)))
 
 
-def fit_cost_model(grid: Grid, cores: int | None) -> CostModel:
-    """Where the device is unknown, its cores are those of the catalogue's device that fits best."""
+def fit_cost_model(grid: Grid, chip: Chip | None) -> CostModel:
+    """Where the device is unknown, it is taken to be the catalogue's device that fits best."""
     points = _sample(grid)
-    model = CostModel(grid.view.tiled, cores or FIRST_GUESS_OF_CORES, np.empty(0, dtype=np.float32))
+    model = CostModel(grid.view.tiled, chip or TYPICAL, grid.view.element_bytes, np.empty(0, dtype=np.float32))
     prior = _prior(model, points)
     model = _descend(replace(model, weights=prior), points, prior)
-    if model.tiled and cores is None:
-        model = _with_likeliest_cores(model, grid)
+    if model.tiled and chip is None:
+        model = _with_likeliest_chip(model, grid)
     return points.judged(_descend(model, points, prior))
 
 
-def _with_likeliest_cores(model: CostModel, grid: Grid) -> CostModel:
-    """A wrong count puts the steps between rounds in the wrong places, which shows among the fast configurations."""
+def _with_likeliest_chip(model: CostModel, grid: Grid) -> CostModel:
+    """A wrong one puts the steps between rounds in the wrong places, which shows among the fast configurations."""
     some = grid.of_shapes(evenly(np.arange(len(grid.shapes)), JUDGING_SHAPES))
     judges = some.most_promising(JUDGING_CONFIGS)
     configs, log_time = some.configs.take(judges), some.log_time[:, judges].T
     weight = np.isfinite(log_time) / (1 + (np.nan_to_num(some.regret[:, judges].T) / CLOSE) ** 2) + 1e-9
 
-    def misfit(cores: int) -> float:
-        predicted, _ = replace(model, cores=cores).evaluate(some.shapes.sizes, configs.tiling, configs.traits)
+    def misfit(chip: Chip) -> float:
+        predicted, _ = replace(model, chip=chip).evaluate(some.shapes.sizes, configs.tiling, configs.traits)
         residuals = np.nan_to_num(log_time - predicted)
         for axis in (0, 1):
             residuals -= np.average(residuals, axis, weight, keepdims=True)
-        return float((weight * abs(residuals)).sum() * (1 + 2 * AS_GOOD * abs(np.log2(cores / model.cores))))
+        return float((weight * abs(residuals)).sum() * (1 + UNLIKELY * abs(np.log2(chip.cores / TYPICAL.cores))))
 
-    misfits = {cores: misfit(cores) for cores in {device.cores for device in catalogue() if device.cores}}
-    # Shapes that are powers of two cannot tell 128 cores from 132, and too few would invent a step at 129 tiles.
-    return replace(model, cores=max(c for c, own in misfits.items() if own <= (1 + AS_GOOD) * min(misfits.values())))
+    return replace(model, chip=min(known_chips(), key=misfit))
 
 
-def with_best_view(grid: Grid, cores: int | None) -> Grid:
+def with_best_view(grid: Grid, chip: Chip | None) -> Grid:
     """Where there are tiles but the shape's names say nothing, try its columns as the sides of a matrix product."""
     names, has_tiles = grid.view.numeric, bool((grid.configs.tiling[:, :2].max(axis=0) > 1).all())
     if grid.view.tiled or not has_tiles or len(names) not in (1, 3) or grid.compared.sum() < 3:
@@ -118,21 +116,23 @@ def with_best_view(grid: Grid, cores: int | None) -> Grid:
     guesses = [names * 3] if len(names) == 1 else [list(order) for order in permutations(names)]
     views = [replace(grid.view, tiled=True, axes=axes) for axes in guesses]
     grids = [grid, *(replace(grid, view=view, shapes=view.read(grid.shapes.values)) for view in views)]
-    return min(grids, key=lambda each: fit_cost_model(each, cores or FIRST_GUESS_OF_CORES).error)
+    return min(grids, key=lambda each: fit_cost_model(each, chip or TYPICAL).error)
 
 
 def _unpack(sizes: Floats, tiling: Floats) -> tuple[Gemm, Tiling]:
     return Gemm(*np.moveaxis(sizes, -1, 0)), Tiling(*np.moveaxis(tiling, -1, 0))
 
 
-def _tile_terms(gemm: Gemm, tile: Tiling, cores: int) -> list[Floats]:
-    slots = np.ceil(tile.tiles(gemm) / cores) * cores
-    steps, area = tile.k_steps(gemm), tile.tile_m * tile.tile_n
+def _tile_terms(gemm: Gemm, tile: Tiling, model: CostModel) -> list[Floats]:
+    cores, resident = model.chip.cores, model.chip.resident(tile, model.element_bytes)
+    rounds = np.ceil(tile.tiles(gemm) / cores)
+    slots, steps = rounds * cores, tile.k_steps(gemm)
+    area, inputs = tile.tile_m * tile.tile_n, (tile.tile_m + tile.tile_n) * tile.tile_k
     output = gemm.batch * gemm.m * gemm.n * tile.split_k
-    latency = steps * np.sqrt((tile.tile_m + tile.tile_n) * tile.tile_k)
+    latency = np.ceil(rounds / resident) * steps * np.sqrt(inputs)  # blocks that share a core wait together
     compute = slots * steps * (area * tile.tile_k) ** 0.75  # larger tiles reuse more
     memory = gemm.batch * (gemm.m * gemm.k + gemm.k * gemm.n + gemm.m * gemm.n)
-    return [np.ones(1), output, latency, compute, memory, tile.loaded_elements(gemm), slots * area]
+    return [np.ones(1), output, latency, compute, memory, slots * steps * inputs, slots * area]
 
 
 def _size_terms(sizes: Floats) -> list[Floats]:

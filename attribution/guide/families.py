@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from attribution.guide.chip import Chip
 from attribution.guide.grid import Configs, Grid, evenly
 from attribution.guide.results import scope_label
 from attribution.guide.shapes import View
@@ -38,9 +39,8 @@ class Family:
         return scope_label(self.first.operator, self.first.dtype, self.first.device)
 
     @property
-    def cores(self) -> int | None:
-        device = find_device(self.first.device, self.hardware.devices)
-        return device.cores if device else None
+    def chip(self) -> Chip | None:
+        return Chip.of(find_device(self.first.device, self.hardware.devices))
 
     @cached_property
     def trials(self) -> Trials:
@@ -100,7 +100,9 @@ class Family:
         shapes = [
             self.workloads.trials.shape_of(row) for row in self.workloads.rows[self.workloads.bounds[self.sampled]]
         ]
-        view = View.of(shapes, self.first.operator, stated.kind, has_tiles={"tile_m", "tile_n"} <= roles.keys())
+        view = View.of(
+            shapes, self.first.operator, self.first.dtype, stated.kind, has_tiles={"tile_m", "tile_n"} <= roles.keys()
+        )
         configs = Configs.of(self.configs(ids), self._columns(ids), roles)
         return Grid(view, view.read(shapes), configs, *self._table(ids))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from attribution.guide.chip import Chip
 from attribution.guide.cost_model import CostModel, Singles, fit_cost_model
 from attribution.guide.grid import FAILED, Grid
 from attribution.guide.shapes import Shapes
@@ -28,10 +29,10 @@ class ShapeModel:
     cost: CostModel | None  # None where the log compares nothing
 
     @classmethod
-    def fit(cls, grid: Grid, cores: int | None) -> tuple["ShapeModel", Indices]:
+    def fit(cls, grid: Grid, chip: Chip | None) -> tuple["ShapeModel", Indices]:
         """The model, and the configurations of `grid` that are its candidates."""
         candidates = grid.most_promising(CANDIDATES)
-        cost = fit_cost_model(grid, cores) if grid.compared.any() and len(grid.shapes) > 1 else None
+        cost = fit_cost_model(grid, chip) if grid.compared.any() and len(grid.shapes) > 1 else None
         return cls(grid.of_configs(candidates), cost), candidates
 
     def predict(self, targets: Shapes) -> Floats:

@@ -11,6 +11,7 @@ from attribution.guide.conditions import is_number
 from attribution.records.trials import Floats
 from attribution.records.values import Config, identity
 from hwmodel.operators import Gemm, Kind, gemm_view
+from hwmodel.precisions import ELEMENT_BYTES, precision_of
 
 MOST_LABELS = 16  # values of one text column that are told apart
 LABEL_DISTANCE = 1.5  # in doublings of a size
@@ -41,18 +42,21 @@ class View:
 
     operator: str | None
     kind: Kind | None
+    element_bytes: float
     numeric: list[str]
     labels: dict[str, list[str]]  # the other columns, and their values' identities
     tiled: bool = False  # every shape is a matrix product, and the parameters say how it is tiled
     axes: list[str] | None = None  # the columns taken for m, n and k, where their names do not say
 
     @classmethod
-    def of(cls, shapes: list[Config], operator: str | None, kind: Kind | None, has_tiles: bool) -> "View":
+    def of(
+        cls, shapes: list[Config], operator: str | None, dtype: str | None, kind: Kind | None, has_tiles: bool
+    ) -> "View":
         names = list(shapes[0])
         numeric = [name for name in names if all(is_number(shape[name]) for shape in shapes)]
         others = (name for name in names if name not in numeric)
         labels = {name: sorted({identity(shape[name]) for shape in shapes})[:MOST_LABELS] for name in others}
-        view = cls(operator, kind, numeric, labels)
+        view = cls(operator, kind, ELEMENT_BYTES[precision_of(dtype) or "fp16"], numeric, labels)
         return replace(view, tiled=has_tiles and all(map(view.gemm, shapes)))
 
     def gemm(self, shape: Config) -> Gemm | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from attribution.guide.chip import Chip
 from attribution.guide.grid import Grid, evenly
 from attribution.guide.kept_values import Kept, choose_values, within
 from attribution.guide.model import ShapeModel
@@ -21,9 +22,9 @@ MOST_JUDGED = 12  # shapes in one fold
 class Lessons:
     """All that is learnt from a grid. Configurations are numbered as in that grid."""
 
-    def __init__(self, grid: Grid, cores: int | None) -> None:
+    def __init__(self, grid: Grid, chip: Chip | None) -> None:
         self.grid = grid
-        self.model, self.candidates = ShapeModel.fit(grid, cores)
+        self.model, self.candidates = ShapeModel.fit(grid, chip)
 
     @cached_property
     def scenarios(self) -> Scenarios:
@@ -81,11 +82,11 @@ class Fold:
 
 
 class Validation:
-    def __init__(self, grid: Grid, cores: int | None) -> None:
+    def __init__(self, grid: Grid, chip: Chip | None) -> None:
         judged = np.flatnonzero(grid.compared) if grid.compared.sum() > 1 else np.empty(0, dtype=np.intp)
         # Shapes come sorted, so taking every eighth spreads each fold over the range.
         groups = [judged[start::FOLDS] for start in range(min(FOLDS, len(judged)))]
-        self.folds = [_fold(grid, evenly(group, MOST_JUDGED), cores) for group in groups]
+        self.folds = [_fold(grid, evenly(group, MOST_JUDGED), chip) for group in groups]
 
     def losses(self, measure: Callable[[Fold], Floats]) -> Floats:
         """One row per shape left out on which the measure found anything that was tried."""
@@ -97,9 +98,9 @@ class Validation:
         return float(losses.mean()) if len(losses) else None
 
 
-def _fold(grid: Grid, left_out: Indices, cores: int | None) -> Fold:
+def _fold(grid: Grid, left_out: Indices, chip: Chip | None) -> Fold:
     rest = np.setdiff1d(np.arange(len(grid.shapes)), left_out)
-    return Fold(Lessons(grid.of_shapes(rest), cores), grid.of_shapes(left_out))
+    return Fold(Lessons(grid.of_shapes(rest), chip), grid.of_shapes(left_out))
 
 
 def _first_tried(regret: Floats, scores: Floats) -> Floats:
