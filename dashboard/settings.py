@@ -62,6 +62,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_htmx",
+    "django.forms",
+    "ninja",
     "dashboard.site",
     "dashboard.teams",
     "dashboard.catalog",
@@ -71,11 +73,14 @@ INSTALLED_APPS = [
     "dashboard.whatif",
     "dashboard.manuals",
     "dashboard.sharing",
+    "dashboard.api",
+    "dashboard.examples",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "dashboard.site.guards.Guards",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -104,7 +109,6 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "dashboard.site.forms.Renderer"
-INSTALLED_APPS += ["django.forms"]
 
 _sqlite = {
     "ENGINE": "django.db.backends.sqlite3",
@@ -151,6 +155,8 @@ MEDIA_ROOT = DATA_DIR / "files"  # never served: every download goes through a v
 FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_NUMBER_FILES = 2000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+
+REQUESTS_PER_MINUTE = env.int("RETROTUNE_REQUESTS_PER_MINUTE", 6000)  # from one address
 
 REDIS_URL = env.str("REDIS_URL", "")
 # A job's kind names its handler: see dashboard/jobs/queue.py.

@@ -16,4 +16,5 @@ urlpatterns = [
     path("manuals/", include("dashboard.manuals.urls")),
     path("", include("dashboard.sharing.urls")),
     path("", include("dashboard.devices.urls")),
+    path("", include("dashboard.api.urls")),
 ]

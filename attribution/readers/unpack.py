@@ -48,12 +48,12 @@ def sources_from(path: Path, name: str | None = None, budget: Budget | None = No
     if not path.is_dir():
         yield from _unpack(name, _read_file(path, name), budget, 0)
         return
-    for file in _files_in(path, name, budget):
+    for file in files_in(path, name, budget):
         member = f"{name}/{file.relative_to(path).as_posix()}"
         yield from _unpack(member, _read_file(file, member), budget, 0)
 
 
-def _files_in(folder: Path, name: str, budget: Budget) -> list[Path]:
+def files_in(folder: Path, name: str, budget: Budget) -> list[Path]:
     files = []
     for file in folder.rglob("*"):
         if file.is_file() and not _is_clutter(file.relative_to(folder).as_posix()):

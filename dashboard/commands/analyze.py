@@ -54,11 +54,11 @@ def _export(report: Retrospective, args: argparse.Namespace) -> None:
 
 
 def _as_json(report: Retrospective) -> dict[str, Any]:
-    workloads = [_workload_json(detail) for detail in report.workloads]
+    workloads = [workload_json(detail) for detail in report.workloads]
     return {"headline": report.summary.headline, "workloads": workloads, "findings": report.findings}
 
 
-def _workload_json(detail: WorkloadDetail) -> dict[str, Any]:
+def workload_json(detail: WorkloadDetail) -> dict[str, Any]:
     fields = asdict(detail) | detail.why.contract_fields()
     del fields["findings"], fields["index"]
     return fields

@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     given: dict[str, Any] = {
-        "iterations": _counts(args.iterations or ""),
+        "iterations": parse_counts(args.iterations or ""),
         "targets": parse_targets("\n".join(args.target)),
         "fail_over": None if args.fail_over is None else parse_share(args.fail_over),
     }
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{args.steps[0]}: --fail-over needs two steps to compare.")
     _export(journey, args)
     if args.json:
-        print_json(_as_json(journey))
+        print_json(journey_json(journey))
     else:
         from dashboard.journeys.text import as_terminal_text
 
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
     return 0 if journey.summary.passed else GATE_FAILED
 
 
-def _counts(text: str) -> list[int]:
+def parse_counts(text: str) -> list[int]:
     counts = re.split(r"[,，\s]+", text.strip()) if text else []
     if not all(re.fullmatch(r"[1-9][0-9]{0,11}", count) for count in counts):
         raise InputError(f"Cannot read --iterations {text!r}: write whole numbers above 0, as in 16,8.")
@@ -122,7 +122,7 @@ def _export(journey: Journey, args: argparse.Namespace) -> None:
         write_file(args.html, as_html(journey, " → ".join(dict.fromkeys([steps[0].title, steps[-1].title]))), inputs)
 
 
-def _as_json(journey: Journey) -> dict[str, Any]:
+def journey_json(journey: Journey) -> dict[str, Any]:
     summary = journey.summary
     neighbours = [journey.comparisons[pair] for pair in pairwise(range(len(summary.steps)))]
     changes = [

@@ -19,8 +19,8 @@ NEXT_PAIR = re.compile(r"[,，](?=[^,，=\[\]()]*(?:\([^()=]*\))?\s*=)")
 def add_read_options(parser: argparse.ArgumentParser) -> None:
     """Adds the options only: each command declares its own `files`."""
     group = parser.add_argument_group("reading", "Override what was recognised, or supply what a file lacks.")
-    group.add_argument("--shape", type=_names, metavar="M,N,K", help="the columns that describe the problem")
-    group.add_argument("--params", type=_names, metavar="a,b", help="the columns that were tuned")
+    group.add_argument("--shape", type=parse_names, metavar="M,N,K", help="the columns that describe the problem")
+    group.add_argument("--params", type=parse_names, metavar="a,b", help="the columns that were tuned")
     group.add_argument("--time", metavar="COLUMN", help="the column that holds the time or the rate")
     group.add_argument("--unit", help="its unit: s, ms, us, ns, cycles, FPS, GFLOP/s, ...")
     group.add_argument("--direction", choices=["lower", "higher"], help="which is better, where the unit does not say")
@@ -81,5 +81,5 @@ def _records_in(path: Path, name: str, options: ReadOptions) -> Iterator[tuple[s
         print(f"Left out {message}", file=sys.stderr)
 
 
-def _names(text: str) -> list[str]:
+def parse_names(text: str) -> list[str]:
     return [name.strip() for name in re.split("[,，]", text) if name.strip()]

@@ -5,16 +5,20 @@ from pathlib import Path
 
 from django.core.files.base import ContentFile
 from django.db import transaction
+from django.dispatch import receiver
 
 from attribution.journey.options import JourneyOptions, StepOptions, Target
 from attribution.readers.options import ReadOptions
-from dashboard.runs.intake import create_run
-from dashboard.runs.models import Run
+from dashboard.manuals.drafting import draft_manual
+from dashboard.runs.intake import create_run, stem_of
+from dashboard.runs.models import Report, Run
 from dashboard.runs.options import Attach, FileAnswers, RunOptions, to_json
+from dashboard.runs.signals import report_published
 from dashboard.teams.models import Team, User
 
 DATA = Path(__file__).parent / "data"
 H100 = "NVIDIA H100 80GB HBM3"
+RECORDED_WITH = "PyTorch 2.11, Triton 3.6"
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,10 @@ class Example:
     files: list[str]
     options: RunOptions = field(default_factory=RunOptions)
     profiles: dict[str, Attach] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return stem_of(self.files[0])
 
 
 def _sweep(title: str, operator: str, baseline: dict[str, object], shapes: dict[int, dict[str, int]]) -> Example:
@@ -85,10 +93,8 @@ EXAMPLES = [
 
 def load_examples(team: Team, user: User) -> list[Run]:
     """Adds those that the team does not have."""
-    present = set(
-        Run.objects.filter(team=team, title__in=[one.title for one in EXAMPLES]).values_list("title", flat=True)
-    )
-    return [_load(team, user, example) for example in EXAMPLES if example.title not in present]
+    present = set(Run.objects.filter(team=team).exclude(example="").values_list("example", flat=True))
+    return [_load(team, user, example) for example in EXAMPLES if example.name not in present]
 
 
 @transaction.atomic
@@ -96,6 +102,13 @@ def _load(team: Team, user: User, example: Example) -> Run:
     names = [*example.files, *example.profiles]
     files = [(Path(name).name, ContentFile((DATA / name).read_bytes())) for name in names]
     run = create_run(team, user, files, example.title, example.options)
+    Run.objects.filter(id=run.id).update(example=example.name)
     for name, attach in example.profiles.items():
         run.files.filter(path=Path(name).name).update(answers=to_json(FileAnswers(attach=attach)))
     return run
+
+
+@receiver(report_published)
+def _draft_the_example_manual(report: Report, **kwargs: object) -> None:
+    if report.run.example == CONV2D.name and report.number == 1:
+        draft_manual(report, report.run.author, toolchain=RECORDED_WITH)

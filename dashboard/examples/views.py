@@ -4,14 +4,13 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from dashboard.examples.catalogue import load_examples
-from dashboard.teams.access import current_team
-from dashboard.teams.models import Role, User
+from dashboard.teams.access import current_team, user_of
+from dashboard.teams.models import Role
 
 
 @require_POST
 def load(request: HttpRequest) -> HttpResponse:
     team = current_team(request, Role.EDITOR)
-    assert isinstance(request.user, User)
-    if not load_examples(team, request.user):
+    if not load_examples(team, user_of(request)):
         messages.info(request, "The examples are already here.")
     return redirect("runs")

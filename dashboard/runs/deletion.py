@@ -35,7 +35,7 @@ def delete_run(run: Run, user: User | None) -> None:
         ) from error
     Shape.objects.filter(team=run.team_id, results=None).delete()
     _remove_after_commit([*folders, *_drop_unused(upload_ids)])
-    audit.record(run.team, user, "deleted the run", run.title)
+    audit.record(run.team, user, "deleted", f"the run {run.title}")
     run_deleted.send(Run, team_id=run.team_id, operator_ids=operator_ids)
 
 
@@ -44,7 +44,7 @@ def remove_file(file: RunFile, user: User | None) -> None:
     """Earlier reports stay as they are."""
     file.delete()
     _remove_after_commit(_drop_unused([file.upload_id]))
-    audit.record(file.team, user, "removed the file", f"{file.path} from {file.run.title}")
+    audit.record(file.team, user, "removed", f"the file {file.path} from {file.run.title}")
     reanalyse(file.run)
 
 

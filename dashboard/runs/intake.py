@@ -28,7 +28,7 @@ def create_run(
     team: Team, author: User | None, files: Sequence[NamedFile], title: str = "", options: RunOptions | None = None
 ) -> Run:
     stored = store_files(team, files)
-    title = printable(title).strip()[:200] or _default_title([path for path, _ in stored])
+    title = printable(title).strip()[:200] or default_title([path for path, _ in stored])
     with transaction.atomic():
         run = Run.objects.create(team=team, author=author, title=title, options=to_json(options or RunOptions()))
         if link_files(run, stored):
@@ -43,7 +43,7 @@ def add_files(run: Run, files: Sequence[NamedFile]) -> int:
         added = link_files(run, stored)
         if added:
             reanalyse(run)
-    return added
+    return len(added)
 
 
 def reanalyse(run: Run, options: RunOptions | None = None) -> None:
@@ -51,7 +51,8 @@ def reanalyse(run: Run, options: RunOptions | None = None) -> None:
     changed = {} if options is None else {"options": to_json(options)}
     with transaction.atomic():
         Run.objects.filter(id=run.id).update(revision=F("revision") + 1, updated=timezone.now(), **changed)
-        enqueue("analyse_run", run.team_id, run.id)
+        if run.files.exists() or run.current_report_id:
+            enqueue("analyse_run", run.team_id, run.id)
     run.refresh_from_db()
 
 
@@ -89,19 +90,20 @@ def store_upload(team: Team, file: "File[Any]") -> Upload:
     return upload
 
 
-def link_files(run: Run, stored: Sequence[tuple[str, Upload]]) -> int:
-    """Equal bytes in two folders are two files, since a folder can be a step or a profile of its own."""
+def link_files(run: Run, stored: Sequence[tuple[str, Upload]]) -> list[str]:
+    """Returns the new files' paths. Equal bytes in two folders are two files, since a folder can be a step."""
     Run.objects.select_for_update().filter(id=run.id).first()
     held = list(run.files.values_list("path", "upload"))
     seen = {(PurePosixPath(path).parent, upload_id) for path, upload_id in held}
     taken = {path for path, _ in held}
-    added = 0
+    added = []
     for path, upload in stored:
         if (place := (PurePosixPath(path).parent, upload.id)) not in seen:
             seen.add(place)
-            taken.add(RunFile.objects.create(team=run.team, run=run, upload=upload, path=_unused(path, taken)).path)
-            added += 1
-    if len(held) + added > limits.MEMBERS:
+            added.append(_unused(path, taken))
+            taken.add(added[-1])
+            RunFile.objects.create(team=run.team, run=run, upload=upload, path=added[-1])
+    if len(held) + len(added) > limits.MEMBERS:
         raise InputError(f"A run holds at most {limits.MEMBERS:,} files. Start another run.")
     return added
 
@@ -130,8 +132,8 @@ def stem_of(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[0] or path
 
 
-def _default_title(paths: list[str]) -> str:
+def default_title(paths: list[str]) -> str:
     tops = list(dict.fromkeys(stem_of(path.partition("/")[0]) for path in paths))
-    shared = os.path.commonprefix(tops).rstrip("-_ ")
+    shared = os.path.commonprefix(tops).rstrip("-_ ")  # noqa: RUF071 - these are names, not paths
     title = shared if len(shared) >= 3 or len(tops) < 2 else f"{tops[0]} and {len(tops) - 1} more"
     return title[:200] or "Untitled run"

@@ -4,9 +4,9 @@ import msgspec
 
 from attribution.journey.build import build_journey
 from attribution.journey.results import SCHEMA_VERSION
-from attribution.readers.counters.msprof_op import join_parts
 from dashboard.catalog.lookup import team_devices
 from dashboard.jobs.queue import Progress
+from dashboard.journeys.stored import save_details
 from dashboard.runs.answer import Answer, device_label, figures_of
 from dashboard.runs.models import Report
 from dashboard.runs.options import options_of, to_json
@@ -18,12 +18,11 @@ def answer_journey(report: Report, files: list[ReadFile], progress: Progress) ->
     stated = options_of(report.run)
     options = msgspec.structs.replace(stated.journey, device=stated.journey.device or stated.read.device)
     own_devices = team_devices(report.team_id)
-    journey = build_journey(join_parts((read.file.path, read.record) for read in files), options)
+    journey = build_journey([(read.file.path, read.record) for read in files], options, own_devices)
     report.kind, report.schema_version = Report.Kind.JOURNEY, SCHEMA_VERSION
     report.headline, report.summary = journey.summary.headline, to_json(journey.summary)
-    (report.folder / "details").mkdir(parents=True)
-    for key, detail in journey.details().items():
-        (report.folder / "details" / f"{key}.json").write_bytes(msgspec.json.encode(detail))
+    report.speedup = journey.summary.speedup
+    save_details(report, journey)
     named = {getattr(read.record, "device", None) or options.device for read in files}
     devices = sorted({device_label(name, own_devices) for name in named if name})
     return Answer(devices, {"devices": figures_of(devices, own_devices)}, [])

@@ -36,6 +36,7 @@ class Run(TeamOwned):
     current_report = models.ForeignKey("Report", models.SET_NULL, null=True, related_name="+")
     operators = models.ManyToManyField(Operator, related_name="runs")  # those of the current report
     devices = models.TextField(blank=True)  # the current report's device names, one a line
+    example = models.CharField(max_length=40, blank=True)  # which of the shipped examples this is, if any
     search_text = models.TextField(blank=True)
     updated = models.DateTimeField(auto_now=True)
 
@@ -47,6 +48,9 @@ class Run(TeamOwned):
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.id])
+
+    def url_at(self, shape_key: str | None) -> str:
+        return reverse("run", args=[self.id], query={"shape": shape_key} if shape_key else None)
 
 
 class RunFile(TeamOwned):

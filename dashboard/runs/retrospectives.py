@@ -5,8 +5,8 @@ from functools import partial
 from uuid import UUID
 
 import msgspec
-from attribution.guide.build import build_guides
 
+from attribution.guide.build import build_guides
 from attribution.hardware.inputs import HardwareInputs
 from attribution.options import AnalysisOptions
 from attribution.records.ceilings import Ceilings
@@ -54,7 +54,8 @@ def answer_retrospective(report: Report, files: list[ReadFile], progress: Progre
     report.headline, report.speedup = summary.headline, summary.speedup
     report.workload_count, report.trial_count = summary.workloads, summary.trials
     own_devices = options.hardware.devices
-    devices = sorted({device_label(name, own_devices) for name in summary.devices})
+    named = set(map(_device_of, result.workloads))
+    devices = sorted({device_label(name, own_devices) for name in named if name})
     inputs = {
         "devices": figures_of(devices, own_devices),
         "saved_baselines": options.saved_baselines,
@@ -62,6 +63,11 @@ def answer_retrospective(report: Report, files: list[ReadFile], progress: Progre
     }
     keywords = [*summary.dtypes, *(parameter.name for parameter in summary.parameters)]
     return Answer(devices, inputs, keywords, partial(_store_rows, report, result.workloads, own_devices))
+
+
+def _device_of(detail: WorkloadDetail) -> str | None:
+    """The log's own, or else the one that its profiles name."""
+    return detail.device or detail.why.device
 
 
 def _count_shapes(progress: Progress, done: int, total: int) -> None:
@@ -93,12 +99,14 @@ def _analysis_options(report: Report, trials: Trials, files: list[ReadFile]) -> 
 def _store_rows(report: Report, details: list[WorkloadDetail], own_devices: list[Device]) -> list[Operator]:
     example = {str(detail.operator): detail.shape for detail in details}
     operators = ensure_operators(report.team_id, {name: kind_of(name, shape) or "" for name, shape in example.items()})
-    devices = {name: device_label(name, own_devices) for name in {detail.device for detail in details}}
+    devices = {name: device_label(name, own_devices) for name in set(map(_device_of, details))}
     for start in range(0, len(details), BATCH):
         batch = details[start : start + BATCH]
-        shapes = [_shape(report, detail, operators[str(detail.operator)], devices[detail.device]) for detail in batch]
+        shapes = [
+            _shape(report, detail, operators[str(detail.operator)], devices[_device_of(detail)]) for detail in batch
+        ]
         Shape.objects.bulk_create(
-            shapes, update_conflicts=True, unique_fields=["team", "key"], update_fields=["device"]
+            shapes, update_conflicts=True, unique_fields=["team", "key"], update_fields=["device", "operator"]
         )
         stored = Shape.objects.filter(team=report.team_id, key__in=[detail.key for detail in batch])
         ids = dict(stored.values_list("key", "id"))

@@ -46,6 +46,7 @@ class Migration(migrations.Migration):
                 ('options', models.TextField(default='{}')),
                 ('revision', models.PositiveIntegerField(default=0)),
                 ('devices', models.TextField(blank=True)),
+                ("example", models.CharField(blank=True, max_length=40)),
                 ('search_text', models.TextField(blank=True)),
                 ('updated', models.DateTimeField(auto_now=True)),
                 ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),

@@ -6,8 +6,10 @@ from django import template
 from django.http import HttpRequest
 
 from dashboard.catalog.lookup import team_devices
+from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import latest_job
+from dashboard.journeys.editing import asks_for_iterations
 from dashboard.runs.forms import device_names
 from dashboard.runs.models import Report, Run, RunFile
 from dashboard.runs.options import Understood, understood_of
@@ -28,7 +30,10 @@ class DeviceQuestion:
 @dataclass(frozen=True)
 class RunStatus:
     job: Job | None
+    asks_for_iterations: bool
     can_edit: bool
+    kind: str | None  # of the current report
+    operators: list[Operator]
     file_count: int
     problems: list[tuple[RunFile, Understood]]
     unattached: list[RunFile]
@@ -40,11 +45,16 @@ class RunStatus:
 def run_status(request: HttpRequest, run: Run, report: Report | None = None) -> RunStatus:
     files = run.files.exclude(state=RunFile.State.UNPACKED)
     troubled = files.filter(state__in=[RunFile.State.QUESTION, RunFile.State.REFUSED]).order_by("state", "created")
-    current = bool(report) and report is not None and report.id == run.current_report_id
-    tuned = current and report is not None and report.kind == Report.Kind.RETROSPECTIVE
+    kind = Report.objects.filter(id=run.current_report_id).values_list("kind", flat=True).first()
+    current = isinstance(report, Report) and report.id == run.current_report_id
+    tuned = current and kind == Report.Kind.RETROSPECTIVE
+    job = latest_job(run.id)
     logs = list(files.filter(understood__contains='"kind":"trials"')[:2]) if tuned else []
     return RunStatus(
-        job=latest_job(run.id),
+        job=job,
+        asks_for_iterations=asks_for_iterations(job),
+        kind=kind,
+        operators=list(run.operators.only("name")[:2]),
         can_edit=may(request, run, Role.EDITOR),
         file_count=files.count(),
         problems=[(file, understood_of(file)) for file in troubled[:MOST_PROBLEMS]] if current else [],

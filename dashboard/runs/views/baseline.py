@@ -7,7 +7,6 @@ from django.core.exceptions import BadRequest
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import urlencode
 
 from attribution.records.store import load_trials
 from attribution.records.values import Config
@@ -49,5 +48,4 @@ def _choose(request: HttpRequest, run: Run, config: Config) -> HttpResponse:
         if config and request.POST.get("remember") and run.operators.count() == 1:
             run.operators.update(baseline=config)
         reanalyse(run, msgspec.structs.replace(options_of(run), baseline=config or None))
-    shape = request.POST.get("shape") or request.GET.get("shape")
-    return redirect(run.get_absolute_url() + (f"?{urlencode({'shape': shape})}" if shape else ""))
+    return redirect(run.url_at(request.POST.get("shape") or request.GET.get("shape")))

@@ -19,8 +19,8 @@ from dashboard.runs.intake import printable, reanalyse
 from dashboard.runs.models import RememberedAnswer, Report, Run, RunFile
 from dashboard.runs.options import Attach, FileAnswers, Understood, answers_of, options_of, to_json, understood_of
 from dashboard.runs.views.uploading import DROP_LIMITS
-from dashboard.teams.access import fetch, may
-from dashboard.teams.models import Role, User
+from dashboard.teams.access import fetch, may, user_of
+from dashboard.teams.models import Role
 
 PAGE_SIZE = 40
 
@@ -92,8 +92,7 @@ def download(request: HttpRequest, id: UUID) -> FileResponse:
 @require_POST
 def remove(request: HttpRequest, id: UUID) -> HttpResponse:
     found = fetch(request, RunFile, id, Role.EDITOR)
-    assert isinstance(request.user, User)
-    remove_file(found, request.user)
+    remove_file(found, user_of(request))
     messages.success(request, f"Removed {found.path}.")
     return redirect("run-files", found.run_id)
 

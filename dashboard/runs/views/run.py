@@ -9,10 +9,11 @@ from django.shortcuts import redirect, render
 
 from attribution.errors import InputError
 from dashboard.jobs.queue import latest_job
+from dashboard.journeys.editing import asks_for_iterations
 from dashboard.runs.deletion import delete_run
 from dashboard.runs.models import Run
-from dashboard.teams.access import fetch
-from dashboard.teams.models import Role, User
+from dashboard.teams.access import fetch, may, user_of
+from dashboard.teams.models import Role
 
 
 def run(request: HttpRequest, id: UUID) -> HttpResponse:
@@ -21,7 +22,8 @@ def run(request: HttpRequest, id: UUID) -> HttpResponse:
     job = latest_job(found.id)
     if job and job.pending:
         return render(request, "runs/working.html", {"run": found})
-    found.refresh_from_db()  # the job may have ended since the run was read
+    if asks_for_iterations(job) and may(request, found, Role.EDITOR):
+        return redirect("journey-edit", found.id)
     current = found.reports.filter(number=found.revision).only("id", "run").first()
     if current is None:
         return redirect("run-files", found.id)
@@ -39,9 +41,8 @@ def history(request: HttpRequest, id: UUID) -> HttpResponse:
 def delete(request: HttpRequest, id: UUID) -> HttpResponse:
     found = fetch(request, Run, id, Role.EDITOR)
     if request.method == "POST":
-        assert isinstance(request.user, User)
         try:
-            delete_run(found, request.user)
+            delete_run(found, user_of(request))
         except InputError as error:
             messages.error(request, str(error))
         else:

@@ -15,8 +15,8 @@ from dashboard.runs.forms import RunForm
 from dashboard.runs.intake import NamedFile, add_files, create_run
 from dashboard.runs.models import Run
 from dashboard.runs.options import RunOptions
-from dashboard.teams.access import current_team, fetch
-from dashboard.teams.models import Role, User
+from dashboard.teams.access import current_team, fetch, user_of
+from dashboard.teams.models import Role
 
 DROP_LIMITS = {"bytes": limits.FILE_BYTES, "files": settings.DATA_UPLOAD_MAX_NUMBER_FILES}
 
@@ -29,9 +29,8 @@ def upload(request: HttpRequest) -> HttpResponse:
     try:
         if not form.is_valid():
             raise InputError(" ".join(f"{field.label}: {field.errors[0]}" for field in form if field.errors))
-        assert isinstance(request.user, User)
         options = RunOptions(read=form.read_options(ReadOptions()))
-        run = create_run(team, request.user, posted_files(request), form.cleaned_data["title"], options)
+        run = create_run(team, user_of(request), posted_files(request), form.cleaned_data["title"], options)
     except InputError as error:
         return _refused(request, error, request.path)
     return _accepted(request, run)
@@ -62,7 +61,8 @@ def _from_script(request: HttpRequest) -> bool:
 
 
 def _accepted(request: HttpRequest, run: Run) -> HttpResponse:
-    return JsonResponse({"url": run.get_absolute_url()}) if _from_script(request) else redirect(run)
+    url = run.url_at(request.GET.get("shape"))
+    return JsonResponse({"url": url}) if _from_script(request) else redirect(url)
 
 
 def _refused(request: HttpRequest, error: InputError, back: str) -> HttpResponse:

@@ -1,0 +1,132 @@
+"""The API's endpoints. A token is the only way in: a browser's session does not count."""
+
+from typing import Any
+from uuid import UUID
+
+import msgspec
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from ninja import File, Form, NinjaAPI, Query, Status, Swagger, UploadedFile
+from ninja.errors import HttpError
+from ninja.pagination import paginate
+from ninja.security import HttpBearer
+
+from attribution.errors import InputError
+from dashboard.api.models import ApiToken
+from dashboard.api.reports import report_json
+from dashboard.api.schemas import Problem, RunBrief, RunStatus, Sent, Stated, status_of
+from dashboard.api.stating import restated
+from dashboard.runs.deletion import delete_run
+from dashboard.runs.intake import default_title, link_files, printable, reanalyse, store_files
+from dashboard.runs.models import Run
+from dashboard.runs.options import RunOptions, options_of
+from dashboard.teams.tokens import digest
+
+REFUSALS = frozenset({400, 401, 403, 404})
+
+
+class TeamToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
+        known = ApiToken.objects.select_related("team", "membership__user")
+        found = known.filter(digest=digest(token), membership__user__is_active=True).first()
+        if found and request.method != "GET" and not found.can_write:
+            raise HttpError(403, "This token can only read.")
+        if found and found.last_used != timezone.localdate():
+            ApiToken.objects.filter(id=found.id).update(last_used=timezone.localdate())
+        return found
+
+
+api = NinjaAPI(
+    title="Retrotune API",
+    version="1",
+    description="Send `Authorization: Bearer TOKEN`. Tokens are made on the team's page, and work in that team alone.",
+    urls_namespace="api",
+    auth=TeamToken(),
+    docs=Swagger(settings={"validatorUrl": None}),
+)
+
+
+@api.exception_handler(InputError)
+def _bad_input(request: HttpRequest, error: Any) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=400)
+
+
+@api.get("/runs", response={200: list[RunBrief], REFUSALS: Problem}, url_name="runs")
+@paginate
+def list_runs(request: HttpRequest) -> Any:
+    """The team's runs, the last changed first."""
+    return Run.objects.filter(team=_token(request).team).only("title", "updated").order_by("-updated")
+
+
+@api.post("/runs", response={201: RunStatus, REFUSALS: Problem}, url_name="runs")
+def create_run(request: HttpRequest, sent: Form[Sent], files: File[list[UploadedFile]] = []) -> Any:  # noqa: B006
+    """Start a run, with or without files. Poll it until its status is neither `queued` nor `running`."""
+    return Status(201, status_of(_take_in(request, None, sent, files)))
+
+
+@api.get("/runs/{uuid:id}", response={200: RunStatus, REFUSALS: Problem}, url_name="run")
+def get_run(request: HttpRequest, id: UUID) -> Any:
+    """How far the analysis is, and what became of each file."""
+    return status_of(_run(request, id))
+
+
+@api.patch("/runs/{uuid:id}", response={200: RunStatus, REFUSALS: Problem}, url_name="run")
+def change_run(request: HttpRequest, id: UUID, stated: Stated) -> Any:
+    """Set the baseline, answer a question, or rename the run."""
+    return status_of(_take_in(request, _run(request, id), Sent(**stated.dict()), []))
+
+
+@api.delete("/runs/{uuid:id}", response={204: None, REFUSALS: Problem}, url_name="run")
+def remove_run(request: HttpRequest, id: UUID) -> Any:
+    """Delete the run, its files, its reports and their share links."""
+    delete_run(_run(request, id), _token(request).membership.user)
+    return Status(204, None)
+
+
+@api.post("/runs/{uuid:id}/files", response={200: RunStatus, REFUSALS: Problem}, url_name="run-files")
+def add_files(request: HttpRequest, id: UUID, sent: Form[Sent], files: File[list[UploadedFile]]) -> Any:
+    """Add files. Sending the same bytes again changes nothing, so it is safe to retry."""
+    return status_of(_take_in(request, _run(request, id), sent, files))
+
+
+@api.get("/runs/{uuid:id}/report", response={200: dict[str, Any], REFUSALS | {409}: Problem}, url_name="run-report")
+def get_report(
+    request: HttpRequest, id: UUID, offset: int = Query(0, ge=0, le=10**9), limit: int = Query(100, ge=1, le=1000)
+) -> HttpResponse:
+    """What `analyze --json` or `compare --json` prints. `offset` and `limit` page through the workloads."""
+    run = _run(request, id)
+    report = run.reports.filter(number=run.revision).first()
+    if report is None:
+        raise HttpError(409, "There is no report for the run's present files and options. Its status says why.")
+    return HttpResponse(msgspec.json.encode(report_json(report, offset, limit)), content_type="application/json")
+
+
+def _token(request: HttpRequest) -> ApiToken:
+    return vars(request)["auth"]
+
+
+def _run(request: HttpRequest, id: UUID) -> Run:
+    return get_object_or_404(Run, id=id, team=_token(request).team)
+
+
+def _take_in(request: HttpRequest, run: Run | None, sent: Sent, files: list[UploadedFile]) -> Run:
+    token = _token(request)
+    if sent.paths and len(sent.paths) != len(files):
+        raise InputError(f"There are {len(files)} files but {len(sent.paths)} paths.")
+    restated(RunOptions(), sent, {})  # refuses bad options before anything is stored
+    step, title = printable(sent.step).replace("/", "-").strip(), printable(sent.title).strip()
+    paths = [f"{step}/{path}" for path in sent.paths or [file.name or "" for file in files]]
+    stored = store_files(token.team, list(zip(paths, files, strict=True)))
+    with transaction.atomic():
+        if run is None:
+            title = title or default_title([path for path, _ in stored])
+            run = Run.objects.create(team=token.team, author=token.membership.user, title=title)
+        Run.objects.filter(id=run.id).update(title=title or run.title)
+        run = Run.objects.select_for_update().get(id=run.id)
+        added = link_files(run, stored)
+        options = restated(options_of(run), sent, {path: step for path in added if step})
+        if added or options != options_of(run):
+            reanalyse(run, options)
+    return run

@@ -1,0 +1,40 @@
+"""A stored report in the form that the command line prints."""
+
+from itertools import pairwise
+from typing import Any
+
+from django.conf import settings
+
+from attribution.journey.results import Journey
+from dashboard.commands.analyze import workload_json
+from dashboard.commands.compare import journey_json
+from dashboard.commands.output import SCHEMA_VERSION
+from dashboard.journeys import stored as journeys
+from dashboard.reports import stored as retrospectives
+from dashboard.runs.models import Report
+
+
+def report_json(report: Report, offset: int, limit: int) -> dict[str, Any]:
+    body = _journey(report) if report.kind == Report.Kind.JOURNEY else _retrospective(report, offset, limit)
+    url = settings.SITE_URL + report.get_absolute_url()
+    return {"schema_version": SCHEMA_VERSION, "id": report.id, "url": url, "kind": report.kind, **body}
+
+
+def _retrospective(report: Report, offset: int, limit: int) -> dict[str, Any]:
+    summary = retrospectives.summary_of(report)
+    page = report.workloads.filter(position__gte=offset, position__lt=offset + limit).order_by("position")
+    details = list(retrospectives.decoded(page))
+    return {
+        "headline": summary.headline,
+        "workload_count": report.workload_count,
+        "workloads": list(map(workload_json, details)),
+        "findings": [*summary.findings, *(finding for detail in details for finding in detail.findings)],
+    }
+
+
+def _journey(report: Report) -> dict[str, Any]:
+    summary = journeys.summary_of(report)
+    steps = range(len(summary.steps))
+    neighbours = {pair: held for pair in pairwise(steps) if (held := journeys.comparison_of(report, *pair))}
+    last = journeys.profile_of(report, steps[-1])
+    return journey_json(Journey(summary, neighbours, [last] if last else []))

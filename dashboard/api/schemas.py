@@ -1,0 +1,106 @@
+"""What the API takes and returns."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from django.conf import settings
+from ninja import Field, Schema
+
+from dashboard.jobs.models import Job
+from dashboard.jobs.queue import latest_job
+from dashboard.runs.models import Run, RunFile
+from dashboard.runs.options import understood_of
+
+Status = Literal["empty", "queued", "running", "done", "question", "failed"]
+
+
+class Stated(Schema):
+    """Each of these is the command-line option of the same name, and applies to the whole run."""
+
+    title: str = Field("", max_length=200)
+    baseline: str = Field("", description="block_m=32,split_k=false")
+    shape: str = Field("", description="The shape's columns: M,N,K")
+    params: str = Field("", description="The tuned columns: a,b")
+    time: str = Field("", description="The column that holds the time or the rate")
+    unit: str = ""
+    direction: Literal["", "lower", "higher"] = ""
+    set: str = Field("", description="Shape values that the files lack: M=512,N=64")
+    operator: str = Field("", max_length=200)
+    dtype: str = Field("", max_length=200)
+    device: str = Field("", max_length=200)
+    complete: bool = False
+    iterations: str = Field("", description="For a journey: one count for all steps, or one per step")
+    target: list[str] = Field([], description="For a journey: latency_ms<=80")
+
+
+class Sent(Stated):
+    paths: list[str] = Field([], description="Each file's relative path, where folders matter")
+    step: str = Field("", max_length=200, description="Makes these files one step of a journey, under this name")
+
+
+class RunBrief(Schema):
+    id: UUID
+    title: str
+    url: str
+    updated: datetime
+
+    @staticmethod
+    def resolve_url(run: Run) -> str:
+        return settings.SITE_URL + run.get_absolute_url()
+
+
+class FileStatus(Schema):
+    path: str
+    state: str
+    format: str | None
+    message: str | None
+
+
+class RunStatus(RunBrief):
+    status: Status
+    progress: float
+    stage: str | None
+    error: str | None
+    headline: str | None
+    files: list[FileStatus]
+
+    @staticmethod
+    def resolve_url(run: Any) -> str:
+        return run["url"]
+
+
+class Problem(Schema):
+    detail: str
+
+
+def status_of(run: Run) -> dict[str, Any]:
+    job = latest_job(run.id)
+    report = run.reports.filter(number=run.revision).only("run", "headline").first()
+    files = list(run.files.all())
+    return {
+        "id": run.id,
+        "title": run.title,
+        "url": RunBrief.resolve_url(run),
+        "updated": run.updated,
+        "status": _status(job, files),
+        "progress": job.progress if job else 0,
+        "stage": job.stage if job and job.pending else None,
+        "error": (job.error or None) if job else None,
+        "headline": report.headline if report else None,
+        "files": list(map(_file_status, files)),
+    }
+
+
+def _status(job: Job | None, files: list[RunFile]) -> str:
+    if job is None:
+        return "empty"
+    asking = any(file.state == RunFile.State.QUESTION for file in files)
+    return "question" if job.state == Job.State.DONE and asking else job.state
+
+
+def _file_status(file: RunFile) -> dict[str, Any]:
+    understood = understood_of(file)
+    settle = f" Settle it with the option `{understood.question.option}`." if understood.question else ""
+    message = understood.message + settle or None
+    return {"path": file.path, "state": file.state, "format": understood.facts.get("format"), "message": message}
