@@ -1,36 +1,47 @@
-"""Which steps of a journey are regressions."""
+"""A journey as a series in time: the timer that it is told in, and which of its steps are regressions."""
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 
-from attribution.journey.results import Comparison, Step
+from attribution.journey.comparison import judge
+from attribution.journey.measured import Measured
+from attribution.journey.results import LONG, Timer
+from attribution.journey.timing import TIMERS
 
 SMALLEST = 0.05  # a slowdown worth marking, where the user set no limit
 RECENT = 5
-ENOUGH = 8  # changes, for their scatter to say anything
 SCATTERS = 4  # hundreds of steps are tested, so the bar stands high
 MAD_TO_SD = 1.4826
 
 
-def regressions(steps: Sequence[Step], neighbours: Sequence[Comparison], limit: float | None) -> list[bool]:
-    """Slower than the step before by more than the limit, the noise within both, and the scatter of the history."""
-    changes = [-math.log(pair.speedup or 1) for pair in neighbours]
-    least = math.log1p(SMALLEST if limit is None else limit)
-    long = len(changes) >= ENOUGH
-    bar = max(least, SCATTERS * MAD_TO_SD * median(map(abs, changes)) if long else 0)
-    marks = [
-        pair.outcome == "slower" and change > bar and (not long or _above_recent(steps, pair) > least)
-        for pair, change in zip(neighbours, changes, strict=True)
-    ]
-    return [False, *marks]
+def series_timer(steps: Sequence[Measured]) -> Timer | None:
+    """The best that every step has. A history goes by what most have, since a push may lack a file."""
+    needed = len(steps) // 2 if len(steps) > LONG else len(steps)
+    return next((timer for timer in TIMERS if sum(timer in step.timing.times for step in steps) >= needed), None)
 
 
-def _above_recent(steps: Sequence[Step], pair: Comparison) -> float:
-    """Coming back from one lucky step is no regression; nor is it where two steps in a row had been faster."""
-    timer = pair.timer
-    assert timer is not None
-    recent = [
-        step.times_us[timer] for step in steps[max(0, pair.after - RECENT) : pair.after] if timer in step.times_us
-    ]
-    return math.log(steps[pair.after].times_us[timer] / min(median(recent), max(recent[-2:])))
+def regressions(steps: Sequence[Measured], limit: float | None) -> dict[int, int]:
+    """Each regression's position, with that of the step that it is slower than.
+
+    It must pass the limit, the noise within both steps and, in a history, the scatter from step to step.
+    """
+    timer = series_timer(steps)
+    series = [(step.position, step.timing.times[timer]) for step in steps if timer and timer in step.timing.times]
+    series = [(position, time) for position, time in series if time.us > 0]
+    logs, least = [math.log(time.us) for _, time in series], math.log1p(SMALLEST if limit is None else limit)
+    is_history = len(series) > LONG
+    scatter = MAD_TO_SD * median(abs(new - old) for old, new in pairwise(logs)) if is_history else 0
+    return {
+        position: earlier
+        for place, ((earlier, before), (position, after)) in enumerate(pairwise(series), 1)
+        if logs[place] - logs[place - 1] > max(least, SCATTERS * scatter)
+        and judge(before, after).outcome == "slower"
+        and not (is_history and logs[place] - _usual(logs[max(0, place - RECENT) : place]) <= least)
+    }
+
+
+def _usual(recent: Sequence[float]) -> float:
+    """One lucky step sets no level to regress from, but two in a row do."""
+    return min(median(recent), max(recent[-2:]))

@@ -20,7 +20,8 @@ from attribution.journey.results import Hotspot, StepProfile
 from attribution.journey.timing import COMMUNICATION, COPIES, GAPS, HIDDEN, Part
 from attribution.records.profile import Profile
 from hwmodel.devices import Device
-from hwmodel.roofline import Point, device_roofs
+from hwmodel.precisions import precision_of
+from hwmodel.roofline import Point, Roofs, device_roofs, roof_name
 
 EXAMINED, SHAPES, PLOTTED, ADVISED = 30, 60, 40, 6  # how many operators, shapes of each, points and pieces of advice
 WORTH = 0.01  # of the step
@@ -34,6 +35,7 @@ REMEDIES = {
 
 class Placed(NamedTuple):
     point: Point
+    operator: str
     time_us: float  # per iteration
 
     @property
@@ -59,7 +61,8 @@ def profile_of(step: Measured, device: Device | None) -> StepProfile | None:
         sorted(spots, key=lambda spot: -spot.time_us),
         _to_tune(spots, total),
         points,
-        device_roofs(device),
+        [shape.operator for shape in longest[:PLOTTED]],
+        _roofs(work.profile, device),
         {name: times for held in step.files.readings for name, times in held.fusion_passes.items()},
         _notes(step, work, device, bool(points)),
         [*findings.of_step(step), *_kernel_findings(work, total)],
@@ -85,13 +88,30 @@ def _on_roofline(work: Work, calls: Profile, group: Group, device: Device | None
     for rows in sorted(shapes.values(), key=lambda rows: -work.time_of(rows))[:SHAPES]:
         sizes = calls.shapes[rows[0]] if calls.shapes else None
         label = f"{group.label} {' · '.join(sizes.replace(',', '×').split(';')[:2])}" if sizes else group.label
-        placed.append(Placed(point_of(calls, rows, label, device, _precision(calls, rows)), work.time_of(rows)))
+        placed.append(
+            Placed(point_of(calls, rows, label, device, _precision(calls, rows)), group.label, work.time_of(rows))
+        )
     return [shape for shape in placed if shape.point.placed]
 
 
 def _precision(profile: Profile, rows: Rows) -> str | None:
     """Tensors stay FP32 where the matrix unit computes in TF32; only the kernel's name tells."""
-    return "tf32" if any("tf32" in profile.names[row] or "s1688" in profile.names[row] for row in rows[:8]) else None
+    return "tf32" if any(_is_tf32(profile.names[row]) for row in rows[:8]) else None
+
+
+def _roofs(profile: Profile, device: Device | None) -> Roofs:
+    """Those of the number formats that the profile uses."""
+    roofs = device_roofs(device)
+    used = {precision_of(dtypes) for dtypes in set(profile.dtypes or ())} | {"fp32"}
+    used |= {"fp16"} if "bf16" in used else set()
+    used |= {"tf32"} if any(map(_is_tf32, set(profile.names))) else set()
+    wanted = {roof_name(precision) for precision in used if precision}
+    kept = {name: peak for name, peak in roofs.gflops.items() if name in wanted or not profile.dtypes}
+    return Roofs(kept or roofs.gflops, roofs.gb_per_s, roofs.source)
+
+
+def _is_tf32(kernel: str) -> bool:
+    return "tf32" in kernel or "tensorop_s1688gemm" in kernel
 
 
 def _operator(work: Work, group: Group, total_us: float, placed: list[Placed] | None) -> Hotspot:

@@ -12,6 +12,8 @@ FILLER = re.compile(
     r"|TensorIterator\w*"
 )
 COMPILED = re.compile(r"triton_[a-z]{3}_fused_(\w+?)(_\d+)?$")
+VERBOSE = re.compile(r"native_|_legit\w*?(_training|_functional)|_with_indices")
+CUDNN = re.compile(r"(sm\d+_xmma_[a-z]+)_\w*?((?:bf|tf|f|i)\d+)\w*?tilesize(\d+x\d+x\d+)")
 JOINED = re.compile(r" \+ | \|\| |\.\.\.|, ")
 SYNONYMS = {
     "convolution": r"conv([123]d)?|convolution(_overrideable)?|fused_conv|nhwc_conv",
@@ -35,7 +37,9 @@ FAMILIES = {
 def short_name(name: str) -> str:
     """ "void at::native::reduce_kernel<512, ReduceOp<float, MeanOps<...>>>(...)" is "reduce_kernel: MeanOps"."""
     if compiled := COMPILED.match(name):
-        return _clipped(f"triton: {compiled[1].strip('_')}")
+        return _clipped(f"triton: {VERBOSE.sub('', compiled[1]).strip('_')}")
+    if library := CUDNN.match(name):
+        return " ".join(library.groups())
     if name.startswith("_Z"):
         name = "::".join(_mangled_parts(name)) or name
     if JOINED.search(name) and "::" not in name and not name.endswith(")"):
@@ -113,5 +117,5 @@ def _mangled_parts(name: str) -> list[str]:
 
 def _clipped(name: str) -> str:
     """A graph's node is told apart by the end of its path, and a kernel by both ends."""
-    start = 0 if "/" in name else LONGEST // 2
+    start = 0 if "/" in name else 2 * LONGEST // 3
     return name if len(name) <= LONGEST else f"{name[:start]}…{name[start - LONGEST + 1 :]}"

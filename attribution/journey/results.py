@@ -9,6 +9,7 @@ from attribution.hardware.results import CounterChange, Verdict
 from hwmodel.roofline import Point, Roofs
 
 SCHEMA_VERSION = 1
+LONG = 12  # a journey of more steps is a history: it holds neighbours, the whole way, and pairs that were asked for
 
 Timer = Literal["unprofiled", "profiled", "kernel"]
 CountBasis = Literal["marked", "given", "inferred"]
@@ -48,7 +49,7 @@ class TargetResult(msgspec.Struct, frozen=True):
 
     name: str
     met: bool | None
-    text: str  # "Latency at most 80 ms"
+    text: str  # "at most 80 ms"
     limit: float
     value: float | None
     remark: str = ""
@@ -140,6 +141,7 @@ class StepProfile(msgspec.Struct, frozen=True):
     hotspots: list[Hotspot]  # the longest first
     to_tune: list[Hotspot]  # the most to be saved first
     points: list[Point] = []
+    point_operators: list[str] = []
     roofs: Roofs = msgspec.field(default_factory=Roofs)
     fusion_passes: dict[str, int] = {}
     notes: list[str] = []
@@ -149,7 +151,7 @@ class StepProfile(msgspec.Struct, frozen=True):
 class JourneySummary(msgspec.Struct, frozen=True):
     headline: str
     steps: list[Step]
-    timer: Timer | None  # the best that every step has
+    timer: Timer | None  # the best that every step has, or most steps of a history
     targets: list[TargetResult] = []
     gate: Gate | None = None
     findings: list[Finding] = []

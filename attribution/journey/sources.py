@@ -12,9 +12,10 @@ import numpy as np
 from attribution.errors import InputError
 from attribution.findings import Finding
 from attribution.journey.options import JourneyOptions
+from attribution.narration import listing
 from attribution.records.profile import Profile
 from attribution.records.readings import Readings
-from attribution.records.steps import Steps
+from attribution.records.steps import Steps, TableStep
 
 PART_OF_ONE_CAPTURE = re.compile(r"slice_?\d+|rank[-_]?\d+", re.IGNORECASE)
 
@@ -39,13 +40,14 @@ def gather(files: Sequence[tuple[str, Any]], options: JourneyOptions) -> tuple[l
     formats = {name: record.format if isinstance(record, Profile) else None for name, record in usable}
     names = step_names(formats) | options.step_of_file
     steps: dict[str, StepFiles] = {}
+    tables = []
     for name, record in usable:
-        if not isinstance(record, Steps):
+        placed = name in options.step_of_file or names[name] in name.split("/")[:-1]
+        if isinstance(record, Steps) and not (placed and len(record.steps) == 1):
+            tables.append((name, record))
+        else:  # one row in a step's folder is that step's, whatever the row is called
             _add(steps.setdefault(names[name], StepFiles(names[name])), name, record)
-    tables = [(name, record) for name, record in usable if isinstance(record, Steps)]
-    findings = []
-    for name, table in sorted(tables, key=lambda item: item[1].format == "latency-list"):
-        findings += _add_table(steps, name, table, f"{names[name]} " if len(tables) > 1 else "")
+    findings = _add_tables(steps, tables, names)
     typed = {name for name, given in options.steps.items() if "latency_ms" in given.readings}
     timed = [step for step in steps.values() if step.timed or step.name in typed]
     if not timed:
@@ -112,35 +114,54 @@ def _holds_steps(profiles: Mapping[str, str], paths: dict[str, list[str]]) -> bo
     return any(len(names) > 1 for names in below.values())
 
 
-def _add(step: StepFiles, file: str, record: Profile | Readings) -> None:
+def _add(step: StepFiles, file: str, record: Profile | Readings | Steps | TableStep) -> None:
     step.files += [] if file in step.files else [file]
     if isinstance(record, Profile):
         step.profiles.append(record)
-    else:
+    elif isinstance(record, Readings):
         step.readings.append(record)
+    else:
+        row = record.steps[0] if isinstance(record, Steps) else record
+        step.note = row.note or step.note
+        step.profiles += [] if row.profile is None else [row.profile]
+        step.readings += [] if row.readings is None else [row.readings]
 
 
-def _add_table(steps: dict[str, StepFiles], file: str, table: Steps, prefix: str) -> list[Finding]:
-    """Rows add to the steps that they name. A list of latencies makes steps only where there are no others."""
+def _add_tables(steps: dict[str, StepFiles], tables: list[tuple[str, Steps]], names: dict[str, str]) -> list[Finding]:
+    """Rows add to the steps that they name. Lists of latencies make steps only where there are no others."""
+    lists = [(file, table) for file, table in tables if table.format == "latency-list"]
+    several = sum(table.steps[0].profile is not None for _, table in tables) > 1
+    for file, table in tables:
+        if table.format != "latency-list":  # several files of "before" and "after" need telling apart
+            _add_steps(steps, file, table, f"{names[file]} " * (several and table.steps[0].profile is not None))
+    if not any(step.timed for step in steps.values()):
+        for file, table in lists:
+            _add_steps(steps, file, table, "")
+        return []
+    return [finding for file, table in lists for finding in _add_latencies(steps, file, table, len(lists) == 1)]
+
+
+def _add_steps(steps: dict[str, StepFiles], file: str, table: Steps, prefix: str) -> None:
     known = {_plain(name): step for name, step in steps.items()}
-    only_adds = table.format == "latency-list" and any(step.timed for step in steps.values())
-    unknown, rows = [], []
     for row in table.steps:
-        name = f"{prefix}{row.name}" if row.profile and (row.name in steps) else row.name
-        step = known.get(_plain(name)) or known.get(_plain(stem(name.rpartition("/")[2])))
-        if step is None and only_adds:
-            unknown.append(name)
-            continue
-        rows.append(step := step or steps.setdefault(name, StepFiles(name)))
-        step.note, step.notes = row.note or step.note, [*step.notes, *table.notes]
-        for record in filter(None, (row.profile, row.readings)):
-            _add(step, file, record)
-    if not only_adds:  # a table's order is its author's
-        steps.update({step.name: steps.pop(step.name) for step in rows if step.name in steps})
-    if unknown and not rows:
-        raise InputError(f"{file}: none of its rows names a step. The steps are {', '.join(steps)}.")
+        step = known.get(_plain(prefix + row.name)) or StepFiles(prefix + row.name)
+        steps[step.name] = steps.pop(step.name, step)  # the order is the table's
+        step.notes += table.notes
+        _add(step, file, row)
+
+
+def _add_latencies(steps: dict[str, StepFiles], file: str, table: Steps, alone: bool) -> list[Finding]:
+    """A list may hold more steps than are compared. Only where both sides have names left over is one misspelt."""
+    known, unknown = {_plain(name): step for name, step in steps.items()}, []
+    for row in table.steps:
+        if step := known.get(_plain(row.name)) or known.get(_plain(stem(row.name.rpartition("/")[2]))):
+            _add(step, file, row)
+        else:
+            unknown.append(row.name)
     without = [name for name, step in steps.items() if step.timed and file not in step.files]
-    text = f"{file} has no latency for {', '.join(without[:5])}, and names no step with {', '.join(unknown[:5])}."
+    if alone and len(unknown) == len(table.steps):
+        raise InputError(f"{file}: none of its rows names a step. The steps are {listing(without)}.")
+    text = f"{file} has no latency for {listing(without)}, and no step is called {listing(unknown)}."
     return [Finding("unused_file", "warning", text, "Check the spelling of the names.")] if unknown and without else []
 
 
@@ -152,7 +173,7 @@ def _place_strays(strays: list[StepFiles], timed: list[StepFiles]) -> list[Findi
         timed[0].readings += [held for stray in strays for held in stray.readings]
     if len(timed) == 1 or not files:
         return []
-    text = f"Not used, as they belong to no step: {', '.join(files[:5])}."
+    text = f"Not used, as they belong to no step: {listing(files)}."
     return [Finding("unused_file", "warning", text, "Put each in its step's folder, or name it after the step.")]
 
 

@@ -90,8 +90,7 @@ def _target(text: str) -> Target:
 
 
 def _described(target: Target) -> str:
-    metric = describe(target.metric)
-    return f"{metric.label} {WORDS[target.relation]} {target.limit:,.10g} {metric.unit}".strip()
+    return f"{WORDS[target.relation]} {target.limit:,.10g} {describe(target.metric).unit}".strip()
 
 
 def _remark(target: Target, last: Step) -> str:

@@ -123,7 +123,7 @@ def _alone(step: Step, profile: StepProfile | None) -> str:
 def _targets(targets: Sequence[TargetResult]) -> str:
     if targets and all(target.met for target in targets):
         return "The target is met." if len(targets) == 1 else "Every target is met."
-    groups = [("Missed", False), ("Not measured", None)]
+    groups = [("Target missed", False), ("Target not measured", None)]
     failed = {
         word: [describe(target.name).label.lower() for target in targets if target.met is met] for word, met in groups
     }

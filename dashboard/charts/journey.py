@@ -9,7 +9,7 @@ from attribution.figures import duration
 from attribution.journey import wording
 from attribution.journey.results import Comparison, JourneySummary, Step, StepProfile
 from attribution.records.metrics import LATENCY, US_PER
-from dashboard.charts.base import FONT, GAIN, INK, LOSS, MUTED, NEUTRAL, Chart, Figure, add_tooltip, new_figure
+from dashboard.charts.base import FONT, GAIN, INK, LINE, LOSS, MUTED, NEUTRAL, Chart, Figure, add_tooltip, new_figure
 from dashboard.charts.roofline import roofline_chart
 from dashboard.charts.waterfall import rows_height
 
@@ -61,13 +61,13 @@ def operators(profile: StepProfile) -> Chart | None:
 
 
 def history(summary: JourneySummary) -> Chart | None:
-    """Where steps were timed in different ways, it shows the last step's way, and leaves the others out."""
+    """Steps that were timed in another way are left out."""
     timer = summary.timer or next(iter(summary.steps[-1].times_us))
     shown = [
         (number, step, step.times_us[timer]) for number, step in enumerate(summary.steps, 1) if timer in step.times_us
     ]
     rows = [[number, step.title, time, step.regression] for number, step, time in shown]
-    title = f"{wording.TIMER_NAMES[timer].capitalize()} of each step; triangles mark regressions"
+    title = f"Each step's {wording.TIMER_NAMES[timer]}; triangles mark regressions"
     target_us = _target_us(summary) if timer != "kernel" else None
     return Chart(title, ["number", "step", "time_us", "regression"], rows, lambda: _draw_history(shown, target_us))
 
@@ -104,6 +104,7 @@ def _draw_bridge(bars: list[Bar], target_us: float | None) -> Figure:
     source = ColumnDataSource(
         columns | {"short": [_clipped(bar.label) for bar in bars], "time": [duration(bar.end_us) for bar in bars]}
     )
+    plot.hbar(y=rows, left=left, right=plot.x_range.end, height=0.36, color=LINE, alpha=0.35, line_color=None)
     plot.segment(x0=ends[:-1], x1=ends[:-1], y0=rows[:-1], y1=rows[1:], color=NEUTRAL)
     drawn = plot.hbar(y="row", left="start", right="end", height=0.36, source=source, color="colour", border_radius=2)
     style = {

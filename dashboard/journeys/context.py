@@ -1,15 +1,16 @@
 """What a journey's templates need, from records alone: for a member, a share link, a manual or a file."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from django.utils.safestring import SafeString
 
 from attribution.figures import UNKNOWN, duration, number
+from attribution.findings import Finding
 from attribution.hardware.display import show_counter
 from attribution.journey import wording
-from attribution.journey.build import EVERY_PAIR
-from attribution.journey.results import Change, Comparison, Hardware, Journey, JourneySummary, Step, StepProfile
+from attribution.journey.results import LONG, Change, Comparison, Hardware, Journey, JourneySummary, Step, StepProfile
 from attribution.records.metrics import LATENCY, describe
 from dashboard import paths
 from dashboard.charts import journey as charts
@@ -41,12 +42,13 @@ def overview_context(
 ) -> dict[str, Any]:
     """For journeys/_overview.html. Without `base_url`, charts are written into the page."""
     steps, readings = summary.steps, tables.reading_names(summary)
-    is_history = len(steps) > EVERY_PAIR
+    is_history = len(steps) > LONG
     positions = (
         range(len(steps))[::-1][:STEPS_SHOWN] if positions is None and is_history else positions or range(len(steps))
     )
     return {
         "summary": summary,
+        "headline": re.split(r"(?<=[)sn]\.) ", summary.headline, maxsplit=1),
         "is_history": is_history,
         "gauges": _gauges(summary),
         "findings": summary.findings,
@@ -66,7 +68,7 @@ def pair_context(summary: JourneySummary, pair: Comparison, base_url: str | None
     return {
         "pair": pair,
         "title": f"{summary.steps[pair.before].title} → {summary.steps[pair.after].title}",
-        "findings": [finding for finding in pair.findings if finding not in summary.findings],
+        "findings": _untold(pair.findings, summary),
         "rows": [_change_row(change, largest, len(changes) == 1) for change in changes],
         "has_rows": any(change.kind != "unexplained" for change in changes),
         "has_launches": any(change.before_launches or change.after_launches for change in changes),
@@ -85,7 +87,7 @@ def profile_context(summary: JourneySummary, profile: StepProfile, base_url: str
         "profile": profile,
         "step": summary.steps[profile.step],
         "timer": wording.TIMER_NAMES[profile.timer],
-        "findings": [finding for finding in profile.findings if finding not in summary.findings],
+        "findings": _untold(profile.findings, summary),
         "rows": [
             {"spot": spot, "time": wording.time(spot.time_us), "width": _width(max(spot.time_us, 0), largest)}
             for spot in shown
@@ -103,7 +105,7 @@ def profile_context(summary: JourneySummary, profile: StepProfile, base_url: str
 
 
 def progress_chart(summary: JourneySummary) -> Chart | None:
-    return charts.history(summary) if len(summary.steps) > EVERY_PAIR else charts.waterfall(summary)
+    return charts.history(summary) if len(summary.steps) > LONG else charts.waterfall(summary)
 
 
 def as_html(journey: Journey, title: str) -> str:
@@ -113,6 +115,11 @@ def as_html(journey: Journey, title: str) -> str:
     context = {"title": title, "comparisons": [pair for pair in pairs if pair["has_rows"]], "alone": alone}
     style = SafeString((paths.STATIC / "journey.css").read_text(encoding="utf-8"))
     return render_offline("journeys/export.html", overview_context(summary) | context | {"style": style})
+
+
+def _untold(findings: list[Finding], summary: JourneySummary) -> list[Finding]:
+    told = {finding.text for finding in summary.findings}
+    return [finding for finding in findings if finding.text not in told]
 
 
 def _slot(chart: Chart | None, base_url: str | None, name: str) -> Slot | None:

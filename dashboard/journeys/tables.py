@@ -17,7 +17,7 @@ def reading_names(summary: JourneySummary) -> list[str]:
     """Those with a target first, then the known ones."""
     present = dict.fromkeys(name for step in summary.steps for name in step.readings)
     names = [*(target.name for target in summary.targets), *(name for name in METRICS if name in present), *present]
-    return [name for name in dict.fromkeys(names) if name not in BESIDE_TIME][:MOST_READINGS]
+    return [name for name in dict.fromkeys(names) if name in present and name not in BESIDE_TIME][:MOST_READINGS]
 
 
 def step_time(step: Step) -> str:
@@ -50,7 +50,7 @@ def steps_table(summary: JourneySummary, steps: Sequence[Step]) -> Table:
 def targets_table(summary: JourneySummary) -> Table:
     rows = [
         [
-            target.text,
+            f"{describe(target.name).label} {target.text}",
             STATES[target.met] + (f" ({target.remark})" if target.remark else ""),
             UNKNOWN if target.value is None else wording.reading(target.name, target.value),
         ]

@@ -10,8 +10,7 @@ from django.shortcuts import render
 from django.utils.html import format_html_join
 
 from attribution.csv_text import to_csv
-from attribution.journey.build import EVERY_PAIR
-from attribution.journey.results import JourneySummary
+from attribution.journey.results import LONG, JourneySummary
 from dashboard.charts import journey as charts
 from dashboard.charts.base import Chart
 from dashboard.journeys import context, stored, text
@@ -38,7 +37,7 @@ STEP_FIELDS = ["title", "step_us", "step_basis", "kernel_us", "iterations", "dev
 def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     summary = stored.summary_of(scope.report)
     positions = range(len(summary.steps))
-    listed = Paginator(positions[::-1] if len(positions) > EVERY_PAIR else positions, context.STEPS_SHOWN)
+    listed = Paginator(positions[::-1] if len(positions) > LONG else positions, context.STEPS_SHOWN)
     steps = listed.get_page(request.GET.get("page"))
     shown = context.overview_context(summary, scope.base_url, list(steps)) | {"scope": scope, "page": steps}
     return render(
@@ -88,7 +87,7 @@ def changes_csv(request: HttpRequest, scope: ReportScope) -> HttpResponseBase:
 def chosen_pair(query: Any, summary: JourneySummary) -> tuple[int, int]:
     """Earlier step first. A short journey opens on its whole way, and a history on its latest change."""
     last = len(summary.steps) - 1
-    usual = last - 1 if last >= EVERY_PAIR else 0
+    usual = last - 1 if last >= LONG else 0
     before, after = sorted([_position(query, "from", summary, usual), _position(query, "to", summary, last)])
     return before, after
 

@@ -18,6 +18,7 @@ DERIVED = re.compile(
 )
 OPERATOR = re.compile(r"(operator|op|layer|kernel|module|component)s?( name| type)?|name|算子.*")
 SIDES = ("before|baseline|old|original|优化前", "after|tuned|optimi[sz]ed|new|优化后")
+HASH = re.compile(r"[0-9a-f]{7,40}")
 TENSOR_NAMES, COSINES = ("NPU Name", "LeftOp", "NPUDump"), ("Cosine", "CosineSimilarity")
 
 
@@ -61,7 +62,7 @@ def is_step_table(source: Source) -> bool:
     metrics = {name: metric_of(name)[0] for name in header.names if name != label and not _is_aside(name)}
     if not labels or not {LATENCY, "fps"} & set(metrics.values()):
         return False
-    if named([label], STEP) and not any(map(NUMBER.fullmatch, labels)) and len(set(labels)) == len(labels):
+    if named([label], STEP) and all(map(_is_name, labels)) and len(set(labels)) == len(labels):
         return True
     numbered = named([name for name in header.names if name != label], STEP)
     speaks_of_a_model = bool(numbered) or len(metrics) > 1 or "latency" in "".join(metrics).casefold()
@@ -70,13 +71,15 @@ def is_step_table(source: Source) -> bool:
 
 def is_latency_list(source: Source) -> bool:
     """Rows of a name and a number, with no header."""
-    if not _is_small_text(source):
+    if len(source.data) > HEAD_CHARACTERS or looks_like_json(source):
         return False
     rows = [filled for row in read_rows(source) if len(filled := [cell for cell in row if cell]) > 1]
-    return bool(rows) and all(
-        len(row) == 2 and NUMBER.fullmatch(row[1]) and not NUMBER.fullmatch(row[0]) and "=" not in row[0]
-        for row in rows
-    )
+    return bool(rows) and all(len(row) == 2 and NUMBER.fullmatch(row[1]) and _is_name(row[0]) for row in rows)
+
+
+def _is_name(cell: str) -> bool:
+    """A commit's hash may be all digits."""
+    return "=" not in cell and (HASH.fullmatch(cell) is not None or not NUMBER.fullmatch(cell))
 
 
 def step_column(header: Header) -> str | None:

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from attribution.errors import AmbiguousInput, InputError
-from attribution.journey.build import EVERY_PAIR, build_journey
+from attribution.journey.build import build_journey
 from attribution.journey.names import short_name
 from attribution.journey.options import JourneyOptions, StepOptions
+from attribution.journey.results import LONG
 from attribution.journey.sources import step_names
 from attribution.journey.targets import parse_share, parse_targets, target_text
 from attribution.records.profile import Profile
@@ -233,7 +234,28 @@ def test_a_noisy_history_marks_its_real_regression_only():
     assert [step.name for step in journey.summary.steps if step.regression] == ["commit 200"]
     assert len(journey.comparisons) == 301
     assert (3, 9) in journey.comparisons
-    assert len(journey.summary.findings) < EVERY_PAIR
+    assert len(journey.summary.findings) < LONG
+
+
+def test_pushed_steps_take_the_latency_in_their_folder_and_may_lack_one():
+    step, files = in_sequence(("k", "aten::mm", 50)), []
+    for n in range(20):
+        timed = [(f"{n}/latency.csv", latencies({"model": 0.5 if n < 10 else 0.6}))] if n != 9 else []
+        files += [(f"{n}/trace.json", step), *timed]
+    journey = build_journey(files, JourneyOptions())
+    assert (journey.summary.timer, [step.name for step in journey.summary.steps if step.regression]) == (
+        "unprofiled",
+        ["10"],
+    )
+    assert journey.summary.findings[0].text.startswith("10 is 20% slower than 8 ")
+
+
+def test_lists_of_latencies_alone_make_the_steps():
+    files = [("monday.csv", latencies({"a": 3})), ("tuesday.csv", latencies({"b": 2}))]
+    assert [(step.name, step.step_us) for step in build_journey(files, JourneyOptions()).summary.steps] == [
+        ("a", 3000),
+        ("b", 2000),
+    ]
 
 
 def test_a_latency_file_that_names_no_step_is_refused():

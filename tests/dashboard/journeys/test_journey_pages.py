@@ -60,8 +60,8 @@ def test_each_target_is_met_missed_or_not_measured(make_run, signed_in, teammate
     targets = [Target("latency_ms", "<=", 80), Target("power_w", "<=", 14), Target("cosine", ">=", 0.99)]
     run = make_run(PUBLISHED / "edge-model-journey.csv", journey=JourneyOptions(targets=targets))
     page = text_of(signed_in(teammate).get(run.current_report.get_absolute_url()))
-    states = re.findall(r'class="target"><span class="badge \w+">([\w ]+)</span> (\w+)', page)
-    assert states == [("met", "Latency"), ("missed", "Power"), ("not measured", "Cosine")]
+    states = re.findall(r'class="target"><span class="badge \w+">([\w ]+)</span> ([^<]+)', page)
+    assert states == [("met", "at most 80 ms"), ("missed", "at most 14 W"), ("not measured", "at least 0.99")]
 
 
 def test_odd_queries_fall_back_and_unknown_charts_are_not_found(make_run, signed_in, owner):
