@@ -11,7 +11,7 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tables.cells import Cells
 from attribution.readers.tuners.build import build, no_trials
-from attribution.readers.tuners.documents import without_cut_row
+from attribution.readers.tuners.documents import trial_rows
 from attribution.readers.tuners.fields import US_PER_MS, Columns, combined, dtype_of
 from attribution.records.column import ABSENT, Column, group_ids
 from attribution.records.merge import merge_trials
@@ -90,7 +90,7 @@ def _read_report(source: Source, options: ReadOptions) -> Trials:
 
 def _frame(source: Source) -> pd.DataFrame:
     frame = delimited.read_frame(source, REQUIRED).rename(columns=str.casefold)
-    return without_cut_row(source, frame.loc[:, ~frame.columns.duplicated()])
+    return trial_rows(source, frame.loc[:, ~frame.columns.duplicated()], "provider")
 
 
 def _operator(kind: Column, direction: Column | None) -> Column:

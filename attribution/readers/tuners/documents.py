@@ -51,10 +51,13 @@ def lines(source: Source, structure: type[T]) -> tuple[list[T], list[str]]:
         return entries(source, values, structure, notes), notes
 
 
-def without_cut_row(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
-    """A row that a killed run left half written may hold only the first digits of its time."""
+def trial_rows(source: Source, frame: pd.DataFrame, always_filled: str) -> pd.DataFrame:
+    """Without remarks under the table, and without a half-written row, which may hold half of a time's digits."""
     unfinished = not source.utf8[-80:].rstrip(b" ").endswith((b"\n", b",", b";"))
-    return frame.iloc[:-1] if unfinished and len(frame) and pd.isna(frame.iloc[-1, -1]) else frame
+    if unfinished and len(frame) and pd.isna(frame.iloc[-1, -1]):
+        frame = frame.iloc[:-1]
+    remarks = frame[always_filled].isna()
+    return frame[~remarks] if remarks.any() else frame
 
 
 def _unexpected(source: Source, error: Exception) -> InputError:

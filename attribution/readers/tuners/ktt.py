@@ -11,7 +11,7 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tables.cells import table_of
 from attribution.readers.tuners.build import build
-from attribution.readers.tuners.documents import document, entries
+from attribution.readers.tuners.documents import document, entries, trial_rows
 from attribution.readers.tuners.fields import US_PER_S, columns_of
 from attribution.readers.tuners.measures import by_name, split_measures, time_unit
 from attribution.readers.tuners.sweeps import marked_if_swept
@@ -28,7 +28,7 @@ COMPILED_COLUMNS = {
     "Private memory size": "private_bytes",
 }
 LIMITS = ["Maximum work-group size", "Constant memory size"]
-# The counters of CUPTI's older interface are lower-case words; KTT's examples name parameters in capitals.
+# The counters of CUPTI's older interface.
 OLD_COUNTER = re.compile(r"\w+_(utilization|transactions|efficiency|throughput|occupancy)|(inst|flop|stall)_\w+")
 
 
@@ -91,17 +91,17 @@ def read_json(source: Source, options: ReadOptions) -> Trials:
 
 
 def read_table(source: Source, options: ReadOptions) -> Trials:
-    table = table_of(delimited.read_frame(source, LEADING, [*COMPILED_COLUMNS, *LIMITS, "Status"]), source.name)
+    frame = delimited.read_frame(source, LEADING, [*COMPILED_COLUMNS, *LIMITS, "Status"])
+    table = table_of(trial_rows(source, frame, "Global size"), source.name)
     durations = [match for name in table if (match := DURATION.fullmatch(name))]
     if not durations:
         raise source.error("this KTT table has no column such as `Computation duration (us)`")
     unit, to_us = time_unit(source, options, durations[0][1])
     named = {*LEADING, *LIMITS, "Status", *(match[0] for match in durations)}
     rest = {name: cells for name, cells in table.items() if name not in named and cells.filled.any()}
-    # Nothing marks where the parameters end and the counters begin.
-    boundary = next((place for place, name in enumerate(rest) if _is_measured(name)), len(rest))
-    measured = {COMPILED_COLUMNS.get(name, name.casefold()): rest[name].numbers for name in list(rest)[boundary:]}
-    params = {name: rest[name].column for name in list(rest)[:boundary]}
+    counters = _counters(list(rest))
+    measured = {COMPILED_COLUMNS.get(name, name.casefold()): rest[name].numbers for name in counters}
+    params = {name: rest[name].column for name in rest if name not in counters}
     status = table["Status"].column if "Status" in table else None
     return build(
         source,
@@ -113,6 +113,12 @@ def read_table(source: Source, options: ReadOptions) -> Trials:
         operator=table["Kernel name"].column,
         **split_measures(measured),
     )
+
+
+def _counters(names: list[str]) -> list[str]:
+    """Nothing marks where the parameters end. After a counter, an unknown lower-case name is one too."""
+    first = next((place for place, name in enumerate(names) if _is_measured(name)), len(names))
+    return [name for name in names[first:] if _is_measured(name) or name.islower()]
 
 
 def _is_measured(name: str) -> bool:

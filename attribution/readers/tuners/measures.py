@@ -19,7 +19,13 @@ MOST_MEASURES = 500
 
 def numbers(values: Sequence[Any]) -> Floats:
     """NaN for anything else, such as the name of a failure."""
-    return Cells.of([value if type(value) in (float, int) else np.nan for value in values]).numbers
+    if set(map(type, values)) <= {float, int}:
+        return Cells.of(values).numbers
+    return Cells.of([value if type(value) in (float, int) or _is_quoted(value) else np.nan for value in values]).numbers
+
+
+def _is_quoted(value: Any) -> bool:
+    return type(value) is str and value[:1].isdigit()
 
 
 def repeats(source: Source, lists: Sequence[Any]) -> Floats:

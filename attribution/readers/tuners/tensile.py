@@ -9,7 +9,7 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tables.cells import Table, table_of
 from attribution.readers.tuners.build import build
-from attribution.readers.tuners.documents import without_cut_row
+from attribution.readers.tuners.documents import trial_rows
 from attribution.readers.tuners.fields import Columns, columns_of, varies
 from attribution.records.trials import Provenance, Trials
 from attribution.records.values import Config
@@ -33,7 +33,7 @@ DTYPES = {
 
 def read(source: Source, options: ReadOptions) -> Trials:
     frame = delimited.read_frame(source, ["SizeI", "SizeJ", "TotalFlops"], [*SIZES, *LEADING])
-    table = table_of(without_cut_row(source, frame), source.name)
+    table = table_of(trial_rows(source, frame, "SizeI"), source.name)
     solutions = [match for name in table if (match := SOLUTION.fullmatch(name))]
     if not solutions:
         raise source.error("this Tensile table has no column named after a solution (Cijk_...)")

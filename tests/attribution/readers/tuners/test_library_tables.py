@@ -87,3 +87,9 @@ def test_reports_are_found_at_the_end_of_console_output():
     text = b"   Problem ID: 1\n   Runtime: 0.04 ms\n" * 3000 + b"\nCSV Results:\n\n"
     trials = GEMM.read(text + GEMM.data + text + fixture("cutlass/sweep.conv2d.csv").data + b"done\n")
     assert (len(trials), trials.operator.levels) == (9, ("conv2d", "gemm"))
+
+
+@pytest.mark.parametrize("path", ["cutlass/sweep.gemm.csv", "tensile/benchmark.csv", "ktt-csv/results.csv"])
+def test_a_remark_under_the_table_is_not_a_failed_trial(path):
+    sample = fixture(path)
+    np.testing.assert_array_equal(sample.read(sample.data + b"clocks were locked\n").time_us, sample.read().time_us)

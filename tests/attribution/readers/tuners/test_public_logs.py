@@ -12,7 +12,10 @@ from attribution.readers.unpack import sources_from
 from dashboard import cli
 from tests.data import RECORDED, corpus
 
-FOLDERS = "cutlass helion inductor kernel-tuner ktt optuna t4 tensile triton-dejavu tunableop tvm-ansor tvm-autotvm tvm-metaschedule"
+FOLDERS = (
+    "cutlass helion inductor kernel-tuner ktt optuna t4 tensile triton-dejavu tunableop "
+    "tvm-ansor tvm-autotvm tvm-metaschedule"
+)
 SWEPT = ("kernel-tuner", "t4", "ktt")
 
 
