@@ -24,7 +24,7 @@ SEVERITIES = ("critical", "warning", "info")
 
 def build_journey(files: Sequence[tuple[str, Any]], options: JourneyOptions, devices: Sequence[Device] = ()) -> Journey:
     """`files` are (relative path, record) in the order given; `devices` are the team's own."""
-    gathered, unused = gather(join_parts(files), options)
+    gathered, remarks = gather(join_parts(files), options)
     measured = measure(gathered, options)
     regressed = history.regressions(measured, options.fail_over)
     pairs = sorted({*_pairs(measured, options), *((earlier, later) for later, earlier in regressed.items())})
@@ -36,13 +36,15 @@ def build_journey(files: Sequence[tuple[str, Any]], options: JourneyOptions, dev
     steps = _steps([step.step for step in measured], neighbours, regressed, options)
     whole, results = comparisons.get((0, len(steps) - 1)), targets.results_of(options.targets, steps[-1])
     last = next((profile for profile in profiles if profile.step == len(steps) - 1), None)
+    inferred = [step.iterations for step in steps if step.iterations_basis == "inferred"]
+    remarks += [findings.inferred_iterations(inferred[0] or 1)] if len(inferred) > 1 else []
     summary = JourneySummary(
         wording.journey_headline(steps, whole, last, results),
         steps,
         history.series_timer(measured),
         results,
         None if options.fail_over is None else targets.gate_of(options.fail_over, whole, steps),
-        _findings(neighbours, [comparisons[a, b] for b, a in regressed.items()], whole, last, unused),
+        _findings(neighbours, [comparisons[a, b] for b, a in regressed.items()], whole, last, remarks),
         list(comparisons),
         whole.speedup if whole else None,
     )
@@ -83,14 +85,14 @@ def _findings(
     regressed: Sequence[Comparison],
     whole: Comparison | None,
     last: StepProfile | None,
-    unused: list[Finding],
+    remarks: list[Finding],
 ) -> list[Finding]:
     """A history speaks only of its latest change and its latest regressions."""
     is_history = len(neighbours) >= LONG
     told = neighbours[-1:] if is_history else neighbours
     explained = [pair for pair in told if not is_history and any(one.code == "host_bound" for one in pair.findings)]
     found = [findings.regression(pair) for pair in regressed[::-1][:3] if pair not in explained and neighbours[1:]]
-    found += [*unused[:3], *(finding for pair in told for finding in pair.findings)]
+    found += [*remarks[:3], *(finding for pair in told for finding in pair.findings)]
     latest = {finding.code for pair in told[-1:] for finding in pair.findings}
     found += [finding for finding in (last.findings if last else []) if finding.code not in latest]
     if all(finding.code != "different_device" for finding in found):

@@ -84,7 +84,7 @@ def _row(found: Match, before: Work, after: Work, with_counters: bool) -> Change
     resolution = max(work.profile.resolution_us or 0 for work in (before, after))
     return Change(
         _kind(found, *launches),
-        wording.row_label(old, new),
+        wording.row_label(old, new, found.rule),
         _time(old),
         _time(new),
         [group.name for group in old],
@@ -102,7 +102,8 @@ def _kind(found: Match, before_launches: float, after_launches: float) -> Change
     if not (found.before and found.after):
         return "gone" if found.before else "new"
     fewer = after_launches < FEWER * before_launches if before_launches else len(found.after) < len(found.before)
-    return "fused" if fewer and found.rule not in NOT_FUSIONS else "changed"
+    renamed = {group.label for group in found.before} != {group.label for group in found.after}
+    return "fused" if fewer and renamed and found.rule not in NOT_FUSIONS else "changed"
 
 
 def _communication(row: Change, before: Work, after: Work) -> Change:

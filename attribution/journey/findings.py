@@ -6,7 +6,7 @@ from attribution.figures import duration, number, percent
 from attribution.findings import Finding
 from attribution.journey import wording
 from attribution.journey.measured import Measured
-from attribution.journey.results import Change, Comparison
+from attribution.journey.results import Change, Comparison, Timer
 from attribution.journey.timing import GAPS, UNEXPLAINED
 from hwmodel.devices import Device, find_device
 
@@ -20,12 +20,10 @@ def of_step(step: Measured) -> list[Finding]:
     idle = _idle_share(step, step.timing.timer)
     if idle < IDLE:
         return []
-    profiled = step.timing.timer == "profiled"
-    text = (
-        f"In {step.title} the device waits for the host {percent(idle)} of the time"
-        f"{' under the profiler, which widens such gaps' if profiled else ''}, so faster kernels would gain little."
-    )
-    return [Finding("host_bound", "warning", text, UNPROFILED if profiled else FEWER_LAUNCHES)]
+    text = f"In {step.title} the device waits for the host {percent(idle)} of the time"
+    if step.timing.timer == "profiled":
+        return [Finding("host_bound", "info", f"{text} under the profiler, which itself widens such gaps.", UNPROFILED)]
+    return [Finding("host_bound", "warning", f"{text}, so faster kernels would gain little.", FEWER_LAUNCHES)]
 
 
 def of_pair(before: Measured, after: Measured, pair: Comparison, devices: Sequence[Device]) -> list[Finding]:
@@ -44,16 +42,20 @@ def profiled_only() -> Finding:
     return Finding("profiled_time", "info", text, UNPROFILED)
 
 
+def inferred_iterations(iterations: int) -> Finding:
+    unit = (
+        f"each counts as {iterations:,} iterations" if iterations > 1 else "each whole capture counts as one iteration"
+    )
+    text = f"The profiles have no step marks, but their launch counts show equal work, so {unit}."
+    return Finding("inferred_iterations", "info", text, "If they hold another number, state it.", "estimated")
+
+
 def regression(pair: Comparison) -> Finding:
     return Finding("regression", "warning", pair.headline)
 
 
-def _idle_share(step: Measured, timer: str | None) -> float:
-    """Only a timeline of a device can show it idle."""
-    on_device = step.work.profile.streams is not None if step.work else False
-    if timer not in ("profiled", "unprofiled") or not (
-        on_device or any(held.breakdown for held in step.files.readings)
-    ):
+def _idle_share(step: Measured, timer: Timer | None) -> float:
+    if timer is None:
         return 0
     return step.timing.parts_of(timer).get(GAPS, 0) / step.timing.times[timer].us
 
@@ -98,7 +100,8 @@ def _host_took_the_gain(before: Measured, after: Measured, pair: Comparison) -> 
         else f"{'only ' * (pair.speedup > 1)}{wording.speed(pair.speedup)}"
     )
     kernels = f" although kernel time fell by {percent(1 - new / old)}" if new < 0.95 * old else ""
-    text = f"{after.title} is {outcome}{kernels}: the device waits for the host {percent(idle)} of the time."
+    when = "of the time under the profiler" if pair.timer == "profiled" else "of the time"
+    text = f"{after.title} is {outcome}{kernels}: the device waits for the host {percent(idle)} {when}."
     return Finding("host_bound", "warning", text + _launch_cause(before, after, pair.changes), FEWER_LAUNCHES)
 
 
@@ -146,5 +149,5 @@ def _fusions(before: Measured, after: Measured, pair: Comparison) -> Finding | N
     )
     if [old, new] != totals:
         text += f" In all, launches go from {totals[0]} to {totals[1]} an iteration."
-    guessed = any(change.matched_by in ("position", "elimination") for change in fused)
+    guessed = any(change.matched_by in ("position", "elimination", "similar name") for change in fused)
     return Finding("fused", "info", text, basis="estimated" if guessed else "measured")

@@ -17,7 +17,7 @@ from attribution.journey.counters import MATTERS, counters_in
 from attribution.journey.groups import Group, Rows, Work, split
 from attribution.journey.measured import Measured
 from attribution.journey.results import Hotspot, StepProfile
-from attribution.journey.timing import COMMUNICATION, COPIES, GAPS, HIDDEN, Part
+from attribution.journey.timing import COMMUNICATION, COPIES, GAPS, HIDDEN, Part, Timing
 from attribution.records.profile import Profile
 from hwmodel.devices import Device
 from hwmodel.precisions import precision_of
@@ -29,7 +29,7 @@ USEFUL = ("matrix_util", "vector_util", "dram_util", "load_util", "store_util")
 REMEDIES = {
     GAPS: f"The device is idle. {findings.FEWER_LAUNCHES}",
     COPIES: "Nothing is computed meanwhile. Keep data on the device, or copy on a stream of its own.",
-    COMMUNICATION: "No computation hides this much of it, and it includes waiting for other ranks.",
+    COMMUNICATION: "It includes waiting for other ranks. Overlap it with computation, or send less.",
 }
 
 
@@ -51,7 +51,7 @@ def profile_of(step: Measured, device: Device | None) -> StepProfile | None:
     placed = {group: _on_roofline(work, calls, group, device) for group in work.by_operator[:EXAMINED]}
     spots = [_operator(work, group, total, placed.get(group)) for group in work.by_operator]
     parts = step.timing.parts_of(timer)
-    spots += [_part(part, parts, total) for part, time in parts.items() if abs(time) > 1e-9 * total]
+    spots += [_part(part, time, step.timing) for part, time in parts.items() if abs(time) > 1e-9 * total]
     longest = sorted((shape for shapes in placed.values() for shape in shapes), key=lambda shape: -shape.time_us)
     points = [shape.point for shape in longest[:PLOTTED]]
     return StepProfile(
@@ -86,12 +86,17 @@ def _on_roofline(work: Work, calls: Profile, group: Group, device: Device | None
     shapes = split(group.rows, [tuple(column[row] for column in columns) for row in group.rows.tolist()])
     placed = []
     for rows in sorted(shapes.values(), key=lambda rows: -work.time_of(rows))[:SHAPES]:
-        sizes = calls.shapes[rows[0]] if calls.shapes else None
-        label = f"{group.label} {' · '.join(sizes.replace(',', '×').split(';')[:2])}" if sizes else group.label
+        label = f"{group.label} {_sizes(calls.shapes[rows[0]] if calls.shapes else None)}".strip()
         placed.append(
             Placed(point_of(calls, rows, label, device, _precision(calls, rows)), group.label, work.time_of(rows))
         )
     return [shape for shape in placed if shape.point.placed]
+
+
+def _sizes(shapes: str | None) -> str:
+    """The first two inputs, leaving out a vector of weights."""
+    first, *others = (shapes or "").replace(",", "×").split(";")[:2]
+    return " · ".join([first, *(sizes for sizes in others if "×" in sizes and sizes != first)])
 
 
 def _precision(profile: Profile, rows: Rows) -> str | None:
@@ -137,23 +142,21 @@ def _headroom(group: Group, placed: Sequence[Placed], counters: Counters) -> tup
         worst = max(judged, key=lambda shape: shape.saving_us)
         start = f" Start with {worst.point.label.removeprefix(group.label).strip()}." if len(judged) > 1 else ""
         in_memory = 2 * sum(shape.time_us for shape in judged if shape.point.bound == "memory") > time
-        side = (
-            "mostly on the memory side, where fusing it with a neighbour gains most"
-            if in_memory
-            else "mostly on the compute side"
-        )
-        return saving, f"It runs at {percent(1 - saving / time)} of its roof, {side}.{start}"
+        roof = "memory" if in_memory else "compute"
+        return saving, f"It runs at {percent(1 - saving / time)} of its roof, mostly the {roof} one.{start}"
     if busiest := max((counters[name] for name in USEFUL if counters.has(name)), default=0):
-        return group.time_us * max(
-            0, 1 - busiest
-        ), f"Its busiest arithmetic or memory unit works {percent(busiest)} of the time."
-    return None, "Nothing here says how far it is from its roof, so it is ranked by its time."
+        advice = f"Its busiest arithmetic or memory unit works {percent(busiest)} of the time."
+        return group.time_us * max(0, 1 - busiest), advice
+    return None, "Its distance from a roof is unknown, so it is ranked by its time."
 
 
-def _part(part: Part, parts: dict[Part, float], total_us: float) -> Hotspot:
-    time = parts[part]
-    saving = time + parts.get(HIDDEN, 0) if part == COMMUNICATION else time if part in REMEDIES else None
-    return Hotspot(part.label, "", time, time / total_us, 0, part.kind, saving, REMEDIES.get(part, ""))
+def _part(part: Part, time_us: float, timing: Timing) -> Hotspot:
+    saving, advice = time_us if part in REMEDIES else None, REMEDIES.get(part, "")
+    if part == COMMUNICATION:
+        saving = time_us + timing.parts.get(HIDDEN, 0)
+    elif part == GAPS and timing.timer == "profiled":
+        saving, advice = None, f"The profiler itself widens them. {findings.UNPROFILED}"
+    return Hotspot(part.label, "", time_us, time_us / timing.times[timing.timer].us, 0, part.kind, saving, advice)
 
 
 def _to_tune(spots: Sequence[Hotspot], total_us: float) -> list[Hotspot]:
@@ -177,9 +180,6 @@ def _notes(step: Measured, work: Work, device: Device | None, has_points: bool) 
     notes = [*step.files.notes, *work.profile.notes, *(note for held in step.files.readings for note in held.notes)]
     if outside := len(work.profile) - len(work.rows):
         notes.append(f"Launches outside the marked steps are left out: {outside:,}.")
-    if step.step.iterations_basis == "inferred":
-        repeats = f"counts as {work.iterations:,} iterations, the most that its launch counts allow"
-        notes.append(f"It has no step marks, so it {repeats if work.iterations > 1 else 'counts as one iteration'}.")
     if has_points and device is None:
         named = f"Retrotune has no figures for {step.step.device}" if step.step.device else "It names no device"
         notes.append(f"{named}, so the roofline has no roofs. Name the device to get them.")

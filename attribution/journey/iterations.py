@@ -9,7 +9,7 @@ import numpy as np
 
 from attribution import figures
 from attribution.errors import AmbiguousInput, InputError
-from attribution.journey.options import JourneyOptions
+from attribution.journey.options import JourneyOptions, StepOptions
 from attribution.journey.results import CountBasis
 from attribution.records.profile import Profile
 
@@ -34,9 +34,9 @@ def count_iterations(captures: Sequence[Capture], options: JourneyOptions) -> li
     """None for a step with no profile."""
     given = _given(captures, options)
     counts = {
-        capture.step: Count(number, "given") if number else Count(capture.marked, "marked")
+        capture.step: Count(known, "given" if number else "marked")
         for capture, number in zip(captures, given, strict=True)
-        if capture.profile is not None and (number or capture.marked)
+        if capture.profile is not None and (known := number or capture.marked)
     }
     unknown = [capture for capture in captures if capture.profile is not None and capture.step not in counts]
     if unknown:
@@ -55,7 +55,7 @@ def _given(captures: Sequence[Capture], options: JourneyOptions) -> list[int | N
             f"There are {len(listed)} counts of iterations for {steps}: give one for all, or one for each."
         )
     listed *= len(captures) // len(listed)
-    typed = [(given := options.steps.get(capture.step)) and given.iterations for capture in captures]
+    typed = [options.steps.get(capture.step, StepOptions()).iterations for capture in captures]
     return [own or shared for own, shared in zip(typed, listed, strict=True)]
 
 
@@ -66,6 +66,7 @@ def _inferred(captures: list[Capture]) -> int | None:
     if not all(map(_equal_work, tallies, tallies[1:])):
         return None
     repeats = math.gcd(*(calls for launches, _ in tallies for calls in launches.values())) or 1
+    repeats = repeats if len(captures) > 1 else 1  # alone, a capture needs no common unit
     latencies = [capture.latency_us or math.inf for capture in captures]
     fits = all(
         np.nansum(p.time_us) / repeats <= PLAUSIBLE * limit for p, limit in zip(profiles, latencies, strict=True)

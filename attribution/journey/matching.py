@@ -17,7 +17,7 @@ SIMILAR = 0.6  # share of words in common
 CANDIDATES = 200  # the longest groups of each side, for rules that try every pair
 FEW = 6
 HIDDEN = 0.4  # of the time, in kernels whose operators only one of the profiles knows
-NUMBERED = re.compile(r"[A-Za-z]+_\d+")
+LAYER = re.compile(r"[A-Z][A-Za-z]+_\d+")  # as an ONNX export numbers them
 
 Links = Iterator[tuple[Group, Group]]
 
@@ -38,6 +38,7 @@ def match(before: Work, after: Work) -> list[Match]:
         ("fused name", _compiled),
         ("fused name", _concatenated),
         ("fused name", lambda state: _shared_parts(state, numbered=False)),
+        ("position", _same_turn),
         ("fused name", lambda state: _shared_parts(state, numbered=True)),
         ("kernel", _same_kernel),
         ("similar name", lambda state: _similar(state, equally_often=True)),
@@ -135,9 +136,27 @@ def _shared_parts(state: _State, numbered: bool) -> Links:
     """A new export renumbers "Conv_47", so parts with names of their own are tried first."""
 
     def parts(group: Group) -> list[str]:
-        return [part for part in names.parts_of(group.name) if bool(NUMBERED.fullmatch(part)) == numbered]
+        return [part for part in names.parts_of(group.name) if bool(LAYER.fullmatch(part)) == numbered]
 
     return state.sharing(parts, both_lone=False)
+
+
+def _same_turn(state: _State) -> Links:
+    """Where both engines have twenty convolutions, the seventh is the seventh, whatever its number."""
+    before, after = (_by_layer_type(state.lone(side)) for side in (state.before, state.after))
+    for kind, groups in before.items():
+        if len(groups) == len(after.get(kind, [])):
+            yield from zip(groups, after[kind], strict=True)
+
+
+def _by_layer_type(groups: list[Group]) -> dict[str, list[Group]]:
+    """In the order of the layers. A fused layer has the type of its first part that does more than convert."""
+    found = defaultdict(list)
+    for group in sorted((group for group in groups if not group.is_operator), key=lambda group: group.rows[0]):
+        kinds = [part.partition("_")[0] for part in names.parts_of(group.name) if LAYER.fullmatch(part)]
+        if kind := next((kind for kind in kinds if not kind.endswith("uantizeLinear")), None):
+            found[kind].append(group)
+    return found
 
 
 def _same_kernel(state: _State) -> Links:

@@ -51,7 +51,7 @@ def _measured(
     profile = capture.profile
     work = Work(profile, count.iterations) if profile is not None and count else None
     timing = timing_of(work, _breakdown(files), _latency(files, given))
-    if not timing.times:
+    if not timing.times or timing.times[timing.timer].us <= 0:
         raise InputError(f"{', '.join(files.files)}: every time in it is 0.")
     times = {timer: time.us for timer, time in timing.times.items()}
     basis = None if timing.timer == "kernel" else timing.timer
@@ -91,7 +91,7 @@ def _latency(files: StepFiles, given: StepOptions) -> Time | None:
     if LATENCY in given.readings:
         return Time(given.readings[LATENCY] * US_PER["ms"], math.nan)
     held = next((held for held in reversed(files.readings) if held.values.get(LATENCY)), None)
-    return held and Time(held.values[LATENCY] * US_PER["ms"], standard_error(held.latencies_ms))
+    return Time(held.values[LATENCY] * US_PER["ms"], standard_error(held.latencies_ms)) if held else None
 
 
 def _breakdown(files: StepFiles) -> Breakdown | None:

@@ -9,7 +9,7 @@ GENERIC = re.compile(r"(\w*elementwise\w*|reduce_kernel|multi_tensor_apply_kerne
 FILLER = re.compile(
     r"void|int|long|unsigned|char|bool|true|false|float|double|const|lambda|operator|instance|array|Array|Half|BFloat16"
     r"|_+(half|nv_bfloat16)|T\d+|gpu_kernel\w*|(Binary|[AB]Unary)Functor|ReduceOp|func_wrapper_t|TensorList\w*"
-    r"|TensorIterator\w*"
+    r"|TensorIterator\w*|cublas\w*"
 )
 COMPILED = re.compile(r"triton_[a-z]{3}_fused_(\w+?)(_\d+)?$")
 VERBOSE = re.compile(r"native_|_legit\w*?(_training|_functional)|_with_indices")

@@ -23,6 +23,7 @@ class Part(NamedTuple):
 COMMUNICATION = Part("communication", "Communication")
 HIDDEN = Part("communication", "Communication overlapped")
 GAPS = Part("host", "Host gaps")
+FRAMEWORK = Part("host", "Outside operators")
 COPIES = Part("host", "Memory copies and fills")
 CONCURRENT = Part("host", "Kernels running side by side")
 COMPUTING = Part("changed", "Computing")
@@ -39,7 +40,7 @@ class Timing:
     times: dict[Timer, Time] = field(default_factory=dict)
     operators_us: float = 0
     parts: dict[Part, float] = field(default_factory=dict)  # overlap counts negatively
-    sees_gaps: bool = False  # whether what is left of a step is known to be idle time
+    rest: Part = UNEXPLAINED  # what is left of a step; only a timeline shows that it is idle time
 
     @property
     def timer(self) -> Timer:
@@ -50,7 +51,7 @@ class Timing:
         if timer == "kernel":
             return {COMMUNICATION: self.times[timer].us - self.operators_us} if COMMUNICATION in self.parts else {}
         rest = self.times[timer].us - self.operators_us - sum(self.parts.values())
-        return self.parts | {GAPS if self.sees_gaps and rest >= 0 else UNEXPLAINED: rest}
+        return self.parts | {self.rest if rest >= 0 else UNEXPLAINED: rest}
 
 
 def timing_of(work: Work | None, breakdown: Breakdown | None, latency: Time | None) -> Timing:
@@ -60,7 +61,7 @@ def timing_of(work: Work | None, breakdown: Breakdown | None, latency: Time | No
         times["profiled"] = Time(breakdown.step_us)
         parts = {COMMUNICATION: breakdown.communication_us + breakdown.overlap_us, HIDDEN: -breakdown.overlap_us}
     if work is None:
-        return Timing(times, 0, parts | ({COMPUTING: breakdown.compute_us} if breakdown else {}), breakdown is not None)
+        return Timing(times, 0, parts | {COMPUTING: breakdown.compute_us}, GAPS) if breakdown else Timing(times)
     marks, timeline = work.profile.iteration_us, work.profile.start_us is not None
     if sum(marks) > 0:
         times["profiled"] = Time(sum(marks) / work.iterations, standard_error(marks))
@@ -68,7 +69,9 @@ def timing_of(work: Work | None, breakdown: Breakdown | None, latency: Time | No
     if len(work.communication):
         parts[COMMUNICATION] = work.time_of(work.communication)
     parts |= _overlaps(work) if timeline else {}
-    return Timing(times, work.time_of(work.compute), parts, timeline or breakdown is not None or work.profile.on_host)
+    on_device = breakdown or (timeline and work.profile.streams is not None)
+    rest = GAPS if on_device else FRAMEWORK if timeline or work.profile.on_host else UNEXPLAINED
+    return Timing(times, work.time_of(work.compute), parts, rest)
 
 
 def standard_error(repeats: Sequence[float]) -> float:

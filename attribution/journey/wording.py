@@ -6,7 +6,8 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from attribution.figures import count, duration, number, percent, ratio
-from attribution.journey.results import Change, Comparison, Outcome, Step, StepProfile, TargetResult, Timer
+from attribution.journey.names import family_of
+from attribution.journey.results import Change, Comparison, MatchedBy, Outcome, Step, StepProfile, TargetResult, Timer
 from attribution.narration import listing, slower
 from attribution.records.metrics import describe
 
@@ -52,7 +53,9 @@ def reading(name: str, value: float | None) -> str:
     )
 
 
-def row_label(before: Sequence["Group"], after: Sequence["Group"]) -> str:
+def row_label(before: Sequence["Group"], after: Sequence["Group"], rule: MatchedBy | None) -> str:
+    if rule == "kind of work" and len(before) + len(after) > 3 and (family := family_of(before[0].name)):
+        return f"{family} kernels"
     sides = [_some([group.label for group in side]) for side in (before, after) if side]
     return " → ".join(dict.fromkeys(sides))
 
@@ -108,14 +111,9 @@ def _many(steps: Sequence[Step], whole: Comparison) -> str:
 def _alone(step: Step, profile: StepProfile | None) -> str:
     if profile is None:
         return f"{step.title} takes {duration(step.time_us)}."
-    per = (
-        "an iteration"
-        if step.iterations_basis != "inferred"
-        else "each time that its launches repeat"
-        if step.iterations != 1
-        else "in all"
-    )
-    text = f"{step.title} takes {duration(profile.total_us)} {per}{_QUALIFIERS[profile.timer]}."
+    per = "in the whole capture" if step.iterations_basis == "inferred" else "an iteration"
+    takes = {"kernel": f"of kernel time {per}", "profiled": f"{per} under the profiler"}.get(profile.timer, per)
+    text = f"{step.title} takes {duration(profile.total_us)} {takes}."
     top = next((spot for spot in profile.hotspots if spot.kind != "unexplained"), None)
     return f"{text} The largest part: {top.label}, {percent(top.share)}." if top else text
 

@@ -123,8 +123,10 @@ def _untold(findings: list[Finding], summary: JourneySummary) -> list[Finding]:
 
 
 def _slot(chart: Chart | None, base_url: str | None, name: str) -> Slot | None:
-    if chart is None or base_url is None:
-        return chart and Slot(chart.title, inline=chart.json())
+    if chart is None:
+        return None
+    if base_url is None:
+        return Slot(chart.title, inline=chart.json())
     return Slot(chart.title, f"{base_url}journey/{name}.json", f"{base_url}journey/{name}.csv")
 
 

@@ -41,7 +41,7 @@ class JourneyForm(forms.Form):
         required=False,
         min_value=1,
         max_value=MOST_ITERATIONS,
-        help_text="Where they have no step marks",
+        help_text="Needed where they have no step marks",
     )
     device = forms.CharField(
         required=False, max_length=200, help_text="Whose roofs to use", widget=forms.TextInput({"list": "devices"})

@@ -1,6 +1,7 @@
 """A journey's tables as text, shared by the page, Markdown and the terminal."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from attribution.figures import UNKNOWN, count, duration, number, percent
 from attribution.journey import wording
@@ -64,7 +65,7 @@ def largest_changes(pair: Comparison, most: int) -> list[Change]:
     rest = pair.changes[most:]
     if len(rest) < 2:
         return pair.changes
-    sums = {
+    sums: dict[str, Any] = {
         name: sum(getattr(change, name) for change in rest)
         for name in ("before_us", "after_us", "before_launches", "after_launches")
     }

@@ -44,7 +44,7 @@ def read_latencies(source: Source, options: ReadOptions) -> Steps:
     column = LATENCY
     if rows and not QUANTITY.fullmatch(rows[0][1]):
         column, rows = f"latency {split_unit(rows[0][1])[1] or 'ms'}", [row[:2] for row in rows[1:]]
-    repeats = defaultdict(list)
+    repeats: dict[str, list[dict[str, str]]] = defaultdict(list)
     for name, *cells in rows:
         repeats[name] += [{column: cell} for cell in cells]
     steps = [
@@ -79,7 +79,7 @@ def _steps(source: Source, format_name: str, steps: list[TableStep]) -> Steps:
 def _readings(
     source: Source, options: ReadOptions, format_name: str, step: str, rows: list[dict[str, str]]
 ) -> Readings:
-    found = defaultdict(list)
+    found: dict[str, list[float]] = defaultdict(list)
     for column, cell in (item for row in rows for item in row.items()):
         metric = metric_of(column)[0]
         if metric in METRICS or (NUMBER.fullmatch(cell) and not table_shapes.named([column], table_shapes.STEP)):

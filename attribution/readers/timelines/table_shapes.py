@@ -54,7 +54,7 @@ def operator_columns(source: Source) -> OperatorColumns | None:
 
 def is_step_table(source: Source) -> bool:
     header = small_header(source)
-    label = header and step_column(header)
+    label = step_column(header) if header else None
     if header is None or label is None:
         return False
     place = header.names.index(label)

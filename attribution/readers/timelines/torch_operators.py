@@ -84,7 +84,7 @@ def _call(name: str, dims_json: bytes, types_json: bytes, values_json: bytes) ->
     if CONVOLUTION.match(name):
         output = _convolved(shapes, [str(value) for value in values])
     dtypes = ";".join(dtype for _, dtype in tensors) if types else None
-    return _Call(name, ";".join(map(_text, shapes)), dtypes, output and _text(output))
+    return _Call(name, ";".join(map(_text, shapes)), dtypes, _text(output) if output else None)
 
 
 def _convolved(shapes: list[list[int]], values: list[str]) -> list[int] | None:

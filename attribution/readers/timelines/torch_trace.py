@@ -63,7 +63,7 @@ def read(source: Source, options: ReadOptions) -> Profile:
     trace, events = _decoded(source)
     profile = _device_profile(source, events, trace) if events["kernel"] else _host_profile(source, events)
     memory = _peak_memory(source, events["instant"], profile.on_host)
-    return replace(profile, world_size=trace.distributed_info and trace.distributed_info.world_size, readings=memory)
+    return replace(profile, world_size=(trace.distributed_info or _Distributed()).world_size, readings=memory)
 
 
 def _decoded(source: Source) -> tuple[_Trace[Any], dict[str, list[Event]]]:
@@ -173,6 +173,7 @@ def _host_profile(source: Source, events: dict[str, list[Event]]) -> Profile:
         iterations=len(marks) or None,
         iteration_of=marks.period_of(spans.start) if len(marks) else None,
         iteration_us=marks.duration.tolist(),
+        counts_launches=False,
         on_host=True,
         notes=["No kernel ran on a device, so the times are the operators' own on the CPU."],
         **torch_operators.of_launches(source, operators, spans, whole=True),

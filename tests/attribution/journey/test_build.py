@@ -143,6 +143,12 @@ def test_tensorrt_layers_match_by_their_parts_though_renumbered():
     }
 
 
+def test_layers_of_another_export_match_in_their_order():
+    before = summed({"Conv_0 + Relu_1": (30, 1), "Conv_7": (20, 1)}, iterations=1)
+    after = summed({"QuantizeLinear_2": (4, 1), "QuantizeLinear_5 + Conv_7": (9, 1), "Conv_22": (8, 1)}, iterations=1)
+    assert ("changed", ("Conv_7",), ("Conv_22",)) in rows(journey_of(before, after))
+
+
 def test_a_captured_graph_is_compared_kernel_by_kernel():
     journey = journey_of(in_sequence(("k", "aten::mm", 50)), in_sequence(("k", None, 50), step_us=60))
     assert rows(journey) == {("changed", ("k",), ("k",))}
