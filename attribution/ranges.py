@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from attribution.figures import percent
 from attribution.findings import Basis, Finding
@@ -22,18 +22,33 @@ Estimator = Callable[[Workload, Sequence[Config]], "Belief"]
 LIMITS = {"tile_m": (8, math.inf), "tile_n": (8, math.inf), "tile_k": (8, math.inf), "warps": (1, 32)}
 
 
+class Edge(NamedTuple):
+    param: str
+    inner: Value  # the value one step in
+    value: Value
+    further: Value
+    config: Config  # the best, moved one step in
+
+
 def range_findings(workload: Workload, sweeps: list[Sweep], estimate: Estimator | None) -> list[Finding]:
     """The last step is measured where both its ends were run, else estimated if there is a surrogate."""
-    found = []
-    for sweep in sweeps:
-        levels = workload.trials.params[sweep.param].levels
-        if sweep.best_at not in (0, len(sweep.values) - 1):
-            continue
-        inward, best = (1 if sweep.best_at == 0 else -2), sweep.values[sweep.best_at]
-        further = beyond(levels, upwards=inward < 0) if best == levels[0 if inward > 0 else -1] else None
-        if further is not None and _is_usable(workload, sweep.param, best, further):
-            gain, basis = _last_step(workload, sweep, inward, estimate)
-            found += [_finding(workload, sweep, inward, further, gain, basis)] if gain else []
+    best = workload.best
+    if best is None:
+        return []
+    edges = [edge for sweep in sweeps if (edge := _edge(workload, best, sweep))]
+    found, untried = [], []
+    for edge in edges:
+        if len(inner := workload.matching(edge.config)):
+            gain = math.log(workload.time_us[inner[0]] / workload.time_us[best])
+            doubt = Z90 * math.hypot(workload.se[inner[0]], workload.se[best])  # NaN without repeats
+            found += [_finding(workload, edge, gain, "measured")] if gain > TIE and not gain <= doubt else []
+        else:
+            untried.append(edge)
+    if untried and estimate:
+        belief = estimate(workload, [edge.config for edge in untried])
+        gains = belief.mean - math.log(workload.time_us[best])
+        sure = gains - Z90 * belief.covariance.diagonal() ** 0.5 > TIE
+        found += [_finding(workload, untried[at], float(gains[at]), "estimated") for at in sure.nonzero()[0]]
     return found
 
 
@@ -65,26 +80,22 @@ def _is_usable(workload: Workload, name: str, best: float, further: float) -> bo
     return least <= further <= most and not (gemm and further > best >= getattr(gemm, role[-1]))
 
 
-def _last_step(workload: Workload, sweep: Sweep, inward: int, estimate: Estimator | None) -> tuple[float | None, Basis]:
-    """What the step to the edge gained, where that is beyond a tie."""
-    assert workload.best is not None
-    best_us, inner_us = float(workload.time_us[workload.best]), sweep.from_best_us[inward]
-    inner = workload.config(workload.best) | {sweep.param: sweep.values[inward]}
-    if inner_us:
-        error = math.hypot(*workload.se[[workload.best, workload.matching(inner)[0]]])
-        gain = math.log(inner_us / best_us)
-        return (gain if gain > TIE and not gain <= Z90 * error else None), "measured"
-    if estimate is None or len(workload.matching(inner)):
-        return None, "estimated"
-    belief = estimate(workload, [inner])
-    gain = float(belief.mean[0]) - math.log(best_us)
-    return (gain if gain - Z90 * math.sqrt(belief.covariance[0, 0]) > TIE else None), "estimated"
+def _edge(workload: Workload, best: int, sweep: Sweep) -> Edge | None:
+    """The range is the whole run's: a value that another shape tried is not beyond it."""
+    if sweep.best_at not in (0, len(sweep.values) - 1):
+        return None
+    levels, upwards = workload.trials.params[sweep.param].levels, sweep.best_at > 0
+    value, inner = (sweep.values[-1], sweep.values[-2]) if upwards else sweep.values[:2]
+    further = beyond(levels, upwards=upwards) if value == levels[-1 if upwards else 0] else None
+    if further is None or not _is_usable(workload, sweep.param, value, further):
+        return None
+    return Edge(sweep.param, inner, value, further, workload.config(best) | {sweep.param: inner})
 
 
-def _finding(workload: Workload, sweep: Sweep, inward: int, further: Value, gain: float, basis: Basis) -> Finding:
-    edge, inner = show_value(sweep.values[0 if inward > 0 else -1]), show_value(sweep.values[inward])
+def _finding(workload: Workload, edge: Edge, gain: float, basis: Basis) -> Finding:
     text = (
-        f"{sweep.param}={edge} is the {'smallest' if inward > 0 else 'largest'} value searched, and the step from "
-        f"{inner} still cut {'about ' * (basis == 'estimated')}{percent(1 - math.exp(-gain))} of the time."
+        f"{edge.param}={show_value(edge.value)} is the {'largest' if edge.value > edge.inner else 'smallest'} value "
+        f"searched, and the step from {show_value(edge.inner)} still cut {'about ' * (basis == 'estimated')}"
+        f"{percent(1 - math.exp(-gain))} of the time."
     )
-    return Finding("extend_range", "info", text, f"Try {sweep.param}={show_value(further)}.", basis, workload.key)
+    return Finding("extend_range", "info", text, f"Try {edge.param}={show_value(edge.further)}.", basis, workload.key)

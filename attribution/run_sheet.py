@@ -1,29 +1,47 @@
-"""Configurations to run, as a CSV that is read back as a log once its times are filled in."""
+"""Configurations to run, as a CSV that is read back as a log once its times are filled in.
+
+Its columns are the workload, MARKER (the row's number), the parameters, STATUS and the time. So a sheet says itself
+which is which, where eight rows would be too few to tell.
+"""
 
 from collections.abc import Sequence
 
 from attribution.csv_text import to_csv
 from attribution.errors import InputError
-from attribution.plan import Plan
-from attribution.records.values import Config, Value, show_value
+from attribution.records.values import Config, Value, identity, parse_value
 
-TIME, STATUS, BASELINE = "time_us", "status", "is_baseline"
-
-
-def run_sheet(rows: Sequence[Config], time_column: str = TIME) -> str:
-    """A row with neither a status nor a time has not been run, and is skipped on reading."""
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    cells = ([*(_cell(row, name) for name in names), None, None] for row in rows)
-    return to_csv([*names, STATUS, time_column], cells)
+MARKER, BASELINE, STATUS, TIME = "retrotune_run", "is_baseline", "status", "time_us"
+LABELS = ("operator", "dtype", "device")
 
 
-def plan_sheet(plan: Plan, shape: Config) -> str:
-    names = [name.casefold() for name in (*shape, *plan.configs[0], TIME, STATUS, BASELINE)]
+def run_sheet(runs: Sequence[tuple[Config, Config]], measure: str = TIME) -> str:
+    """From (workload, configuration) pairs. A row with neither a status nor a time is skipped on reading."""
+    shape, params = (list(dict.fromkeys(name for run in runs for name in run[side])) for side in (0, 1))
+    rows = (
+        [*_cells(workload, shape), number, *_cells(config, params), None, None]
+        for number, (workload, config) in enumerate(runs, 1)
+    )
+    return to_csv([*shape, MARKER, *params, STATUS, measure], rows)
+
+
+def plan_sheet(configs: Sequence[Config], shape: Config) -> str:
+    """The first configuration is marked as the baseline."""
+    names = [name.casefold() for name in (*shape, *configs[0], MARKER, BASELINE, STATUS, TIME)]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"The plan would have two columns named {twice}. Rename one.")
-    return run_sheet([shape | config | {BASELINE: config == plan.configs[0]} for config in plan.configs])
+    return run_sheet([(shape, config | {BASELINE: config == configs[0]}) for config in configs])
 
 
-def _cell(row: Config, name: str) -> Value:
-    """An empty cell is a parameter that the row does not have, so a value of None is spelt out."""
-    return show_value(None) if row.get(name, "") is None else row.get(name)
+def relative_measure(unit: str, *, is_rate: bool) -> str:
+    """The last column's name for a log in cycles, a score or a bare rate, none of which is microseconds."""
+    return f"{unit} ({'higher' if is_rate else 'lower'} is better)"
+
+
+def _cells(values: Config, names: list[str]) -> list[Value]:
+    """An empty cell is a name that the row does not have. Text that would be read as something else is quoted."""
+    cells = {name: identity(value) if _is_mistakable(value) else value for name, value in values.items()}
+    return [cells.get(name) for name in names]
+
+
+def _is_mistakable(value: Value) -> bool:
+    return value in (None, "") or (isinstance(value, str) and parse_value(value) != value)

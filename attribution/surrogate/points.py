@@ -90,5 +90,6 @@ def side_by_side(blocks: Sequence[Floats], rows: int) -> Floats:
 
 
 def _role_values(role: str, values: list[Value]) -> Floats:
-    numbers = np.array([role_value(role, value) for value in values], dtype=float)
-    return np.where(numbers > 0, numbers, getattr(USUAL_TILING, role))
+    numbers = {value: role_value(role, value) for value in set(values)}
+    usual = getattr(USUAL_TILING, role)
+    return np.array([numbers[value] if numbers[value] > 0 else usual for value in values], dtype=float)

@@ -9,6 +9,7 @@ from attribution.readers.delimited import read_dicts, read_rows
 from attribution.readers.source import Source
 from attribution.records.column import ABSENT, Column
 from attribution.records.values import Config, Value, identity, parse_value, show_value
+from attribution.run_sheet import LABELS
 from attribution.surrogate.axes import LARGEST
 from attribution.surrogate.model import Surrogate
 from attribution.surrogate.pool import UNSEEN, Pool
@@ -16,7 +17,6 @@ from attribution.surrogate.prediction import predict
 from attribution.surrogate.results import Prediction
 from attribution.workloads import Space
 
-LABELS = ("operator", "dtype", "device")
 MOST_ROWS = 100_000
 MOST_MATCHED = 256  # levels that typed text is compared with
 

@@ -13,14 +13,16 @@ CORE_WARPS = 64
 CORE_BUFFER_BYTES = 2e5
 THREAD_REGISTERS = 256
 SPARE_REGISTERS = 24
+FULL_PIPELINE = 3  # stages; more hide little more latency
 
 
 def tile_inputs(tiling: Tiling) -> list[Floats]:
-    area, edge = _area(tiling), _edge(tiling)
-    accumulators = tiling.accumulators_per_thread()
-    held = accumulators + _loads_per_thread(tiling)
-    sizes = [area, accumulators, tiling.buffer_bytes(), _loads_per_thread(tiling), area / edge, held + 16]
-    return [*np.log2(sizes), _beyond(accumulators, THREAD_REGISTERS * 0.7), _beyond(held, THREAD_REGISTERS)]
+    area, accumulators, loads = _area(tiling), tiling.accumulators_per_thread(), _loads_per_thread(tiling)
+    held, resident_warps = accumulators + loads, _resident_blocks(tiling) * tiling.warps
+    sizes = [area, accumulators, tiling.buffer_bytes(), loads, area / _edge(tiling), held + 16, resident_warps]
+    spilling = [_beyond(accumulators, THREAD_REGISTERS * 0.7), _beyond(held, THREAD_REGISTERS)]
+    starving = [_beyond(8, accumulators), _beyond(16, loads)]  # threads with less than one instruction's worth each
+    return [*np.log2(sizes), *spilling, *starving, register_pressure(tiling), np.minimum(tiling.stages, FULL_PIPELINE)]
 
 
 def placed_inputs(tiling: Tiling, gemm: Gemm) -> list[Floats]:
@@ -86,6 +88,6 @@ def _edge(tiling: Tiling) -> Floats:
     return tiling.tile_m + tiling.tile_n
 
 
-def _beyond(amount: Floats, limit: float) -> Floats:
+def _beyond(amount: Floats | float, limit: Floats | float) -> Floats:
     """A soft hinge: about 0 below the limit, and the doublings past it above."""
     return np.logaddexp2(3 * np.log2(amount / limit), 0) / 3

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     plan = make_plan(parse_ranges(args.ranges), args.runs)
-    sheet = plan_sheet(plan, parse_assignments(",".join(args.set)))
+    sheet = plan_sheet(plan.configs, parse_assignments(",".join(args.set)))
     if args.out:
         write_file(args.out, sheet)
     if args.json:

@@ -45,7 +45,7 @@ def form_of(model: Model, detail: WorkloadDetail) -> dict[str, list[Field]]:
     }
 
 
-def answer(model: Model, fields: list[Field], cells: Mapping[str, str]) -> dict[str, Any]:
+def answer(model: Model, form: dict[str, list[Field]], cells: Mapping[str, str]) -> dict[str, Any]:
     pool, clock = model.pool, Clock(model.pool.trials.provenance)
     try:
         shape = values_in(pool.shapes, _under(SHAPE, cells))
@@ -63,9 +63,14 @@ def answer(model: Model, fields: list[Field], cells: Mapping[str, str]) -> dict[
         "risk": "" if prediction.failure else risk(prediction.chance),
         "against_best": _against(prediction.time_us, best_us),
         "best_time": clock(best_us),
-        "other_shape": show_shape(pool.shape(nearest)) if workload != nearest else "",
-        **_nearest(model, nearest, config, [field.name for field in fields], clock),
+        "other_shape": _shown(pool.shape(nearest), form["shape_fields"]) if workload != nearest else "",
+        **_nearest(model, nearest, config, [field.name for field in form["param_fields"]], clock),
     }
+
+
+def _shown(shape: Config, fields: list[Field]) -> str:
+    """In the order of the log's own columns."""
+    return show_shape({field.name: shape[field.name] for field in fields if field.name in shape} | shape)
 
 
 def _nearest(model: Model, workload: int, config: Config, order: list[str], clock: Clock) -> dict[str, Any]:
@@ -97,7 +102,7 @@ def _choices(column: Column) -> list[tuple[str, str]] | None:
         return None
     below, above = (beyond(column.levels, upwards=upwards) for upwards in (False, True))
     choices = [(show_value(level), show_value(level)) for level in column.levels]
-    before, after = ([(show_value(end), f"{show_value(end)} (not tried)")] if end else [] for end in (below, above))
+    before, after = ([(show_value(end), f"{show_value(end)} (untried)")] if end else [] for end in (below, above))
     return [("", "not set")] * bool((column.codes == ABSENT).any()) + before + choices + after
 
 

@@ -30,6 +30,6 @@ class PlanForm(forms.Form):
             return given
         try:
             plan = make_plan(parse_ranges(given["ranges"].splitlines()), given["runs"])
-            return given | {"plan": plan, "sheet": plan_sheet(plan, parse_assignments(given["shape"]))}
+            return given | {"plan": plan, "sheet": plan_sheet(plan.configs, parse_assignments(given["shape"]))}
         except InputError as error:
             raise forms.ValidationError(str(error)) from error

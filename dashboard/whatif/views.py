@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from attribution.records.store import load_trials
+from attribution.narration import Clock
 from attribution.records.values import Config
 from attribution.results import Summary, WorkloadDetail
-from attribution.run_sheet import TIME, run_sheet
+from attribution.run_sheet import TIME, relative_measure, run_sheet
 from attribution.surrogate.stored import load_model
 from dashboard.reports import stored
 from dashboard.reports.scope import ReportScope
@@ -25,9 +25,9 @@ def next_runs_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     rows = _rows(summary, [stored.detail_of(report, key)] if key else stored.decoded(first))
     if not rows:
         raise Http404
-    # Cycles and bare rates cannot be turned into microseconds, so they keep the log's own column.
-    own = load_trials(report.folder / "trials").provenance.time_column if summary.relative_time else None
-    return download(run_sheet(rows, own or TIME), f"{report.title} next runs", "csv", "text/csv")
+    clock = Clock(summary)
+    measure = relative_measure(clock.unit or "score", is_rate=clock.is_rate) if clock.is_relative else TIME
+    return download(run_sheet(rows, measure), f"{report.title} next runs", "csv", "text/csv")
 
 
 def what_if(request: HttpRequest, scope: ReportScope, key: str) -> HttpResponse:
@@ -38,7 +38,7 @@ def what_if(request: HttpRequest, scope: ReportScope, key: str) -> HttpResponse:
         return render(request, "whatif/_no_model.html")
     form = asking.form_of(model, detail)
     cells = {field.id: field.value for fields in form.values() for field in fields} | request.GET.dict()
-    context = asking.answer(model, form["param_fields"], cells) | form
+    context = asking.answer(model, form, cells) | form
     return render(request, "whatif/_answer.html" if request.GET else "whatif/_form.html", context)
 
 
@@ -52,12 +52,12 @@ def plan(request: HttpRequest) -> HttpResponse:
     return render(request, "whatif/plan.html", {"form": form, "plan": made, "table": plan_table(made.configs)})
 
 
-def _rows(summary: Summary, details: Iterable[WorkloadDetail]) -> list[Config]:
+def _rows(summary: Summary, details: Iterable[WorkloadDetail]) -> list[tuple[Config, Config]]:
     """A label that the whole run shares is left out: the added file inherits it."""
     labels = {"operator": summary.operators, "dtype": summary.dtypes, "device": summary.devices}
     varied = [name for name, values in labels.items() if len(values) > 1]
     return [
-        {name: getattr(detail, name) or "" for name in varied} | detail.shape | config
+        ({name: label for name in varied if (label := getattr(detail, name))} | detail.shape, config)
         for detail in details
         for config in detail.next_experiments
     ]

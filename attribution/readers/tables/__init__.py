@@ -1,10 +1,18 @@
 """Home-made logs: tables, JSON and text."""
 
+from attribution.readers.delimited import has_columns
 from attribution.readers.format import Format
 from attribution.readers.json_text import looks_like_json
 from attribution.readers.tables import kinds
+from attribution.run_sheet import MARKER, STATUS
 
 FORMATS: list[Format] = [
+    Format(
+        "run-sheet",
+        "Runs that Retrotune suggested",
+        lambda source: has_columns(source, MARKER, STATUS),
+        f"{__name__}.run_sheet:read_run_sheet",
+    ),
     Format("homemade-jsonl", "JSON Lines", kinds.is_json_lines, f"{__name__}.json_table:read_json_lines"),
     Format("homemade-json", "JSON", looks_like_json, f"{__name__}.json_table:read_json"),
     Format("homemade-markdown", "Markdown table", kinds.is_markdown, f"{__name__}.drawn_table:read_markdown"),

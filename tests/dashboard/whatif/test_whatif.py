@@ -69,8 +69,8 @@ def test_a_log_in_cycles_gets_a_sheet_in_cycles(make_run, owner, signed_in, run_
     ]
     run, client = make_run(("log.csv", log_text(log)), baseline=BASELINE), signed_in(owner)
     sheet, before = client.get(sheet_url(run)).text, details(run)
-    assert sheet.splitlines()[0].endswith(",status,cycles")
-    after = add(client, run, run_jobs, filled_in(sheet.replace("cycles", "time_us")).replace("time_us", "cycles"))
+    assert sheet.splitlines()[0].endswith(",status,cycles (lower is better)")
+    after = add(client, run, run_jobs, sheet.replace(",,\n", ",,5000\n"))
     assert [now.trials - was.trials for now, was in zip(after, before, strict=True)] == [
         len(detail.next_experiments) for detail in before
     ]
@@ -89,7 +89,7 @@ def test_what_if_opens_on_the_best_and_estimates_a_change(run, owner, signed_in)
     client, url = signed_in(owner), what_if_url(run)
     form = client.get(url).text
     assert "The same configuration" in form
-    assert "256 (not tried)" in form
+    assert "256 (untried)" in form
     answer = client.get(url, {"s:M": "400", "p:tile": "32", "p:unroll": "2", "p:layout": "row", "p:fused": "true"}).text
     assert float(re.search(r"≈([\d.]+) µs", answer)[1]) == pytest.approx(true_us(400, 32, 2, "row", True), rel=0.1)
     assert "This shape was not measured." in answer
@@ -117,6 +117,9 @@ def test_the_plan_page_shows_the_plan_and_hands_it_over(owner, signed_in, client
     assert "4 runs for 4 combinations" in page
     assert "&lt;b&gt;" in page
     rows = list(csv.reader(io.StringIO(signed_in(owner).get(reverse("plan"), asked | {"download": "1"}).text)))
-    assert rows[:2] == [["M", "a", "b", "is_baseline", "status", "time_us"], ["64", "1", "'=x", "true", "", ""]]
+    assert rows[:2] == [
+        ["M", "retrotune_run", "a", "b", "is_baseline", "status", "time_us"],
+        ["64", "1", "1", "'=x", "true", "", ""],
+    ]
     assert "two values" in signed_in(owner).get(reverse("plan"), asked | {"ranges": "a=1"}).text
     assert client.get(reverse("plan")).status_code == 302

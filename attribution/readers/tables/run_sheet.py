@@ -1,0 +1,73 @@
+"""A sheet of runs that Retrotune wrote, handed back with its times."""
+
+import re
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from attribution.csv_text import FORMULA_STARTS
+from attribution.readers import delimited
+from attribution.readers.options import ReadOptions
+from attribution.readers.source import Source
+from attribution.readers.tables.cells import Cells, table_of
+from attribution.readers.tables.layout import Layout
+from attribution.readers.tables.read import read_table
+from attribution.records.column import ABSENT, Column
+from attribution.records.trials import ColumnRole, Role, Trials
+from attribution.records.values import Value, parse_value, show_value
+from attribution.run_sheet import BASELINE, LABELS, MARKER, STATUS, TIME
+
+LAYOUT = Layout("run-sheet", {MARKER: "param", BASELINE: "baseline", STATUS: "status"})
+RELATIVE = re.compile(r"(?i)(.+) \((lower|higher) is better\)")
+
+
+def read_run_sheet(source: Source, options: ReadOptions) -> Trials:
+    """The outcome is read as in any table, with the row's number standing in for its shape and parameters."""
+    known = [BASELINE, *LABELS]
+    rows = delimited.read_dicts(source, [MARKER, STATUS], known)
+    if not rows:
+        raise source.error("it has a header but no runs")
+    roles = _own_roles(source, list(rows[0]))
+    outcomes = table_of(delimited.read_frame(source, [MARKER, STATUS], known))
+    outcomes = {name: cells for name, cells in outcomes.items() if name not in roles}
+    if len(outcomes[MARKER]) != len(rows):
+        raise source.error("some rows hold only placeholders. Delete them.")
+    trials = read_table(
+        source, _measure(list(outcomes), options), LAYOUT, outcomes | {MARKER: Cells(np.arange(len(rows)))}
+    )
+    kept = [rows[trials.params[MARKER].value(row)] for row in range(len(trials))]
+    columns = {name: _column([row[name] for row in kept]) for name in roles}
+    used = {name: column for name, column in columns.items() if column.levels}
+    own = [ColumnRole(name, roles[name], list(map(show_value, held.levels[:3]))) for name, held in used.items()]
+    described = own + [column for column in trials.provenance.columns if column.name != MARKER]
+    return replace(
+        trials,
+        provenance=msgspec.structs.replace(trials.provenance, columns=described, winners_only=False),
+        shape={name: column for name, column in used.items() if roles[name] == "shape"},
+        params={name: column for name, column in used.items() if roles[name] == "param"},
+    )
+
+
+def _own_roles(source: Source, names: list[str]) -> dict[str, Role]:
+    marker, status = names.index(MARKER), names.index(STATUS)
+    if status <= marker + 1:
+        raise source.error(f"its columns were moved: the parameters belong between {MARKER} and {STATUS}")
+    roles: dict[str, Role] = {name: "shape" for name in names[:marker] if name not in LABELS}
+    return roles | {name: "param" for name in names[marker + 1 : status] if name != BASELINE}
+
+
+def _measure(names: list[str], options: ReadOptions) -> ReadOptions:
+    """The sheet's own unit stands: options given for the log beside it must not rescale these times."""
+    if found := next(filter(None, map(RELATIVE.fullmatch, names)), None):
+        return ReadOptions(time=found[0], unit=found[1], direction="lower" if found[2].lower() == "lower" else "higher")
+    return ReadOptions() if any(name.casefold() == TIME for name in names) else ReadOptions(unit=options.unit)
+
+
+def _column(texts: list[str]) -> Column:
+    values = Column.of(map(_value, texts))
+    return Column(np.where(list(map(bool, texts)), values.codes, ABSENT).astype(np.int32), values.levels).compacted()
+
+
+def _value(text: str) -> Value:
+    return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else parse_value(text)
