@@ -44,7 +44,7 @@ def _filled_sheets(book: CalamineWorkbook) -> dict[str, bytes]:
     sheets = {}
     for sheet in book.sheets_metadata:
         shown = sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-        if shown and (rows := book.get_sheet_by_name(sheet.name).to_python()):
+        if shown and (rows := book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python()):
             text = io.StringIO()
             csv.writer(text, lineterminator="\n").writerows(map(canonical, row) for row in rows)
             sheets[sheet.name] = text.getvalue().encode()

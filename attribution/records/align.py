@@ -11,6 +11,7 @@ import numpy as np
 from attribution.records.column import Column
 from attribution.records.file_names import NameFacts, facts_of
 from attribution.records.trials import Trials
+from attribution.records.values import spread_over
 
 DESCRIPTIONS = ("operator", "dtype", "device")
 
@@ -20,7 +21,7 @@ def families(parts: Sequence[Trials]) -> list[list[int]]:
     found: list[tuple[set[str], set[str], list[int]]] = []
     for place in sorted(range(len(parts)), key=lambda place: (not parts[place].ran.any(), -len(parts[place]))):
         part = parts[place]
-        tuned, sized = set(map(_key, part.params)), set(map(_key, part.shape))
+        tuned, sized = set(map(_key, part.params)), {_key(re.sub(r"_\d$", "", name)) for name in part.shape}
         home = next((members for params, shape, members in found if _alike(tuned, sized, params, shape)), None)
         if home is None:
             found.append((tuned, sized, [place]))
@@ -56,6 +57,7 @@ def _key(name: str) -> str:
 
 def _like(part: Trials, leader: Trials) -> Trials:
     """A short file shows too little to tell roles apart, so it takes the leader's, and its spelling."""
+    part = replace(part, shape=_split_like(part.shape, leader))
     fields: dict[str, dict[str, Any]] = {"shape": {}, "params": {}, "outcomes": {}}
     exact = {name: (role, name) for role in fields for name in getattr(leader, role)}
     loose = {_key(name): home for name, home in exact.items()}
@@ -67,6 +69,15 @@ def _like(part: Trials, leader: Trials) -> Trials:
                 home, spelling = role, name
             fields[home][spelling] = Column.of(held.tolist()) if role == "outcomes" and home != role else held
     return replace(part, **fields)  # type: ignore[arg-type]
+
+
+def _split_like(shape: dict[str, Column], leader: Trials) -> dict[str, Column]:
+    """A file of one shape keeps "8x4096" whole, where a file of several splits it."""
+    whole = {name: column.value(0) for name, column in shape.items() if len(column.levels) == 1}
+    spread = spread_over(leader.shape, whole)
+    rows = max((len(column.codes) for column in shape.values()), default=0)
+    kept = {name: column for name, column in shape.items() if name in spread or name not in whole}
+    return kept | {name: Column.constant(value, rows) for name, value in spread.items() if name not in kept}
 
 
 def _with_name_facts(parts: list[Trials]) -> tuple[list[Trials], list[str]]:

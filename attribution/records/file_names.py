@@ -16,8 +16,8 @@ EXTENSIONS = re.compile(r"(\.[A-Za-z][A-Za-z]*)+(?=/|$)")
 BOOKKEEPING = re.compile(
     r"""(?ix) \(\d+\) | (?<![a-z0-9]) (?:
         (?:re-?run|run|repeat|rep|part|shard|chunk|worker|rank|seed|round|try|job|pid|copy|sheet|gpu) [-_ ]? \d*
-        | results? | fail(?:s|ed|ures?)? | errors? | ok | logs? | next | experiments? | plan | filled | more | 结果 | 失败
-        | 20\d\d-?[01]\d-?[0-3]\d (?:[-_T ]?\d\d[-:]?\d\d(?:[-:]?\d\d)?)? | 1\d{9}
+        | results? | fail(?:s|ed|ures?)? | errors? | ok | logs? | next | experiments? | plan | filled | more
+        | 结果 | 失败 | 20\d\d-?[01]\d-?[0-3]\d (?:[-_T ]?\d\d[-:]?\d\d(?:[-:]?\d\d)?)? | 1\d{9}
     ) (?![a-z0-9])"""
 )
 TOKEN = re.compile(r"[^\W_]+")

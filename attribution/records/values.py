@@ -2,12 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import math
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 Value = Any  # None, bool, int, float, str, or a tuple of these
 Config = dict[str, Value]
 
+_DIMENSIONS = re.compile(r"[(\[]?\s*\d++(?>\s*[x×X*,_ ]\s*\d+)++\s*[)\]]?")
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
@@ -27,13 +30,46 @@ def identity(value: Value) -> str:
 
 def parse_value(text: str) -> Value:
     text = text.strip()
+    if "\\" in text:
+        return text
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     try:
-        value = json.loads(text, parse_constant=str)
-    except ValueError:
+        value = canonical(json.loads(text, parse_constant=str))
+    except (ValueError, RecursionError):
         return text
-    return text if isinstance(value, dict) else canonical(value)
+    return value if _is_plain(value) else text
+
+
+def _is_plain(value: Value) -> bool:
+    """JSON can also give objects, and infinity from 1e999."""
+    if isinstance(value, tuple):
+        return all(map(_is_plain, value))
+    return not isinstance(value, dict) and value not in (math.inf, -math.inf)
+
+
+def dimensions_in(value: Value) -> tuple[int, ...] | None:
+    """The sizes in "256x256x64", "1,1024" or (64, 64)."""
+    if isinstance(value, tuple):
+        return value if value and all(type(item) is int for item in value) else None
+    if isinstance(value, str) and len(value) < 200 and _DIMENSIONS.fullmatch(value):
+        return tuple(map(int, re.findall(r"\d+", value)))
+    return None
+
+
+def spread_over(names: Iterable[str], given: Mapping[str, Value]) -> Config:
+    """`tile=64x32` as tile_m=64 and tile_n=32, where `names` shows that a reader split that column."""
+    names, config = list(names), {}
+    for name, value in given.items():
+        stem = re.sub(r"\W+", "_", name).strip("_").casefold()
+        parts = [part for part in names if part.casefold()[:-1] == f"{stem}_"]
+        sizes = dimensions_in(value) or ()
+        config |= (
+            dict(zip(parts, sizes, strict=True))
+            if name not in names and parts and len(parts) == len(sizes)
+            else {name: value}
+        )
+    return config
 
 
 def show_value(value: Value) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ SAMPLE = 200
 SPREAD = np.sort(np.arange(SAMPLE) * 0.6180339887 % 1)  # uneven steps, which no loop of a sweep keeps in time with
 EMPTY = np.nan  # no cell at all, where None is a value
 MAY_BE_TYPED = re.compile(r'(?i)[-+.\de]{1,40}|true|false|none|null|["\[].{0,200}')
+FULL_WIDTH_NUMBER = re.compile(r"[－-]?[\d.．]+")
 DTYPES = {
     frozenset({int}): np.int64,
     frozenset({float}): np.float64,
@@ -80,7 +82,7 @@ class Cells:
             return self.values.astype(np.float64), Column(np.full(len(self), ABSENT, dtype=np.int32), ())
         except (ValueError, TypeError, OverflowError):
             codes, texts = pd.factorize(self._hashable())
-        numbers = pd.to_numeric(np.append(texts, np.nan), errors="coerce").astype(np.float64)
+        numbers = _plain_numbers(np.append(texts, np.nan))
         units = np.full(len(numbers), None, dtype=object)
         for place in np.flatnonzero(np.isnan(numbers[:-1])).tolist():
             numbers[place], units[place] = _quantity(texts[place])
@@ -199,6 +201,8 @@ def typed(value: Value) -> Value:
     if not isinstance(value, str):
         return canonical(value)
     text = value.strip()
+    if not text.isascii() and FULL_WIDTH_NUMBER.fullmatch(text):
+        text = unicodedata.normalize("NFKC", text)
     if text[:1] in ("(", "[") and isinstance(sequence := _literal(text), list | tuple):
         return typed(sequence)
     return parse_value(text) if MAY_BE_TYPED.fullmatch(text) else text
@@ -208,7 +212,7 @@ def _literal(text: str) -> Value:
     """A Python literal, or None. Nothing is evaluated."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            value = ast.literal_eval(text) if len(text) < 10_000 else None
+            value = ast.literal_eval(text) if len(text) < 10_000 and "\\" not in text else None
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return None
     return value if _is_plain(value) else None
@@ -220,8 +224,15 @@ def _is_plain(value: Value) -> bool:
     )
 
 
+def _plain_numbers(values: NDArray[Any]) -> Floats:
+    try:
+        return pd.to_numeric(values, errors="coerce").astype(np.float64)
+    except OverflowError:
+        return np.full(len(values), np.nan)
+
+
 def _quantity(cell: Value) -> tuple[float, str | None]:
-    match = LEADING_NUMBER.fullmatch(str(cell))
+    match = LEADING_NUMBER.fullmatch(unicodedata.normalize("NFKC", str(cell)).lstrip("~≈ "))
     try:
         return (float(match[1].replace(",", "")), match[2]) if match else (np.nan, None)
     except ValueError:

@@ -9,6 +9,7 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tables.cells import Table, table_of
 from attribution.readers.tables.context import facts_in, with_facts
+from attribution.readers.tables.hints import hint_of
 from attribution.readers.tables.kinds import table_header
 from attribution.readers.tables.layout import Layout
 from attribution.readers.tables.read import read_table
@@ -47,5 +48,10 @@ def _with_unit_row(table: Table) -> Table:
     if not any(map(unit_in, first.values())):
         return table
     rest = np.arange(1, len(next(iter(table.values()))))
-    names = {name: f"{name} ({first[name].strip('()[]')})" if name in first else name for name in table}
+    names = {
+        name: f"{name} ({first[name].strip('()[]')})"
+        if name in first and hint_of(name) not in ("param", "shape")
+        else name
+        for name in table
+    }
     return {names[name]: cells.take(rest).retyped() for name, cells in table.items()}

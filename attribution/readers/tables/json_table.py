@@ -16,11 +16,11 @@ from attribution.readers.tables.cells import EMPTY, Cells, Table, table_of, type
 from attribution.readers.tables.context import DESCRIBES
 from attribution.readers.tables.hints import MEASURES, hint_of, is_statistic, split_name
 from attribution.readers.tables.layout import Layout
-from attribution.readers.tables.packed import dimensions_in
 from attribution.readers.tables.read import read_table
 from attribution.readers.tables.status import FAILED
 from attribution.readers.tables.words import words_of
 from attribution.records.trials import Trials
+from attribution.records.values import dimensions_in
 
 Row = dict[str, Any]
 SUMMARY = re.compile(r"\b(best|top\w*|winners?|ranking|summary|optimal|fastest|space|candidates)\b")
@@ -174,7 +174,7 @@ def _are_records(values: list[Any]) -> bool:
         _has_time(_leaves(value)) and not all(type(item) is dict for item in value.values()) for value in values
     )
     alike = sum(not value.keys().isdisjoint(values[0]) for value in values)
-    return 2 * timed >= len(values) and (len(values) == 1 or alike > 1 or timed == 0)
+    return 2 * timed >= len(values) and (len(values) == 1 or alike > 1)
 
 
 def _holds_records(node: Row) -> bool:
@@ -224,7 +224,7 @@ def _needs_parent(parent: str, key: str) -> bool:
 def _chosen(blocks: list[Block], options: ReadOptions) -> list[Block]:
     """The largest family of like records that have a time, with the failures that sit beside them."""
     families: dict[tuple[int, frozenset[str]], list[Block]] = {}
-    for block in blocks:
+    for block in filter(lambda block: block.rows, blocks):
         families.setdefault((len(block.path), block.names), []).append(block)
     if not families:
         return []

@@ -217,7 +217,7 @@ class _Evidence:
     def _grows_with(self, name: str) -> bool:
         """Whether the time rises with this column nearly as work does. A rate cannot tell, so it says yes."""
         sizes = self.table[name].numbers
-        rows = np.flatnonzero(self.timed & (sizes > 0))[:: 1 + len(sizes) // 5000]
+        rows = np.flatnonzero(self.timed & (sizes > 0) & (sizes < np.inf))[:: 1 + len(sizes) // 5000]
         if self._measures_rate() or len(np.unique(sizes[rows])) < 2:
             return True
         return bool(np.polyfit(np.log(sizes[rows]), np.log(self.figures[rows]), 1)[0] > 0.6)
@@ -234,8 +234,8 @@ class _Evidence:
         """As threads = tile / work per thread, or blocks = size / block: linear in the logs of two or more inputs."""
         inputs = [other for other in self._varying("param", "shape") if self.table[other].is_numeric]
         rows = slice(None, None, 1 + len(self.timed) // 2000)
-        columns = [values for other in [name, *inputs] if ((values := self.table[other].numbers[rows]) > 0).all()]
-        if len(columns) < 3 or not (self.table[name].numbers[rows] > 0).all():
+        columns = [values for other in [name, *inputs] if _has_log(values := self.table[other].numbers[rows])]
+        if len(columns) < 3 or not _has_log(self.table[name].numbers[rows]):
             return False
         logs = np.unique(np.log(np.column_stack(columns)), axis=0)
         logs -= logs.mean(axis=0)
@@ -316,6 +316,10 @@ class _Evidence:
         """It hardly tells any more rows apart than the inputs do."""
         inputs = self._varying("param", *WORKLOAD)
         return self._distinct([name, *inputs]) < 1.3 * self._distinct(inputs)
+
+
+def _has_log(values: Floats) -> bool:
+    return bool(((values > 0) & (values < np.inf)).all())
 
 
 def _varies(column: Column) -> bool:

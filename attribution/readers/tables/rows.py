@@ -15,6 +15,7 @@ from attribution.readers.tables.units import unit_in
 
 Flags = NDArray[np.bool_]
 SUMMARY = re.compile(r"(?i)\W*(best|total|sum|average|mean|geomean|合计|总计|平均|最优|最佳)(?![a-z_]).*")
+TOTAL = re.compile(r"(?i)(grand )?totals?:?|average:?|合计|总计|平均值?")
 PROSE = re.compile(r"[-=_*+ ]{3,}|# .*|\w+( \w+)+[:.].*|(?i:best|done)\b.*")
 CROSS_HEADER = re.compile(r"(?P<before>(?:.*[_ ])??)(?P<name>[A-Za-z][A-Za-z_]*?)[ =_]?(?P<value>\d+)(?P<after>\D*)")
 
@@ -65,6 +66,9 @@ def _stray_rows(table: Table, timed: Flags, measured: Sequence[str]) -> Flags:
         stray |= words & (
             (~timed & ~others[0].filled) | first.column.where(lambda level: bool(SUMMARY.match(str(level))))
         )
+    stray[-1] |= (
+        len(first) > 2 and bool(TOTAL.fullmatch(str(first.values[-1]))) and first.values[-1] not in first.values[:-1]
+    )
     return stray
 
 

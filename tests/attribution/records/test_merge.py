@@ -88,6 +88,15 @@ def test_times_far_beyond_noise_are_never_repeats():
     assert "8.00×" in trials.provenance.notes[0]
 
 
+def test_a_shape_that_one_file_splits_is_split_in_the_other():
+    header = "shape,tile,warps,time_ms"
+    both = sweep(header=header, lead="8x64,") + "\n16x64,16,2,30.5"
+
+    trials = merged({"a.csv": both, "b.csv": sweep(header=header, lead="8x64,", tiles=[128])})
+
+    assert shapes(trials) == [{"shape_1": 8, "shape_2": 64}, {"shape_1": 16, "shape_2": 64}]
+
+
 def test_devices_are_never_pooled():
     by_name = merged({"gemm_a100.csv": sweep(), "gemm_h100.csv": sweep()})
     by_column = merged(

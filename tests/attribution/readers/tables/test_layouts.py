@@ -566,6 +566,23 @@ HARNESS = rows(
     ),
 )
 MIXED = [
+    case(
+        "one operator in two cases",
+        rows("kernel,tile,time_ms", "gemm,16,2.5", "GEMM,32,1.5", "gemm,64,3.5"),
+        1500,
+        "tile",
+        operator="gemm",
+        workloads=1,
+    ),
+    case("total row", rows("op,tile,time_ms", "add,16,2.5", "add,32,1.5", "Total,48,4.0"), 1500, "tile", trials=2),
+    case("full-width digits", rows("tile,time_ms", "１６,２．５", "16,2.6", "32,~1.5"), 1500, "tile"),
+    case(
+        "shape of a matmul",
+        sweep("op,shape,tile,warps,time_ms", "MatMul,64x128x256,{a},{b},{t}"),
+        1500,
+        "tile warps",
+        "M N K",
+    ),
     case("a full harness", HARNESS, 1500, "block_size num_warps", "n", workloads=4),
     case(
         "short statistics",

@@ -122,7 +122,7 @@ def test_a_refusal_names_the_file_and_the_cause(text, options, cause):
         b'{"name": "tool", "version": "1.2.0", "dependencies": {"left": "^1.0"}}',
         b"# Read me\n\nRun it, wait 5 minutes, and look at the results.\n",
         b"step 1 loss=2.5 lr=0.001\nstep 2 loss=2.4 lr=0.001\n",
-        b"step=1 loss=2.5 lr=0.001 time=91.5ms\nstep=2 loss=2.4 lr=0.001 time=91.2ms\nstep=3 loss=2.3 lr=0.001 time=90.2ms\n",
+        b"step=1 loss=2.5 lr=0.001 time=91.5ms\nstep=2 loss=2.4 lr=0.002 time=91.2ms\n",
     ],
 )
 def test_other_files_are_not_taken_for_logs(data):
