@@ -29,8 +29,13 @@ def _anywhere(*patterns: bytes) -> Test:
 
 
 def _is_cutlass(source: Source) -> bool:
-    printed = _anywhere(rb"CSV Results:\s*.*Problem,Provider,OperationKind")
+    printed = _anywhere(rb"CSV Results:\s{0,9}.{0,500}Problem,Provider,OperationKind")
     return has_columns(source, "Provider", "Operation", "Disposition") or printed(source)
+
+
+def _is_kernel_tuner(source: Source) -> bool:
+    """Saved again with sorted keys, a cache has its header last."""
+    return has_keys(source, "tune_params_keys") or (has_keys(source, "cache") and b'"tune_params_keys"' in source.utf8)
 
 
 def _is_ktt_table(source: Source) -> bool:
@@ -53,8 +58,11 @@ def _is_ascend_bank(source: Source) -> bool:
 
 
 _is_inductor = _anywhere(rb"AUTOTUNE [\w.]+\([\dx, ]*\) *[\r\n]")
-_is_triton = _anywhere(rb"Triton autotuning for function \w+(?:,\s| finished after [^\\\n]*\n)")
-_is_autotvm = _near_start(r'\{\s*"i(?:nput)?":\s*\["[^\n]*"e(?:ntity)?":')
+_is_triton = _anywhere(
+    rb"Triton autotuning for function \w+(?:,\s| finished after [^\\\n]{0,4000}\n)",
+    rb"Autotuning kernel \w+ with config [^\\\n]{0,4000}\n",
+)
+_is_autotvm = _near_start(r'\{\s*"i(?:nput)?":\s*\["[^\n]{0,4000}"e(?:ntity)?":')
 _is_ansor = _near_start(r'\{\s*"i":\s*\[\s*\[\s*"')
 _is_metaschedule = _near_start(r'\A\s*\[\d+,\s*\[\[\[\["\w+",\s*\[')
 _is_tunableop = _near_start(
@@ -65,9 +73,9 @@ _is_vector_bank = _near_start(r'\A\s*\{\s*"\[\[\d+, \[')
 _ROWS: list[tuple[str, str, Test, str]] = [
     ("triton-cache", "Triton autotune cache", _keys("key", "configs_timings"), "triton_cache:read_cache"),
     ("triton-dejavu", "triton-dejavu cache", _keys("signature", "evaluated_configs"), "triton_cache:read_dejavu"),
-    ("kernel-tuner", "Kernel Tuner cache", _keys("tune_params_keys"), "kernel_tuner:read"),
+    ("kernel-tuner", "Kernel Tuner cache", _is_kernel_tuner, "kernel_tuner:read"),
     ("t4", "T4 results", _keys("results", "configuration", "invalidity"), "t4:read"),
-    ("ktt", "KTT results", _keys("ComputationResults", "TotalDuration"), "ktt:read_json"),
+    ("ktt", "KTT results", _keys("Results", "ComputationResults"), "ktt:read_json"),
     ("clblast", "CLBlast tuner results", _keys("kernel_family", "precision", "results"), "clblast:read"),
     ("optuna-journal", "Optuna journal", _keys("op_code", "worker_id"), "optuna_journal:read"),
     ("ascend-bank", "Ascend knowledge bank", _is_ascend_bank, "ascend_bank:read_cube"),

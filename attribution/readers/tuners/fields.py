@@ -39,6 +39,11 @@ def described(keys: Iterable[Key], describe: Callable[[Key], Mapping[str, Value]
     return {name: column.take(rows) for name, column in columns_of([describe(key) for key in seen]).items()}
 
 
+def labels(names: Iterable[str | None]) -> Column:
+    seen: dict[str | None, int] = {}
+    return Column.from_codes(np.array([seen.setdefault(name, len(seen)) for name in names], dtype=np.intp), seen)
+
+
 def combined(columns: Sequence[Column], describe: Callable[..., Mapping[str, Value]]) -> Columns:
     """As `described`, where a key is one row's values in `columns`."""
     _, first, rows = np.unique(group_ids(columns, len(columns[0].codes)), return_index=True, return_inverse=True)

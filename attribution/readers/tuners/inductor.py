@@ -9,7 +9,15 @@ import numpy as np
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tuners.build import build
-from attribution.readers.tuners.fields import US_PER_MS, assignments, conv_shape, described, dtype_of, gemm_shape
+from attribution.readers.tuners.fields import (
+    US_PER_MS,
+    assignments,
+    conv_shape,
+    described,
+    dtype_of,
+    gemm_shape,
+    labels,
+)
 from attribution.readers.tuners.inductor_blocks import Block, scan
 from attribution.records.trials import Provenance, Trials
 from attribution.records.values import Config
@@ -34,8 +42,6 @@ def read(source: Source, options: ReadOptions) -> Trials:
         raise source.error("its AUTOTUNE blocks list no choices")
     block_of = np.repeat(np.arange(len(blocks)), [len(block.choices) for block in blocks])
     shapes = described(map(_problem, blocks), lambda problem: _shape(*problem))
-    dtypes = described((block.dtypes for block in blocks), lambda text: {"dtype": dtype_of(*text.split(", "))})
-    operators = described((block.operator for block in blocks), lambda name: {"operator": name})
     biased = any(block.is_cut() for block in blocks)
     notes = [BIASED] * biased + _layout_notes(blocks)
     return build(
@@ -45,8 +51,8 @@ def read(source: Source, options: ReadOptions) -> Trials:
         time_us=np.array(list(chain.from_iterable(block.times_ms for block in blocks))) * US_PER_MS,
         params=described(chain.from_iterable(block.choices for block in blocks), _params),
         shape={name: column.take(block_of) for name, column in shapes.items()},
-        operator=operators["operator"].take(block_of),
-        dtype=dtypes["dtype"].take(block_of),
+        operator=labels(block.operator for block in blocks).take(block_of),
+        dtype=labels(dtype_of(*block.dtypes.split(", ")) for block in blocks).take(block_of),
         baseline_us=np.array([block.library_ms() * US_PER_MS for block in blocks])[block_of],
         cost_s=np.array([block.seconds / (block.tried or len(block.choices)) for block in blocks])[block_of],
     )

@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -39,7 +38,7 @@ def read(source: Source, options: ReadOptions) -> Trials:
     frame = delimited.read_frame(source, filter(None, optuna_header(source)))
     frame = frame.rename(columns=lambda name: name.casefold() if name.casefold() == "duration" else name)
     if "duration" in frame:
-        frame["duration_s"] = _seconds(frame.pop("duration").tolist())
+        frame["duration_s"] = _seconds(frame.pop("duration").fillna("00:00").astype(str).tolist())
     return read_study(source, options, "optuna-csv", table_of(frame, source.name), {}, [])
 
 
@@ -108,9 +107,9 @@ def _check_sign(source: Source, cells: Cells, objective: str) -> None:
         raise source.error(f"{objective} has negative values, so it is not a time or a rate. Name one with --time.")
 
 
-def _seconds(durations: list[Any]) -> np.ndarray:
+def _seconds(durations: list[str]) -> np.ndarray:
     """Of cells such as `0 days 00:00:02.5`. NumPy reads a clock time many times faster than pandas reads a duration."""
-    texts = [f"1970-01-01T{text[7:]}" if str(text).startswith("0 days ") else "" for text in durations]
+    texts = ["1970-01-01T" + text.removeprefix("0 days ") for text in durations]
     try:
         with warnings.catch_warnings(action="error"):
             clocks = np.array(texts, dtype="datetime64[us]")

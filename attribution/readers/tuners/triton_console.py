@@ -4,13 +4,14 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tuners.build import UNTIMED, build, untimed
-from attribution.readers.tuners.fields import US_PER_MS, assignments, described
+from attribution.readers.tuners.fields import US_PER_MS, assignments, columns_of, described, labels
 from attribution.readers.tuners.triton_keys import Key, key_values, split_key
 from attribution.records.trials import Provenance, Trials
 
@@ -28,7 +29,7 @@ RESOLUTION_US = 0.1
 FULL_LOG = "For the time of every candidate, set TRITON_CACHE_AUTOTUNING=1 and add the *.autotune.json files."
 
 
-@dataclass
+@dataclass(slots=True)
 class Tuning:
     """One call of the tuner: one kernel on one key."""
 
@@ -38,6 +39,9 @@ class Tuning:
     winner: str | None = None
     times_us: dict[str, float] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+
+    def results_us(self) -> dict[str, float]:
+        return (self.times_us or {self.winner or "": UNTIMED}) | dict.fromkeys(self.failures, np.nan)
 
 
 @dataclass
@@ -87,8 +91,8 @@ def _scan(source: Source) -> list[Tuning]:
             prefix, _, rest = line.partition("  config=")
             if tunings := writers[_writer_of(prefix)].tunings:
                 _add_result(tunings[-1], rest)
-        elif "uning f" in line or "config" in line or "with key" in line or "after" in line:  # cheaper than MARK
-            mark = MARK.search(line, 0, LONGEST_PREFIX)
+        elif "uning f" in line or "config=" in line or "with key" in line or "d after" in line or "t config" in line:
+            mark = MARK.search(line, 0, LONGEST_PREFIX)  # much slower than the tests above
             if mark:
                 writers[_writer_of(line[: mark.start()])].take(mark[0], line[mark.end() : LONGEST_LINE])
     return [tuning for writer in writers.values() for tuning in writer.tunings]
@@ -130,22 +134,22 @@ def _names(config: str) -> list[str]:
 def _build(source: Source, options: ReadOptions, provenance: Provenance, tunings: list[Tuning]) -> Trials:
     keys = _keys(tunings, options)
     provenance.notes.extend(dict.fromkeys(key.note for key in keys if key.note))
-    results = [
-        (tuning.times_us or {tuning.winner or "": UNTIMED}) | dict.fromkeys(tuning.failures, np.nan)
-        for tuning in tunings
-    ]
-    rows = [(place, config) for place, result in enumerate(results) for config in result]
+    results = [tuning.results_us() for tuning in tunings]
+    counts = np.array([len(result) for result in results])
+    tuning_of = np.repeat(np.arange(len(tunings)), counts)
     return build(
         source,
         options,
         provenance,
-        time_us=[time for result in results for time in result.values()],
-        params=described((config for _, config in rows), lambda config: assignments(config, ": ")),
-        shape=described((place for place, _ in rows), lambda place: keys[place].shape),
-        failure=[tunings[place].failures.get(config) for place, config in rows],
-        operator=[tunings[place].kernel for place, _ in rows],
-        dtype=[keys[place].dtype for place, _ in rows],
-        cost_s=[tunings[place].seconds / len(results[place]) for place, _ in rows],
+        time_us=list(chain.from_iterable(result.values() for result in results)),
+        params=described(chain.from_iterable(results), lambda config: assignments(config, ": ")),
+        shape={name: column.take(tuning_of) for name, column in columns_of([key.shape for key in keys]).items()},
+        failure=labels(
+            tuning.failures.get(config) for tuning, result in zip(tunings, results, strict=True) for config in result
+        ),
+        operator=labels(tuning.kernel for tuning in tunings).take(tuning_of),
+        dtype=labels(key.dtype for key in keys).take(tuning_of),
+        cost_s=(np.array([tuning.seconds for tuning in tunings]) / counts)[tuning_of],
     )
 
 
@@ -157,9 +161,11 @@ def _keys(tunings: list[Tuning], options: ReadOptions) -> list[Key]:
     parsed = {(kernel, key): _parse_key(kernel, key, options) for kernel, key in printed if key is not None}
     keys = []
     for tuning in tunings:
-        seen[tuning.kernel] += 1
-        unkeyed = {"call": f"#{seen[tuning.kernel]}"} if calls[tuning.kernel] > 1 else {}
-        keys.append(Key(unkeyed, None) if tuning.key is None else parsed[tuning.kernel, tuning.key])
+        if tuning.key is None:
+            seen[tuning.kernel] += 1
+            keys.append(Key({"call": f"#{seen[tuning.kernel]}"} if calls[tuning.kernel] > 1 else {}, None))
+        else:
+            keys.append(parsed[tuning.kernel, tuning.key])
     return keys
 
 
