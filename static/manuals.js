@@ -15,6 +15,8 @@
     text.focus();
     text.setSelectionRange(at, at);
     document.execCommand("insertText", false, `\n\n${line}\n`); // unlike setting the value, this can be undone
+    event.target.closest("details").open = false;
+    if (lineEnd < 0) text.scrollTop = text.scrollHeight;
   });
 
   const travel = (element) => element.scrollHeight - element.clientHeight;

@@ -63,7 +63,7 @@ def _new_shape(guide: Guide, detail: WorkloadDetail, workload: Workload) -> Iter
     if guide.shape_count < 2 or set(guide.shape_names) != set(detail.shape):
         return  # the manual gives no guide for this shape
     try:
-        rule = next((rule for rule in guide.rules if rule.matches(detail.shape)), None)
+        rule = next((rule for rule in guide.rules if all(one.holds(detail.shape) for one in rule.conditions)), None)
     except (TypeError, ZeroDivisionError):
         return  # a size here is not the kind of number that the rules compare
     if rule and set(rule.params) == set(workload.names) and len(workload.matching(rule.params)):

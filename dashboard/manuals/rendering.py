@@ -1,6 +1,7 @@
 """A draft or a revision as a page, an offline file or Markdown."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 from uuid import UUID
@@ -8,6 +9,7 @@ from uuid import UUID
 from django.core.cache import cache
 from django.http import Http404, HttpResponse
 from django.template.loader import render_to_string
+from django.utils import dateformat, timezone
 from django.utils.safestring import SafeString
 
 from dashboard import paths
@@ -63,8 +65,8 @@ class Text:
         revision = self.revision
         if revision is None:
             return "Draft, not reviewed."
-        written = f"Revision {revision.number}, by {revision.author}, {revision.created:%d %b %Y}."
-        approval = f"Approved by {revision.approver} on {revision.approved:%d %b %Y}." if revision.approved else ""
+        written = f"Revision {revision.number}, by {revision.author}, {_day(revision.created)}."
+        approval = f"Approved by {revision.approver} on {_day(revision.approved)}." if revision.approved else ""
         state = "" if revision.state == Revision.State.APPROVED else f"{revision.get_state_display()}."
         return " ".join(filter(None, [written, approval, state, "A newer run contradicts it." * revision.is_stale]))
 
@@ -119,3 +121,7 @@ def _slot(evidence: Evidence, url: str | None) -> Slot | None:
     return (
         Slot(evidence.chart.title, f"{url}.json") if url else Slot(evidence.chart.title, inline=evidence.chart.json())
     )
+
+
+def _day(moment: datetime) -> str:
+    return dateformat.format(timezone.localtime(moment), "j M Y")

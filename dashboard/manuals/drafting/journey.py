@@ -9,7 +9,7 @@ from attribution.journey.results import Comparison, Hotspot
 from attribution.narration import listing
 from dashboard.journeys import stored
 from dashboard.journeys.text import MOST_STEPS, told_pairs
-from dashboard.manuals.drafting.writer import Blocks, Writer, bullets, code, finding_text
+from dashboard.manuals.drafting.writer import NOT_STATED, Blocks, Writer, bullets, code, finding_text
 from dashboard.reports.outline import by_severity
 from dashboard.reports.tables import escape
 from dashboard.runs.models import Report
@@ -85,8 +85,8 @@ class JourneyWriter(Writer):
     def _validity(self) -> Iterator[str]:
         timer = self.summary.timer
         facts = {
-            "Device": self.device or "not stated in the files",
-            "Toolchain": "not stated in the report",
+            "Device": self.device or NOT_STATED,
+            "Toolchain": NOT_STATED,
             "Timed by": wording.TIMER_NAMES[timer] if timer else "different timers in different steps",
             "Evidence": f"{count(len(self.steps), 'step')}, from {self.origin}",
         }

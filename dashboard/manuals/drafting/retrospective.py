@@ -10,7 +10,7 @@ from attribution.narration import Clock, interaction_kind, interaction_text, lis
 from attribution.records.values import show_config
 from attribution.results import WorkloadDetail
 from dashboard.manuals.drafting import across_shapes, new_shapes
-from dashboard.manuals.drafting.writer import Blocks, Writer, bullets, code, finding_text
+from dashboard.manuals.drafting.writer import NOT_STATED, Blocks, Writer, bullets, code, finding_text
 from dashboard.manuals.evidence.retrospective import guide_for, guides_of
 from dashboard.reports import stored
 from dashboard.reports.outline import by_severity
@@ -187,9 +187,9 @@ class RetrospectiveWriter(Writer):
         toolchain = ", ".join(f"{name} {version}" for name, version in summary.toolchain.items())
         read = f" This text draws on the first {MOST_SHAPES}." * (summary.workloads > MOST_SHAPES)
         facts = {
-            "Device": self.device or "not stated in the log",
-            "Toolchain": toolchain or "not stated in the log",
-            "Data type": listing(summary.dtypes) or "not stated in the log",
+            "Device": self.device or NOT_STATED,
+            "Toolchain": toolchain or NOT_STATED,
+            "Data type": listing(summary.dtypes) or NOT_STATED,
             "Shapes": across_shapes.extent(self.details),
             "Evidence": f"{count(summary.trials, 'trial')} on {count(summary.workloads, 'shape')}, from {self.origin}",
         }

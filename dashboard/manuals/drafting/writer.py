@@ -12,6 +12,8 @@ from dashboard.manuals.markup import WHOLE_REPORT, Reference
 from dashboard.reports.tables import escape, printable
 from dashboard.runs.models import Report
 
+NOT_STATED = "not stated in the files"
+
 Blocks = Iterable[str]  # paragraphs, lists and evidence lines; empty ones are dropped
 
 

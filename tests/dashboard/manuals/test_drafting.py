@@ -1,0 +1,81 @@
+import pytest
+
+from attribution.readers.options import ReadOptions
+from dashboard.manuals.drafting import draft_manual, redraft
+from dashboard.manuals.markup import Document
+from dashboard.manuals.rendering import MISSING, Text
+from dashboard.runs.intake import reanalyse
+from dashboard.runs.options import RunOptions
+from tests.data import PUBLISHED
+from tests.manuals import BASELINE, TIMES, log, submit, write
+
+HEADINGS = [
+    "Decision",
+    "Why",
+    "What not to undo",
+    "Guide by shape",
+    "The smaller search space",
+    "Pitfalls",
+    "Valid for",
+]
+
+
+def page(text):
+    return "".join(section["html"] for section in text.sections("/evidence/"))
+
+
+def test_a_draft_has_every_section_with_the_logs_own_figures(manual):
+    document = Document(manual.draft)
+    assert [section.heading for section in document.sections()][1:] == HEADINGS
+    assert "2.50× faster" in document.plain_text  # 100 / 40
+    assert "block: 2.00× (measured)" in document.plain_text
+    assert "going back to 1 runs 25% slower" in document.plain_text  # 50 / 40
+    assert {"best", "waterfall", "roofline", "guide", "space"} == {one.kind for one in document.references}
+    assert (manual.operator, "H100" in manual.device) == ("matmul", True)
+
+
+def test_a_gain_that_is_not_there_is_not_recommended(make_run, owner):
+    run = make_run(log({(32, 1): 40, (64, 1): 50, (32, 2): 80, (64, 2): 100}), baseline=BASELINE)
+    assert "Keep the baseline" in draft_manual(run.current_report, owner).draft
+
+
+@pytest.mark.parametrize(
+    ("file", "says"),
+    [
+        (log(), "There is no baseline"),
+        (log(TIMES | {(128, 1): None}, sizes=[256]), "failed"),
+        (PUBLISHED / "ascend-conv2d.csv", "block_m bought 1.83×"),
+        (PUBLISHED / "ascend-conv2d-knowledge-base.txt", "**Use** `block_m=64"),
+        (PUBLISHED / "edge-model-journey.csv", "**Keep** `FP16`: 1.35× faster"),
+        (PUBLISHED / "diffusion-before-after.csv", "Use the last step"),
+    ],
+)
+def test_every_kind_of_report_drafts_a_manual_that_can_be_submitted(make_run, owner, file, says):
+    manual = draft_manual(make_run(file).current_report, owner)
+    assert says in manual.draft
+    assert "None" not in manual.draft.replace("None costs", "")
+    assert MISSING not in page(Text.of_revision(submit(manual, owner)))
+
+
+def test_a_draft_follows_the_run_while_a_revision_stays(manual, run, owner, run_jobs):
+    revision = submit(manual, owner)
+    reanalyse(run, RunOptions(baseline={"block": 64, "stages": 1}))
+    run_jobs()
+    assert "block 32 → 64" in page(Text.of_revision(revision))
+    assert "block 32 → 64" not in page(Text.of_draft(manual))
+    assert submit(manual, owner).reports != revision.reports
+
+
+def test_evidence_survives_naming_the_device(make_run, owner, run_jobs):
+    run = make_run(log(device=""), baseline=BASELINE)
+    manual = draft_manual(run.current_report, owner)
+    reanalyse(run, RunOptions(BASELINE, ReadOptions(device="H100 SXM")))
+    run_jobs()
+    assert MISSING not in page(Text.of_draft(manual))
+
+
+def test_drafting_again_keeps_what_people_wrote(manual, make_run, owner):
+    write(manual, owner, "## Valid for\n", "## Valid for\n\nOnly with our fork.\n")
+    newer = make_run(log(TIMES | {(64, 2): 25}), baseline=BASELINE)
+    draft = redraft(manual, newer.current_report, owner).draft
+    assert "Only with our fork." in draft and "4.00× faster" in draft and "2.50× faster" not in draft

@@ -1,0 +1,50 @@
+import pytest
+from django.urls import reverse
+
+from tests.manuals import approved_manual, submit, write
+
+
+@pytest.fixture
+def found(run, owner, teammate, signed_in):
+    names = {
+        approved_manual(run, owner, teammate, "小通道的卷积要先调分块大小，再开split_k。"): "chinese",
+        approved_manual(run, owner, teammate, "Registers spilled on Ｈopper, says the Übersicht."): "english",
+    }
+
+    def search(query, user=owner):
+        page = signed_in(user).get(reverse("manuals"), {"q": query}).context["page"]
+        return sorted(names[revision] for revision in page)
+
+    return search
+
+
+def test_search_in_both_languages(found):
+    for query in ["卷积", "块", "分块大小", "卷积分块", "卷积 split_k", "开SPLIT_K", "分块，matmul"]:
+        assert found(query) == ["chinese"], query
+    for query in ["spilling register", "HOPPER", "übersicht", '"spills"']:
+        assert found(query) == ["english"], query
+    for query in ["矩阵", "卷积 hopper", "%", "spl_t_k", "\0"]:
+        assert found(query) == [], query
+    assert found("") == found("matmul h100") == ["chinese", "english"]
+
+
+def test_only_this_teams_approved_manuals_are_found(found, manual, owner, stranger):
+    write(manual, owner, "## Why", "## 卷积")
+    submit(manual, owner)
+    assert (found("卷积"), found("卷积", stranger)) == (["chinese"], [])
+
+
+def test_a_hit_shows_the_match_in_its_sentence(found, owner, signed_in):
+    assert "小通道的<mark>卷积</mark>要先调" in signed_in(owner).get(reverse("manuals"), {"q": "卷积"}).text
+
+
+@pytest.mark.parametrize("name", ["manuals", "manuals-all", "inbox"])
+def test_more_manuals_take_no_more_queries(name, found, run, owner, teammate, signed_in, django_assert_max_num_queries):
+    client = signed_in(owner)
+    with django_assert_max_num_queries(20) as before:
+        client.get(reverse(name))
+    queries = len(before)
+    for _ in range(3):
+        approved_manual(run, owner, teammate)
+    with django_assert_max_num_queries(queries):
+        client.get(reverse(name))

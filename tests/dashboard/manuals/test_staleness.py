@@ -1,0 +1,83 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from dashboard.manuals import review
+from dashboard.manuals.inbox import tasks_of
+from dashboard.runs.intake import add_files, reanalyse
+from tests.manuals import BASELINE, TIMES, approved_manual, log, submit
+
+REVERSED = TIMES | {(64, 2): 75}  # now 50% slower than block=64, stages=1
+
+
+@pytest.fixture
+def revision(run, owner, teammate):
+    return approved_manual(run, owner, teammate)
+
+
+def said(revision):
+    return "\n".join(revision.contradictions.values_list("text", flat=True))
+
+
+@pytest.mark.parametrize(
+    ("newer", "says"),
+    [
+        (log(REVERSED), "(block=64, stages=2) ran 50% slower than block=64, stages=1"),
+        (log(REVERSED, device="NVIDIA H100 80GB HBM3"), "ran 50% slower"),
+        (log(TIMES | {(64, 2): None}), "failed: no memory"),
+        (log({(32, 1): 100, (128, 1): 30, (128, 2): 20}), "block=128, stages=2 ran at 20 µs, against 40 µs"),
+        (log(REVERSED, sizes=[1024, 2048]), "the guide's configuration"),
+    ],
+)
+def test_a_newer_run_that_disagrees_makes_it_stale_and_says_how(revision, make_run, newer, says):
+    make_run(newer)
+    assert says in said(revision) and revision.is_stale
+
+
+@pytest.mark.parametrize(
+    "newer",
+    [
+        log(TIMES | {(64, 2): 52}),
+        log({config: time * 2 for config, time in TIMES.items()}),
+        log(REVERSED, device="A100"),
+        log({(32, 1): 100, (64, 1): 50, (32, 2): 80}),
+    ],
+    ids=["4% off", "all slower alike", "another device", "did not try it"],
+)
+def test_a_run_that_shows_nothing_against_it_leaves_it_alone(revision, make_run, newer):
+    assert make_run(newer).current_report
+    assert said(revision) == ""
+
+
+def test_an_older_run_that_is_analysed_again_is_not_news(make_run, owner, teammate, run_jobs):
+    older = make_run(log(REVERSED))
+    revision = approved_manual(make_run(log(), baseline=BASELINE), owner, teammate)
+    reanalyse(older)
+    run_jobs()
+    assert not revision.is_stale
+
+
+def test_a_run_that_came_during_the_review_counts_on_approval(manual, make_run, owner, teammate, run_jobs):
+    revision = submit(manual, owner)
+    make_run(log(REVERSED))
+    review.approve(revision, teammate)
+    run_jobs()
+    assert "50% slower" in said(revision)
+
+
+def test_the_flag_reaches_the_author_and_stays_dismissed(revision, make_run, owner, signed_in, run_jobs):
+    newer, client = make_run(log(REVERSED)), signed_in(owner)
+    assert "Stale" in client.get(reverse("manuals")).text
+    assert [task.action for task in tasks_of(owner.memberships.get())] == ["Update"]
+    client.post(reverse("contradiction-dismiss", args=[revision.contradictions.get().id]))
+    reanalyse(newer)
+    run_jobs()
+    assert not revision.is_stale
+
+
+def test_a_later_step_of_a_journey_that_gives_the_gain_back(make_run, owner, teammate, run_jobs):
+    run = make_run(("steps.csv", "step,latency_ms\nstock,100\nfused,50\n"))
+    revision = approved_manual(run, owner, teammate)
+    add_files(run, [("later.csv", SimpleUploadedFile("upload", b"step,latency_ms\nupgraded,75\n"))])
+    run_jobs()
+    assert "upgraded" in said(revision) and "slower than fused" in said(revision)
