@@ -31,7 +31,7 @@ class Device(msgspec.Struct, frozen=True, omit_defaults=True):
     buffers_kib: dict[str, float] = {}  # what one block or core may use
     matrix_tile: list[int] = []  # m, n and, where known, k of one FP16 matrix instruction
     tdp_w: float | None = None
-    basis: Literal["datasheet", "measured", "stated"] = "stated"
+    basis: Literal["datasheet", "measured", "partly measured", "stated"] = "stated"
     source: str = ""
 
     def peak_gflops(self, precision: str | None) -> float | None:

@@ -14,7 +14,7 @@ class Counter(NamedTuple):
 # In the order of display. Counts come first, since they explain a time where shares of peak mostly restate it.
 COUNTERS: dict[str, Counter] = {
     "instructions": Counter("Instructions", "count"),
-    "compute_busy_us": Counter("Time that the SMs were busy", "µs"),
+    "compute_busy_us": Counter("SM busy time", "µs"),
     "dram_bytes": Counter("DRAM traffic", "bytes"),
     "l2_bytes": Counter("L2 traffic", "bytes"),
     "l1_bytes": Counter("L1 traffic", "bytes"),
@@ -35,7 +35,7 @@ COUNTERS: dict[str, Counter] = {
     "l1_hit_rate": Counter("L1 hit rate", "share"),
     "flops": Counter("FLOPs counted", "count"),
     "matrix_util": Counter("Matrix unit busy", "share", True),
-    "vector_util": Counter("Vector unit busy", "share", True),
+    "vector_util": Counter("Vector (FMA) unit busy", "share", True),
     "fp64_util": Counter("FP64 pipe busy", "share", True),
     "scalar_util": Counter("Scalar unit busy", "share", True),
     "integer_util": Counter("Integer pipe (ALU) busy", "share", True),

@@ -29,9 +29,9 @@ def show_change(log_change: float) -> str:
     return f"{'↑' if log_change > 0 else '↓'} {ratio(math.exp(abs(log_change)))}"
 
 
-def short_name(name: str) -> str:
+def short_name(name: str, longest: int = LONGEST_NAME) -> str:
     """Template kernels have names of thousands of characters."""
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
+    return name if len(name) <= longest else f"{name[: longest - 1]}…"
 
 
 def capital(text: str) -> str:

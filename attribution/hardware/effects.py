@@ -46,7 +46,7 @@ def counter_effects(mixes: Mixes, attached: Attached) -> list[CounterEffect]:
     return effects
 
 
-def drivers_of(case: Case) -> dict[str, int]:
+def drivers_of(case: Case, effects: list[CounterEffect]) -> dict[str, int]:
     """The counters that can have set this kernel's time. Others may move with it and cause nothing."""
     sides = [side.counters for side in (case.before, case.after) if side]
 
@@ -57,7 +57,7 @@ def drivers_of(case: Case) -> dict[str, int]:
     verdict = case.before.verdict if case.before else None
     waiting = verdict is None or verdict.bottleneck in ("latency", "parallelism")
     matters = {
-        "compute_busy_us": not case.after.counters.has("instructions"),
+        "compute_busy_us": all(effect.counter != "instructions" for effect in effects),
         "dram_bytes": loaded("dram_util"),
         "l2_bytes": loaded("l2_util", "memory_util"),
         "occupancy": waiting,

@@ -43,7 +43,7 @@ class Evidence:
             self._roles[operator, workload.names] = roles_of(workload.names, model.tile_names)
         roles, before = self._roles[operator, workload.names], None
         if baseline or baseline_us or "before" in attached.sides:
-            found = workload.matching(baseline) if baseline and self._trials.counters else []
+            found = workload.matching(baseline).tolist() if baseline and self._trials.counters else []
             logged = self._logged(workload, found[0] if len(found) == 1 else None, baseline_us)
             before = side_of(baseline, baseline_us, _merged(logged, attached, baseline, "before", device), roles)
         params, best_us = workload.config(best), float(workload.time_us[best])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from attribution.figures import percent, ratio
+from attribution.figures import duration, percent, ratio
 from attribution.findings import Basis, Finding
 from attribution.hardware.alerts import case_findings
 from attribution.hardware.case import Case, Side
@@ -25,6 +25,7 @@ from hwmodel.roofline import Point, Roofs
 from hwmodel.vocabulary import COUNTERS
 
 MOST_TO_PROFILE = 64
+LAUNCH_US = 1  # no launch takes less, so a roof below it promises headroom that is not there
 
 
 class Explainer:
@@ -94,7 +95,7 @@ class Explainer:
 
 def _chain(case: Case, mixes: Mixes, log_gains: Sequence[float], effects: list[CounterEffect]) -> list[Link]:
     basis: Basis = "estimated" if mixes.missing.any() else "measured"
-    drivers, links = drivers_of(case) if effects else {}, []
+    drivers, links = drivers_of(case, effects) if effects else {}, []
     for names, gain in zip(mixes.names, log_gains, strict=False):
         own = [effect for effect in effects if effect.params == names]
         main = main_effects(own, drivers, gain) if own else []
@@ -112,6 +113,9 @@ def _changes(case: Case) -> list[CounterChange]:
 
 def _headroom(case: Case, ideal: Point | None) -> str | None:
     if ideal and (share := ideal.share_of_roof) and ideal.attainable_gflops:
+        if ideal.time_us and ideal.time_us * share < LAUNCH_US:
+            needed = duration(ideal.time_us * share)
+            return f"At its modelled roof the work would take {needed}, less than any launch takes."
         roof = f"modelled {ideal.bound} roof ({show_rate(ideal.attainable_gflops)})"
         return f"The best reaches {percent(share)} of its {roof}, so at most {ratio(1 / share)} is left."
     verdict = case.after.verdict

@@ -70,4 +70,4 @@ def _mean(values: Floats, weights: Floats) -> float:
 
 
 def _known(values: dict[str, float]) -> dict[str, float]:
-    return {name: value for name, value in values.items() if 0 <= value < math.inf}
+    return {name: value for name, value in values.items() if value == 0 or 1e-30 < value < 1e30}

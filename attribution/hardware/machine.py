@@ -45,7 +45,7 @@ class Machine:
         profiled = {level: counters[peak] for level, peak in _PROFILED_PEAKS.items() if counters[peak] > 0}
         added = [level for level in profiled if level not in known.gb_per_s]
         own = [f"{', '.join(added)} from the profile"] if added and known.source else []
-        source = "; ".join([known.source or "From the profile, at its clocks", *own])
+        source = "; ".join([known.source or "from the profile, at its clocks", *own])
         return Roofs(known.gflops | ({name: peak} if peak else {}), profiled | known.gb_per_s, source, name)
 
     def _has(self, precision: str) -> bool:
@@ -73,16 +73,31 @@ def choose_device(name: str | None, team: Sequence[Device], ceilings: Sequence[C
 
 
 def with_peaks(device: Device, measured: Ceilings) -> Device:
-    roofs = measured.roofs
-    gflops = {name.lower(): peak for name, peak in roofs.gflops.items() if name.lower() in PRECISIONS}
-    if roofs.gflops and not gflops:  # named after instructions: the file does not say which precision they ran
-        gflops = dict.fromkeys(["fp32"] if device.gflops else [ANY_PRECISION], max(roofs.gflops.values()))
+    """What the file did not measure stays as it was."""
+    roofs, gflops = measured.roofs, _measured_gflops(device, measured)
+    replaces_all = ANY_PRECISION in gflops and len(device.gflops) < 2
+    kept = {} if replaces_all else {name: peak for name, peak in device.gflops.items() if name not in gflops}
     levels = {"DRAM" if name == roofs.main_memory else name.upper(): peak for name, peak in roofs.gb_per_s.items()}
     return msgspec.structs.replace(
         device,
-        gflops=(device.gflops if device.basis != "datasheet" else {}) | gflops,
+        gflops=kept | gflops,
         gb_per_s=device.gb_per_s | levels,
         cores=device.cores or measured.cores,
-        basis="measured",
-        source=f"Measured peaks in {measured.source}",
+        basis="partly measured" if kept and device.basis != "measured" else "measured",
+        source="; ".join(filter(None, [f"Measured in {measured.source}: {_named(gflops, levels)}", device.source]))[
+            :2000
+        ],
     )
+
+
+def _measured_gflops(device: Device, measured: Ceilings) -> dict[str, float]:
+    peaks = measured.roofs.gflops
+    gflops = {name.lower(): peak for name, peak in peaks.items() if name.lower() in PRECISIONS}
+    if measured.vector_only and device.matrix_tile and "fp16" in gflops:
+        gflops["vector_fp16"] = gflops.pop("fp16")
+    # Roofs that are named after instructions do not say which precision they ran.
+    return {ANY_PRECISION: max(peaks.values())} if peaks and not gflops else gflops
+
+
+def _named(gflops: dict[str, float], levels: dict[str, float]) -> str:
+    return ", ".join([*map(roof_name, gflops), *levels])

@@ -11,8 +11,8 @@ from hwmodel.roofline import Level, Point, Roofs, place
 from hwmodel.tensor_costs import cost_of_tensors
 
 _CACHES = {"L2": "l2_bytes", "L1": "l1_bytes"}
-FROM_SHAPE = "FLOPs come from the shape; time and bytes are measured."
-LEAST_BYTES = "The bytes are the least possible, so the real intensity can be lower."
+FROM_SHAPE = "The FLOPs come from the shape."
+LEAST_BYTES = "The time is measured; the DRAM bytes are the least possible, so the real intensity can be lower."
 WITH_L2_HITS = "The bytes include L2 hits, so the intensity at DRAM is higher."
 
 
@@ -35,6 +35,7 @@ def locate(
     # The shape's FLOPs win over counted ones, which credit a kernel for its padding.
     gflops = _rate(cost.flops, time_us) if cost else None
     gflops = gflops or _positive(counters["gflops"]) or _rate(counters["flops"], time_us)
+    intensity: float | None
     if modelled and cost:
         intensity, note = cost.flops / cost.least_bytes, LEAST_BYTES
         caches = [Level("L2", cost.flops / tile_bytes, gflops)] if tile_bytes and gflops else []
@@ -104,4 +105,4 @@ def _rate(amount: float, time_us: float | None) -> float | None:
 
 
 def _positive(value: float) -> float | None:
-    return value if 0 < value < 1e30 else None
+    return value if 1e-30 < value < 1e30 else None

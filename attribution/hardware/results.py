@@ -72,6 +72,11 @@ class Link(msgspec.Struct, frozen=True):
     basis: Basis = "measured"
     hides_waiting: bool = False  # it gained without cutting the cores' work or any traffic that mattered
 
+    @property
+    def label(self) -> str:
+        """A line may break after a parameter's name, but not between its values."""
+        return self.change.replace(" → ", "\u00a0→\u00a0")
+
 
 class ToProfile(msgspec.Struct, frozen=True):
     """What would turn modelled reasons into measured ones."""

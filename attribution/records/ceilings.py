@@ -14,6 +14,7 @@ class Ceilings:
     points: list[Point] = field(default_factory=list)
     device: str | None = None
     cores: int | None = None
+    vector_only: bool = False  # the benchmark does not use matrix units
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> dict[str, Any]:

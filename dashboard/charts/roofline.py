@@ -2,20 +2,27 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from bokeh.models import Arrow, ColumnDataSource, FixedTicker, Legend, NormalHead, Range1d
 
 from attribution.figures import UNKNOWN, number, percent
 from attribution.hardware.display import short_name, show_rate
+from attribution.records.values import Value
 from attribution.results import Summary, WorkloadDetail
 from dashboard.charts.base import FONT, INK, MUTED, NEUTRAL, SERIES, Chart, Figure, add_tooltip, new_figure
 from hwmodel.roofline import Level, Point, Roofs
 
 HEIGHT = 400
-MOST_LABELLED = 6
-APART = 1.8  # compute roofs closer than this share a label's height, so only one is drawn
+MOST_LABELLED, MOST_GROUPS, LONGEST_LABEL = 6, 5, 22
+APART = 1.8  # compute roofs closer than this would overprint their labels, so only one is drawn
 MARKERS = ["circle", "square", "triangle", "diamond"]
 COLUMNS = ["kind", "name", "level", "flop_per_byte", "gflops", "gb_per_s", "attainable_gflops", "basis"]
+TOOLTIP = [("Kernel", "label"), ("Speed", "speed"), ("FLOP/byte", "intensity"), ("Of its roof", "share")]
+
+Entry = tuple[str, list[Any]]  # of the legend
+Mark = tuple[Point, Level]
 
 
 def roofline(detail: WorkloadDetail, summary: Summary) -> Chart | None:
@@ -25,53 +32,102 @@ def roofline(detail: WorkloadDetail, summary: Summary) -> Chart | None:
     return roofline_chart(points, roofs, arrow=True) if worth_drawing else None
 
 
-def roofline_chart(points: Sequence[Point], roofs: Roofs, *, arrow: bool = False) -> Chart | None:
-    """With `arrow`, the points are steps: the first is hollow, and an arrow leads from it to the last."""
+def roofline_chart(
+    points: Sequence[Point], roofs: Roofs, *, arrow: bool = False, groups: Sequence[str] = ()
+) -> Chart | None:
+    """With `arrow`, the first point is hollow and leads to the last. `groups`, one per point, colour many points."""
     placed = [point for point in points if point.placed]
     if not (placed or (roofs.gflops and roofs.gb_per_s)):
         return None
-    known = roofs.gflops or roofs.gb_per_s
-    title = f"Roofline ({roofs.source})" if known else "Intensity and speed; no roofs are known"
-    return Chart(title, COLUMNS, list(_rows(placed, roofs)), lambda: _draw(placed, roofs, arrow and len(placed) > 1))
+    kept = [group for point, group in zip(points, groups, strict=False) if point.placed]
+    drawing = _Drawing(placed, roofs, arrow and len(placed) > 1, kept)
+    title = f"Roofs: {roofs.source}" if roofs.gflops or roofs.gb_per_s else "Intensity and speed; no roofs are known"
+    return Chart(title, COLUMNS, list(drawing.rows()), drawing.draw)
 
 
-def _levels(point: Point, roofs: Roofs) -> list[Level]:
-    main = "DRAM" if "DRAM" in roofs.gb_per_s else roofs.main_memory or "DRAM"
-    return [Level(main, point.intensity or 0, point.gflops or 0), *point.caches]
+@dataclass(frozen=True)
+class _Drawing:
+    points: list[Point]
+    roofs: Roofs
+    arrow: bool
+    groups: list[str]
 
+    def rows(self) -> Iterator[list[Value]]:
+        for point in self.points:
+            for at, level in enumerate(self._levels(point)):
+                attainable = None if at else point.attainable_gflops
+                yield ["point", point.label, level.name, level.intensity, level.gflops, None, attainable, point.basis]
+        for name, peak in self.roofs.gflops.items():
+            yield ["roof", name, None, None, peak, None, None, None]
+        for name, peak in self.roofs.gb_per_s.items():
+            yield ["roof", name, name, None, None, peak, None, None]
 
-def _rows(points: list[Point], roofs: Roofs) -> Iterator[list[object]]:
-    for point in points:
-        for at, level in enumerate(_levels(point, roofs)):
-            attainable = None if at else point.attainable_gflops
-            yield ["point", point.label, level.name, level.intensity, level.gflops, None, attainable, point.basis]
-    yield from (["roof", name, None, None, peak, None, None, None] for name, peak in roofs.gflops.items())
-    yield from (["roof", name, name, None, None, peak, None, None] for name, peak in roofs.gb_per_s.items())
+    def draw(self) -> Figure:
+        peaks = _shown_peaks(self.roofs)
+        marks = [(point, level) for point in self.points for level in self._levels(point)[: 1 if self.groups else None]]
+        plot = self._frame(peaks, [level for _, level in marks])
+        self._compute_roofs(plot, peaks)
+        bandwidths = self.roofs.gb_per_s
+        names = dict.fromkeys([*sorted(bandwidths, key=bandwidths.__getitem__), *(level.name for _, level in marks)])
+        top = max(peaks.values(), default=plot.y_range.end)
+        entries = [self._memory_level(plot, at, name, top, marks) for at, name in enumerate(names)]
+        entries += self._grouped(plot, marks) if self.groups else []
+        for point in [] if self.groups else self.points[:MOST_LABELLED]:
+            place = {"x_offset": 10, "y_offset": 2, "text_baseline": "middle", "text_font_style": "bold"}
+            _text(plot, point.intensity, point.gflops, _cut(point.label), INK, **place)
+        _legend(plot, [entry for entry in entries if entry[1]])
+        return plot
 
+    def _levels(self, point: Point) -> list[Level]:
+        main = "DRAM" if "DRAM" in self.roofs.gb_per_s else self.roofs.main_memory or "DRAM"
+        return [Level(main, point.intensity or 0, point.gflops or 0), *point.caches]
 
-def _draw(points: list[Point], roofs: Roofs, arrow: bool) -> Figure:
-    peaks, levels = _shown_peaks(roofs), [level for point in points for level in _levels(point, roofs)]
-    ridges = [peak / bandwidth for peak in peaks.values() for bandwidth in roofs.gb_per_s.values()]
-    across, up = [*(level.intensity for level in levels), *ridges], [*(lv.gflops for lv in levels), *peaks.values()]
-    left, right, bottom, top = min(across) / 4, max(across) * 10, min(up) / 4, max(up) * 2.5
-    plot = new_figure(
-        HEIGHT, x_axis_type="log", y_axis_type="log", x_range=Range1d(left, right), y_range=Range1d(bottom, top)
-    )
-    _compute_roofs(plot, peaks, roofs, left, right)
-    names = list(dict.fromkeys([*sorted(roofs.gb_per_s, key=roofs.gb_per_s.__getitem__), *(lv.name for lv in levels)]))
-    items = [
-        _memory_level(plot, at, name, points, roofs, max(peaks.values(), default=top), arrow)
-        for at, name in enumerate(names)
-    ]
-    _label_points(plot, points, arrow)
-    legend = Legend(
-        items=items, orientation="horizontal", location="left", border_line_color=None, background_fill_alpha=0,
-        label_text_font=FONT, label_text_font_size="12px", label_text_color=MUTED, padding=0, margin=2, spacing=8,
-        ncols=2 if len(items) > 2 else "auto",
-    )  # fmt: skip
-    plot.add_layout(legend, "below")
-    _axes(plot, left, right, bottom, top)
-    return plot
+    def _frame(self, peaks: dict[str, float], levels: list[Level]) -> Figure:
+        """Wide enough for every point and ridge, with room on the right for the roofs' names."""
+        main = [peak for name, peak in peaks.items() if self.roofs.in_use in (None, name)]
+        ridges = [peak / bandwidth for peak in main for bandwidth in self.roofs.gb_per_s.values()]
+        across = [*(level.intensity for level in levels), *ridges]
+        up = [*(level.gflops for level in levels), *peaks.values()]
+        ranges = {"x_range": Range1d(min(across) / 4, max(across) * 16), "y_range": Range1d(min(up) / 4, max(up) * 2.5)}
+        plot = new_figure(HEIGHT, x_axis_type="log", y_axis_type="log", **ranges)
+        scale, unit = (1000, "TFLOP/s") if plot.y_range.start >= 100 else (1, "GFLOP/s")
+        _ticks(plot.xaxis[0], plot.xgrid[0], plot.x_range, 1, "Arithmetic intensity (FLOP per byte)")
+        _ticks(plot.yaxis[0], plot.ygrid[0], plot.y_range, scale, unit)
+        return plot
+
+    def _compute_roofs(self, plot: Figure, peaks: dict[str, float]) -> None:
+        fastest, right = max(self.roofs.gb_per_s.values(), default=None), plot.x_range.end
+        for name, peak in peaks.items():
+            main = self.roofs.in_use in (None, name)
+            style = {"color": INK, "line_width": 2} if main else {"color": NEUTRAL, "line_dash": "dotted"}
+            plot.line([peak / fastest if fastest else plot.x_range.start, right], [peak, peak], **style)
+            label = _cut(name) + f" {show_rate(peak)}" * main
+            _text(plot, right, peak, label, INK if main else MUTED, text_align="right", x_offset=-4, y_offset=-2)
+
+    def _memory_level(self, plot: Figure, at: int, name: str, top: float, marks: list[Mark]) -> Entry:
+        """A level's roof and, unless they are coloured by group, its points."""
+        colour = (NEUTRAL if at else INK) if self.groups else SERIES[at % len(SERIES)]
+        bandwidth, left, drawn = self.roofs.gb_per_s.get(name), plot.x_range.start, []
+        if bandwidth:
+            drawn.append(plot.line([left, top / bandwidth], [left * bandwidth, top], color=colour, line_width=2))
+        own = [] if self.groups else [mark for mark in marks if mark[1].name == name]
+        if self.arrow and len(own) > 1:
+            _arrow(plot, own[0][1], own[-1][1], colour, faint=at > 0)
+        if own:
+            fills = ["white" if self.arrow and point is self.points[0] else colour for point, _ in own]
+            style = {"marker": MARKERS[at % len(MARKERS)], "size": 9 if at else 12, "line_width": 2}
+            drawn.append(_scatter(plot, own, fills, line_color=colour, **style))
+        return _cut(name) + (f" {show_rate(bandwidth, 'GB/s')}" if bandwidth else ""), drawn
+
+    def _grouped(self, plot: Figure, marks: list[Mark]) -> list[Entry]:
+        named = list(dict.fromkeys(self.groups))[:MOST_GROUPS]
+        entries = []
+        for at, (name, colour) in enumerate([*zip(named, SERIES, strict=False), ("Other", NEUTRAL)]):
+            belongs = [group == name if at < len(named) else group not in named for group in self.groups]
+            if own := [mark for mark, taken in zip(marks, belongs, strict=True) if taken]:
+                style = {"marker": MARKERS[at % len(MARKERS)], "size": 9, "fill_alpha": 0.7, "line_color": colour}
+                entries.append((_cut(name), [_scatter(plot, own, [colour] * len(own), **style)]))
+        return entries
 
 
 def _shown_peaks(roofs: Roofs) -> dict[str, float]:
@@ -82,58 +138,19 @@ def _shown_peaks(roofs: Roofs) -> dict[str, float]:
     return shown
 
 
-def _compute_roofs(plot: Figure, peaks: dict[str, float], roofs: Roofs, left: float, right: float) -> None:
-    fastest = max(roofs.gb_per_s.values(), default=None)
-    for name, peak in peaks.items():
-        main = roofs.in_use in (None, name)
-        style = {"color": INK, "line_width": 2} if main else {"color": NEUTRAL, "line_dash": "dotted"}
-        plot.line([peak / fastest if fastest else left, right], [peak, peak], **style)
-        plot.text(
-            x=[right], y=[peak], text=[f"{short_name(name)} {show_rate(peak)}"], text_align="right", x_offset=-4,
-            y_offset=-2, text_font={"value": FONT}, text_font_size="11px", text_color=INK if main else MUTED,
-        )  # fmt: skip
-
-
-def _memory_level(
-    plot: Figure, at: int, name: str, points: list[Point], roofs: Roofs, peak: float, arrow: bool
-) -> tuple[str, list[object]]:
-    """Draws a level's roof and points, and returns its entry in the legend."""
-    colour, bandwidth, drawn = SERIES[at % len(SERIES)], roofs.gb_per_s.get(name), []
-    if bandwidth:
-        left = plot.x_range.start
-        drawn.append(plot.line([left, peak / bandwidth], [left * bandwidth, peak], color=colour, line_width=2))
-    own = [(point, level) for point in points for level in _levels(point, roofs) if level.name == name]
-    if own:
-        source = _source(own, colour, points[0] if arrow else None, main=at == 0)
-        marker, size = MARKERS[at % len(MARKERS)], 9 if at else 12
-        if arrow and len(own) > 1:
-            _arrow(plot, own[0][1], own[-1][1], colour, faint=at > 0)
-        drawn.append(
-            plot.scatter(
-                "x", "y", source=source, marker=marker, size=size, line_color=colour, fill_color="fill", line_width=2
-            )
-        )
-        rows = [("Kernel", "label"), ("Level", "level"), ("Speed", "speed"), ("FLOP/byte", "intensity")]
-        add_tooltip(plot, drawn[-1:], [*rows, ("Of its roof", "share"), ("Basis", "basis")])
-    return short_name(name) + (f" {show_rate(bandwidth, 'GB/s')}" if bandwidth else ""), drawn
-
-
-def _source(own: list[tuple[Point, Level]], colour: str, hollow: Point | None, main: bool) -> ColumnDataSource:
-    rows = [
-        {
-            "x": level.intensity,
-            "y": level.gflops,
-            "fill": "white" if point is hollow else colour,
-            "label": short_name(point.label),
-            "level": level.name,
-            "speed": show_rate(level.gflops),
-            "intensity": number(level.intensity),
-            "share": percent(point.share_of_roof) if main else UNKNOWN,
-            "basis": point.basis,
-        }
-        for point, level in own
-    ]
-    return ColumnDataSource({name: [row[name] for row in rows] for name in rows[0]})
+def _scatter(plot: Figure, marks: list[Mark], fills: list[str], **style: Any) -> Any:
+    columns = {
+        "x": [level.intensity for _, level in marks],
+        "y": [level.gflops for _, level in marks],
+        "fill": fills,
+        "label": [f"{short_name(point.label)} ({point.basis})" for point, _ in marks],
+        "speed": [show_rate(level.gflops) for _, level in marks],
+        "intensity": [f"{number(level.intensity)} at {level.name}" for _, level in marks],
+        "share": [UNKNOWN if level in point.caches else percent(point.share_of_roof) for point, level in marks],
+    }
+    drawn = plot.scatter("x", "y", source=ColumnDataSource(columns), fill_color="fill", **style)
+    add_tooltip(plot, [drawn], TOOLTIP)
+    return drawn
 
 
 def _arrow(plot: Figure, start: Level, end: Level, colour: str, faint: bool) -> None:
@@ -145,24 +162,23 @@ def _arrow(plot: Figure, start: Level, end: Level, colour: str, faint: bool) -> 
     plot.add_layout(Arrow(end=head, line_color=colour, line_width=1.5, line_alpha=alpha, level="underlay", **ends))
 
 
-def _label_points(plot: Figure, points: list[Point], arrow: bool) -> None:
-    for at, point in enumerate(points[:MOST_LABELLED]):
-        plot.text(
-            x=[point.intensity], y=[point.gflops], text=[short_name(point.label)[:24]], x_offset=10,
-            y_offset=8 if arrow and at == 0 else 2, text_baseline="middle", text_font={"value": FONT},
-            text_font_size="12px", text_font_style="bold", text_color=INK,
-        )  # fmt: skip
+def _text(plot: Figure, x: float | None, y: float | None, text: str, colour: str, **place: Any) -> None:
+    plot.text(x=[x], y=[y], text=[text], text_font={"value": FONT}, text_font_size="11px", text_color=colour, **place)
 
 
-def _axes(plot: Figure, left: float, right: float, bottom: float, top: float) -> None:
-    scale, unit = (1000, "TFLOP/s") if bottom >= 100 else (1, "GFLOP/s")
-    for axis, grid, low, high, by in (
-        (plot.xaxis, plot.xgrid, left, right, 1),
-        (plot.yaxis, plot.ygrid, bottom, top, scale),
-    ):
-        steps = (1, 3) if high / low < 300 else (1,)
-        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-        ticks = [step * 10.0**power for power in powers for step in steps]
-        axis.update(ticker=FixedTicker(ticks=ticks), major_label_overrides={tick: number(tick / by) for tick in ticks})
-        grid.ticker = axis[0].ticker
-    plot.xaxis.axis_label, plot.yaxis.axis_label = "Arithmetic intensity (FLOP per byte)", unit
+def _legend(plot: Figure, entries: list[Entry]) -> None:
+    font = {"label_text_font": FONT, "label_text_font_size": "12px", "label_text_color": MUTED}
+    frame = {"border_line_color": None, "background_fill_alpha": 0, "padding": 0, "margin": 2, "spacing": 4}
+    plot.add_layout(Legend(items=entries, orientation="horizontal", location="left", ncols=2, **font, **frame), "below")
+
+
+def _ticks(axis: Any, grid: Any, span: Range1d, scale: float, label: str) -> None:
+    steps = (1, 3) if span.end / span.start < 300 else (1,)
+    powers = range(math.floor(math.log10(span.start)), math.ceil(math.log10(span.end)) + 1)
+    labels = {tick: number(tick / scale) for power in powers for tick in (step * 10.0**power for step in steps)}
+    axis.update(ticker=FixedTicker(ticks=list(labels)), major_label_overrides=labels, axis_label=label)
+    grid.ticker = axis.ticker
+
+
+def _cut(label: str) -> str:
+    return short_name(label, LONGEST_LABEL)

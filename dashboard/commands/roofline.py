@@ -34,9 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     options = read_options(args)
     records = [record for _, record in join_parts(read_records(args.files, options))]
-    ceilings, profiles, logs = (
-        [record for record in records if isinstance(record, kind)] for kind in (Ceilings, Profile, Trials)
-    )
+    ceilings = [record for record in records if isinstance(record, Ceilings)]
+    profiles = [record for record in records if isinstance(record, Profile)]
+    logs = [record for record in records if isinstance(record, Trials)]
     if not (ceilings or profiles or logs):
         raise InputError(f"{', '.join(args.files)}: no kernels and no peaks here.")
     if options.device and not ceilings and not find_device(options.device):
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     kernels += [each for profile in profiles for each in kernels_of(profile, options, ceilings)]
     kernels += _tuned(logs, ceilings, args.baseline) if logs else []
     roofs = [held.roofs for held in ceilings]
-    notes = [note for record in (*ceilings, *profiles) for note in record.notes]
+    notes = [note for record in records if isinstance(record, Ceilings | Profile) for note in record.notes]
     if args.json:
         findings = [finding for each in kernels for finding in each.findings]
         print_json({"points": list(map(_as_json, kernels)), "roofs": roofs, "findings": findings, "notes": notes})

@@ -16,7 +16,7 @@ def effects_csv(request: HttpRequest, scope: ReportScope, key: str) -> HttpRespo
 
 
 def launches_csv(request: HttpRequest, scope: ReportScope, key: str) -> HttpResponse:
-    """It carries the shape, so that the profile that comes back with it attaches itself."""
+    """It carries the shape, so that the profile that comes back with it cannot be attached to another."""
     detail = stored.detail_of(scope.report, key)
     wanted = detail.why.to_profile
     if wanted is None:

@@ -15,7 +15,12 @@ from hwmodel.roofline import roof_name
 from hwmodel.tiles import ROLES, roles_of
 
 FAMILIES = [("nvidia", "NVIDIA"), ("amd", "AMD"), ("ascend", "Ascend"), ("other", "Other")]
-BASES = [("stated", "Stated by the team"), ("datasheet", "A datasheet"), ("measured", "Measurement")]
+BASES = [
+    ("stated", "Stated by the team"),
+    ("datasheet", "A datasheet"),
+    ("measured", "Measurement"),
+    ("partly measured", "Measurement, in part"),
+]
 LARGEST_PEAKS_FILE = 1_000_000
 TFLOPS = 1000
 # The device's tables: for each, its keys with their labels, and the factor from what is typed to what is stored.

@@ -23,7 +23,7 @@ from dashboard.site.downloads import download
 from dashboard.teams import audit
 from dashboard.teams.access import current_team, fetch, may, user_of
 from dashboard.teams.models import Role
-from hwmodel.devices import ANY_PRECISION, Device, catalogue, find_device, similar_devices
+from hwmodel.devices import Device, catalogue, find_device, similar_devices
 from hwmodel.roofline import device_roofs
 
 
@@ -33,10 +33,7 @@ class Listed(NamedTuple):
 
     @property
     def cells(self) -> list[str]:
-        peaks = (
-            self.device.gflops.get("fp16"),
-            self.device.gflops.get("fp32") or self.device.gflops.get(ANY_PRECISION),
-        )
+        peaks = (self.device.gflops.get("fp16"), self.device.gflops.get("fp32"))
         return [number(peak and peak / 1000, 4) for peak in peaks] + [number(self.device.gb_per_s.get("DRAM"))]
 
 
@@ -46,7 +43,7 @@ def index(request: HttpRequest) -> HttpResponse:
     built_in = [Listed(device, reverse("catalogue-device", args=[slugify(device.name)])) for device in catalogue()]
     devices = [each.device for each in own]
     unknown = sorted(name for name in store.names_in_runs(team.id) if not find_device(name, devices))[:10]
-    context = {"own": _matching(own, words), "built_in": _matching(built_in, words), "q": words}
+    context: dict[str, Any] = {"own": _matching(own, words), "built_in": _matching(built_in, words), "q": words}
     context |= {"unknown": [(name, similar_devices(name, devices)[:4]) for name in unknown]}
     return render(request, "devices/index.html", context)
 
@@ -96,8 +93,7 @@ def delete(request: HttpRequest, id: UUID) -> HttpResponse:
 
 def upload_peaks(request: HttpRequest) -> HttpResponse:
     team = current_team(request, Role.EDITOR)
-    posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    form = PeaksForm(*posted, initial={"name": request.GET.get("name", "")})
+    form = PeaksForm(request.POST or None, request.FILES or None, initial={"name": request.GET.get("name", "")})
     if form.is_valid():
         file = form.cleaned_data["file"]
         return redirect(

@@ -9,7 +9,7 @@ from attribution.readers.delimited import find_header, read_dicts
 from attribution.readers.source import Source
 from attribution.records.trials import Floats
 
-LARGEST = 1e30
+SMALLEST, LARGEST = 1e-12, 1e30
 
 
 def number(cell: str | None) -> float:
@@ -18,7 +18,7 @@ def number(cell: str | None) -> float:
         value = float(cell or "")
     except ValueError:
         return math.nan
-    return value if 0 <= value < LARGEST else math.nan
+    return value if value == 0 or SMALLEST < value < LARGEST else math.nan
 
 
 def lower_case_rows(source: Source, required: list[str]) -> list[dict[str, str]]:

@@ -1,7 +1,8 @@
 """Peaks that a benchmark measured: ERT, clpeak, rocprofiler-compute, and a plain JSON of copy and matmul rates."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -61,7 +62,8 @@ def read_clpeak(source: Source, options: ReadOptions) -> Ceilings:
     gflops = [(precision, _best(block, f"{heading} compute")) for precision, heading in CLPEAK_GFLOPS.items()]
     units = re.search(r"Compute units *: *(\d{1,6})", block)
     bandwidth = [("DRAM", _best(block, "global memory bandwidth"))]
-    return _ceilings("clpeak", source, gflops, bandwidth, name, int(units[1]) if units else None, notes)
+    peaks = _ceilings("clpeak", source, gflops, bandwidth)
+    return replace(peaks, device=name, cores=int(units[1]) if units else None, vector_only=True, notes=notes)
 
 
 def read_rocprof(source: Source, options: ReadOptions) -> Ceilings:
@@ -69,7 +71,7 @@ def read_rocprof(source: Source, options: ReadOptions) -> Ceilings:
     gflops = [(precision, rows[0].get(name)) for precision, name in ROCPROF_GFLOPS.items()]
     levels = [(level, rows[0].get(name)) for level, name in ROCPROF_LEVELS.items()]
     notes = [f"These are the peaks of the first of {len(rows)} devices."] if len(rows) > 1 else []
-    return _ceilings("rocprof-roofline", source, gflops, levels, notes=notes)
+    return replace(_ceilings("rocprof-roofline", source, gflops, levels), notes=notes)
 
 
 def read_measured_peaks(source: Source, options: ReadOptions) -> Ceilings:
@@ -79,7 +81,7 @@ def read_measured_peaks(source: Source, options: ReadOptions) -> Ceilings:
     rates = {precision_of(name): value for name, value in fields.items() if name.endswith("TFLOP_per_s")}
     gflops = [((precision or "peak").upper(), 1000 * number(str(value))) for precision, value in rates.items()]
     device = str(fields["device"]) if fields.get("device") else None
-    return _ceilings("ceilings", source, gflops, [("DRAM", fields.get("copy_GB_per_s"))], device)
+    return replace(_ceilings("ceilings", source, gflops, [("DRAM", fields.get("copy_GB_per_s"))]), device=device)
 
 
 def _best(block: str, heading: str) -> float | None:
@@ -89,19 +91,11 @@ def _best(block: str, heading: str) -> float | None:
     return max((rate for rate in rates if rate > 0), default=None)
 
 
-def _ceilings(
-    format_name: str,
-    source: Source,
-    gflops: Peaks,
-    gb_per_s: Peaks,
-    device: str | None = None,
-    cores: int | None = None,
-    notes: Sequence[str] = (),
-) -> Ceilings:
+def _ceilings(format_name: str, source: Source, gflops: Peaks, gb_per_s: Peaks) -> Ceilings:
     roofs = Roofs(_positive(gflops), _positive(gb_per_s), f"{source.name}, measured")
     if not (roofs.gflops or roofs.gb_per_s):
         raise source.error("it holds no measured peak")
-    return Ceilings(format_name, source.name, roofs, device=device, cores=cores, notes=list(notes))
+    return Ceilings(format_name, source.name, roofs)
 
 
 def _positive(peaks: Peaks) -> dict[str, float]:

@@ -3,7 +3,9 @@ import pytest
 from attribution.hardware.alerts import kernel_findings
 from attribution.hardware.bottleneck import verdict_of
 from attribution.hardware.launches import Counters
-from hwmodel.roofline import place
+from attribution.hardware.machine import choose_device
+from attribution.records.ceilings import Ceilings
+from hwmodel.roofline import Roofs, place
 
 
 @pytest.mark.parametrize(
@@ -48,3 +50,15 @@ def test_findings_about_one_kernel(values, gflops, codes):
     findings = list(kernel_findings("k", Counters(values), point))
     assert [finding.code for finding in findings] == codes
     assert all(finding.next_step for finding in findings)
+
+
+def test_a_vector_benchmark_does_not_lower_the_matrix_units_roof():
+    measured = Ceilings("clpeak", "a.log", Roofs({"FP16": 70_000, "FP32": 19_000}, {"DRAM": 1400}), vector_only=True)
+    device = choose_device("A100-SXM4-40GB", [], [measured])
+    assert [device.gflops[name] for name in ("fp16", "vector_fp16", "fp32")] == [312_000, 70_000, 19_000]
+    assert (device.gb_per_s["DRAM"], device.basis) == (1400, "partly measured")
+
+
+def test_peaks_measured_on_another_device_are_passed_over():
+    measured = Ceilings("ceilings", "a.json", Roofs({"FP16": 1}, {"DRAM": 1}), device="H100 SXM")
+    assert choose_device("T4", [], [measured]).gb_per_s == {"DRAM": 320}
