@@ -14,8 +14,10 @@ MOST_RUNS = 8
 GOOD, ROUGH = 0.15, 0.3  # of the gain, expected to be credited to the wrong parameter
 MOST_RIVALS = 4
 LEAST_ODDS = 0.1  # that a mix beats the best, for it to count as a rival
+LEAST_DOUBT = 0.03
 MOST_RIVALLED = 256  # missing mixes
 DRAWS = np.random.default_rng(0).normal(size=(256, MOST_RIVALS))
+LOTS = np.random.default_rng(1).random(DRAWS.shape)
 TINY = 1e-12
 
 
@@ -24,6 +26,7 @@ class Outlook(NamedTuple):
 
     rivals: list[int]
     shares: Floats  # splits x groups x missing mixes: weights, over that split's gain
+    swings: Floats  # likewise: the variance that comes of not knowing whether a mix runs
     leads: Floats  # draws x splits: how much faster than today's best
 
     def odds(self, chosen: list[int]) -> Floats:
@@ -46,34 +49,55 @@ def trust(spread: Floats, log_gain: float) -> Trust:
 
 def next_runs(belief: Belief, mixes: Mixes, runs: Floats, weights: Floats) -> NextRuns:
     """`belief` is about the missing mixes; `runs` and `weights` are over all of them."""
-    weights, gain = weights[:, mixes.missing], max(float(mixes.log_time[0] - mixes.log_time[-1]), TINY)
-    outlook = _outlook(belief, mixes, runs, weights / gain)
+    outlook, gain = _outlook(belief, mixes, runs, weights), _gain(mixes)
     openings = {tuple(outlook.rivals[:count]) for count in range(4)} | {(rival,) for rival in outlook.rivals}
-    _, chosen, after = min((_choose(belief, outlook, list(one)) for one in sorted(openings)), key=lambda c: c[0])
-    margins = zip(mixes.names, (Z90 * belief.spread(weights)).tolist(), (Z90 * gain * after).tolist(), strict=True)
+    choices = (_choose(belief, outlook, list(opening)) for opening in sorted(openings))
+    _, chosen, after = min(choices, key=lambda choice: choice.expected_error)
+    margins = Z90 * np.array([belief.spread(weights[:, mixes.missing]), gain * after])
     return NextRuns(
         configs=[belief.configs[index] for index in chosen],
         expected_us=np.exp(belief.mean[chosen]).tolist(),
         chance=belief.chance[chosen].tolist(),
-        settles=[Settles(*margin) for margin in margins],
+        settles=[Settles(names, *margin) for names, margin in zip(mixes.names, margins.T.tolist(), strict=True)],
         trust_after=trust(after, 1),
         unmeasured=len(belief.configs),
         faster_chance=float(1 - outlook.odds(chosen)[0]),
     )
 
 
-def _outlook(belief: Belief, mixes: Mixes, runs: Floats, shares: Floats) -> Outlook:
-    lead, deviation = mixes.log_time[-1] - belief.mean, np.sqrt(belief.covariance.diagonal())
-    odds = belief.chance * (lead + deviation * DRAWS[:, :1] > 0).mean(axis=0)
-    ranked = np.argsort(-odds, kind="stable")[:MOST_RIVALS].tolist()
-    considered = mixes.paths is None and len(lead) <= MOST_RIVALLED
-    rivals = [index for index in ranked if considered and odds[index] > LEAST_ODDS]
+def _gain(mixes: Mixes) -> float:
+    return max(float(mixes.log_time[0] - mixes.log_time[-1]), TINY)
+
+
+def _outlook(belief: Belief, mixes: Mixes, runs: Floats, weights: Floats) -> Outlook:
+    missing, lead = np.flatnonzero(mixes.missing), mixes.log_time[-1] - belief.mean
+    in_reach = mixes.paths is None and len(missing) <= MOST_RIVALLED
+    rivals = _rivals(belief, lead) if in_reach else []
     mixing = np.linalg.cholesky(belief.covariance[np.ix_(rivals, rivals)])
     leads = np.column_stack([np.zeros(len(DRAWS)), lead[rivals] + DRAWS[:, : len(rivals)] @ mixing.T])
-    gains = mixes.log_time[0] - mixes.log_time[-1] + np.maximum(lead, 0) + TINY
-    missing = np.flatnonzero(mixes.missing)
-    others = [_weights_up_to(int(missing[rival]), runs)[:, missing] / gains[rival] for rival in rivals]
-    return Outlook(rivals, np.array([shares, *others]), leads)
+    leads[:, 1:][belief.chance[rivals] < LOTS[:, : len(rivals)]] = -np.inf  # the draws in which a rival fails
+    gains = _gain(mixes) + np.append(0, lead[rivals]).clip(0)[:, None, None]
+    ends = [len(runs) - 1, *missing[rivals].tolist()]
+    splits = np.array([weights, *(_weights_up_to(end, runs) for end in ends[1:])])
+    log_time = np.nan_to_num(mixes.log_time)
+    log_time[missing] = belief.mean
+    swings = np.zeros((*splits.shape[:2], len(missing)))
+    for index in _doubtful(belief) if in_reach else []:
+        without = np.where(np.arange(len(runs)) == missing[index], 0, runs)
+        moves = (np.array([_weights_up_to(end, without) for end in ends]) - splits) @ log_time
+        swings[:, :, index] = moves**2 * (1 - belief.chance[index]) / belief.chance[index]
+    return Outlook(rivals, splits[:, :, missing] / gains, swings / gains**2, leads)
+
+
+def _rivals(belief: Belief, lead: Floats) -> list[int]:
+    odds = belief.chance * (lead + np.sqrt(belief.covariance.diagonal()) * DRAWS[:, :1] > 0).mean(axis=0)
+    return [index for index in np.argsort(-odds, kind="stable")[:MOST_RIVALS].tolist() if odds[index] > LEAST_ODDS]
+
+
+def _doubtful(belief: Belief) -> list[int]:
+    """The mixes of which it is least clear whether they run."""
+    doubt = belief.chance * (1 - belief.chance)
+    return [index for index in np.argsort(-doubt, kind="stable")[:MOST_RUNS].tolist() if doubt[index] > LEAST_DOUBT]
 
 
 def _weights_up_to(mix: int, runs: Floats) -> Floats:
@@ -87,30 +111,41 @@ def _weights_up_to(mix: int, runs: Floats) -> Floats:
 
 def _choose(belief: Belief, outlook: Outlook, opening: list[int]) -> Choice:
     """After `opening`, greedily the run that is expected to narrow the contributions most."""
-    variance, link = belief.covariance.diagonal().copy(), outlook.shares @ belief.covariance
-    remaining = (link * outlook.shares).sum(axis=2)
-    learnt = np.zeros((min(MOST_RUNS, len(variance)), len(variance)))
-    chosen: list[int] = []
-    for step in range(len(learnt)):
-        pick = (
-            opening[step] if step < len(opening) else _most_useful(belief, outlook, chosen, link, variance, remaining)
-        )
-        chosen.append(pick)
+    ahead = _Ahead(belief, outlook)
+    for step in range(min(MOST_RUNS, len(belief.configs))):
+        ahead.run(opening[step] if step < len(opening) else ahead.most_useful())
+    error = outlook.odds(ahead.chosen) @ np.sqrt(ahead.unsettled()).sum(axis=1)
+    is_all = len(ahead.chosen) == len(belief.configs)
+    return Choice(float(error), ahead.chosen, np.sqrt(ahead.remaining[0]) * (not is_all))
+
+
+class _Ahead:
+    """The variances as they will be once the chosen runs are in, which does not depend on what they show."""
+
+    def __init__(self, belief: Belief, outlook: Outlook) -> None:
+        self._belief, self._outlook, self._swings = belief, outlook, outlook.swings.copy()
+        self._variance, self._link = belief.covariance.diagonal().copy(), outlook.shares @ belief.covariance
+        self._learnt = np.zeros((MOST_RUNS, len(self._variance)))
+        self.remaining = np.maximum((self._link * outlook.shares).sum(axis=2), 0)
+        self.chosen: list[int] = []
+
+    def unsettled(self) -> Floats:
+        return self.remaining + self._swings.sum(axis=2)
+
+    def most_useful(self) -> int:
+        removed = self._link**2 * (self._belief.chance / np.maximum(self._variance, TINY)) + self._swings
+        after = np.sqrt(np.maximum(self.unsettled()[:, :, None] - removed, 0))
+        error = self._outlook.odds(self.chosen) @ after.sum(axis=1)
+        error[self.chosen] = np.inf
+        return int(error.argmin())
+
+    def run(self, index: int) -> None:
         # A run that fails teaches nothing about times.
-        scale = np.sqrt(belief.chance[pick] / max(variance[pick], TINY))
-        learnt[step] = scale * (belief.covariance[pick] - learnt[:, pick] @ learnt)
-        effect = scale * link[:, :, pick]
-        link -= effect[:, :, None] * learnt[step]
-        variance -= learnt[step] ** 2
-        remaining = np.maximum(remaining - effect**2, 0)
-    spread = np.sqrt(remaining) * (len(chosen) < len(variance))
-    return Choice(float(outlook.odds(chosen) @ spread.sum(axis=1)), chosen, spread[0])
-
-
-def _most_useful(
-    belief: Belief, outlook: Outlook, chosen: list[int], link: Floats, variance: Floats, remaining: Floats
-) -> int:
-    after = np.sqrt(np.maximum(remaining[:, :, None] - link**2 / np.maximum(variance, TINY), 0))
-    worth = belief.chance * (outlook.odds(chosen) @ (np.sqrt(remaining)[:, :, None] - after).sum(axis=1))
-    worth[chosen] = -1
-    return int(worth.argmax())
+        scale = np.sqrt(self._belief.chance[index] / max(self._variance[index], TINY))
+        learnt = scale * (self._belief.covariance[index] - self._learnt[:, index] @ self._learnt)
+        effect = scale * self._link[:, :, index]
+        self._learnt[len(self.chosen)], self._swings[:, :, index] = learnt, 0
+        self._link -= effect[:, :, None] * learnt
+        self._variance -= learnt**2
+        self.remaining = np.maximum(self.remaining - effect**2, 0)
+        self.chosen.append(index)

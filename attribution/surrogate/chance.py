@@ -1,45 +1,54 @@
-"""Whether a configuration builds and runs: logistic regression on the same kind of inputs as the time."""
+"""Whether a configuration builds and runs: it must pass two logistic limits, such as on buffers and on registers."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from attribution.records.trials import Floats
 from attribution.surrogate.inputs import Inputs, fit_inputs
+from attribution.surrogate.newton import Misfit, minimise
 from attribution.surrogate.points import Points
 from attribution.workloads import Flags
 
-ROUNDS = 15
-PENALTY = 0.1
+ROUNDS = 20
+SLOPE, LEVEL = 3.0, 10.0  # prior deviations, in log odds
+SUREST = 1e-6
 
 
 @dataclass(frozen=True)
 class Chance:
     inputs: Inputs
-    weights: Floats
+    limits: Floats  # limits x columns
 
     def of(self, points: Points) -> Floats:
-        return _logistic(_design(self.inputs, points) @ self.weights)
+        return _passing(_design(self.inputs, points), self.limits).prod(axis=1)
 
 
 def fit_chance(points: Points, is_size: Flags, ran: Flags) -> Chance | None:
-    """None where nothing failed."""
+    """None where nothing failed. One limit is fitted, then split along the way in which the failures differ most."""
     if ran.all():
         return None
     inputs = fit_inputs(points, is_size, ran.astype(float))
     design = _design(inputs, points)
-    weights = np.zeros(design.shape[1])
-    for _ in range(ROUNDS):
-        chance = _logistic(design @ weights)
-        curvature = design.T * (chance * (1 - chance)) @ design + PENALTY * np.eye(len(weights))
-        step = np.linalg.solve(curvature, design.T @ (ran - chance) - PENALTY * weights)
-        weights += step / max(1, np.abs(step).max() / 2)
-    return Chance(inputs, weights)
+    judge = partial(_judge, design, ran)
+    single = minimise(judge, np.zeros(design.shape[1]), ROUNDS)
+    failures = design[~ran] - design[~ran].mean(axis=0)
+    apart = np.linalg.eigh(failures.T @ failures)[1][:, -1] / 2
+    return Chance(inputs, minimise(judge, np.append(single + apart, single - apart), ROUNDS).reshape(2, -1))
+
+
+def _judge(design: Floats, ran: Flags, guess: Floats) -> Misfit:
+    passing = _passing(design, guess.reshape(-1, design.shape[1]))
+    chance = passing.prod(axis=1).clip(SUREST, 1 - SUREST)
+    slopes = ((1 - passing)[:, :, None] * design[:, None, :]).reshape(len(design), -1)  # of ln(chance)
+    loss = -np.log(np.where(ran, chance, 1 - chance)).sum()
+    return Misfit(loss, ran / chance - 1, chance / (1 - chance), slopes)
 
 
 def _design(inputs: Inputs, points: Points) -> Floats:
-    return np.column_stack([inputs.of(points)[:, : inputs.configs], np.full(len(points), 3.0)])
+    return np.column_stack([SLOPE * inputs.of(points)[:, : inputs.configs], np.full(len(points), LEVEL)])
 
 
-def _logistic(odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -odds))
+def _passing(design: Floats, limits: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -design @ limits.T))

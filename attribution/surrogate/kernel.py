@@ -24,7 +24,7 @@ class Design(NamedTuple):
     basis: Floats
 
     def take(self, rows: Indices) -> "Design":
-        return Design(*(held[rows] for held in self))
+        return Design(self.workload[rows], self.inputs[rows], self.stress[rows], self.basis[rows])
 
 
 class Kernel(NamedTuple):

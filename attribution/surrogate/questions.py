@@ -32,7 +32,7 @@ def predict_table(surrogate: Surrogate, source: Source) -> list[tuple[Config, Pr
         except InputError as error:
             raise source.error(f"row {number + 1}: {error}") from error
         asked[space, identity(list(shape.items()))].append((number, shape, config))
-    answers = {}
+    answers: dict[int, tuple[Config, Prediction]] = {}
     for (space, _), questions in sorted(asked.items(), key=lambda item: _place(pools, item[0][0], item[1][0][1])):
         numbers, shapes, configs = zip(*questions, strict=True)
         predictions = predict(surrogate.model(space), shapes[0], configs)

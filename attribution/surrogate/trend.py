@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from attribution.records.trials import Floats
+from attribution.surrogate.newton import Misfit, minimise
 from attribution.surrogate.points import Points
 from attribution.surrogate.tile_costs import log_costs, register_pressure
 
@@ -63,29 +64,22 @@ def work_of(points: Points, params: Floats) -> Work | None:
 
 
 def fit_trend(work: Work, workload: np.ndarray, log_time: Floats) -> Trend:
-    """Gauss-Newton on a heavy-tailed loss, with an offset for each workload that is then dropped."""
+    """Under a heavy-tailed loss, with an offset for each workload that is then dropped."""
     usual = work.costs.mean(axis=0)
     size = len(usual) * (2 + work.params.shape[1]) + len(SINGLES)
     offsets = WORKLOAD_DEVIATION * (workload[:, None] == np.unique(workload))
 
-    def judge(guess: Floats) -> tuple[float, Floats, Floats]:
+    def judge(guess: Floats) -> Misfit:
         line = Trend(usual, guess[:size]).at(work)
-        misfit = log_time - line.log_time - offsets @ guess[size:]
-        loss = (TAIL + 1) * np.log1p((misfit / MISFIT) ** 2 / TAIL).sum() + guess @ guess
-        return loss, misfit, np.hstack([line.slopes, offsets])
+        errors = log_time - line.log_time - offsets @ guess[size:]
+        sizes = TAIL * MISFIT**2 + errors**2
+        return Misfit(
+            (TAIL + 1) * np.log(sizes).sum() / 2, errors, (TAIL + 1) / sizes, np.hstack([line.slopes, offsets])
+        )
 
-    guess = np.zeros(size + offsets.shape[1])
-    guess[size - 1] = np.median(judge(guess)[1]) / SINGLES[-1]
-    (loss, misfit, slopes), stride = judge(guess), 1.0
-    for _ in range(ROUNDS):
-        weighted = slopes.T * (TAIL + 1) / (TAIL * MISFIT**2 + misfit**2)
-        step = np.linalg.solve(weighted @ slopes + np.eye(len(guess)), weighted @ misfit - guess)
-        attempt = guess + stride * step / max(1, np.abs(step).max() / 3)
-        if (judged := judge(attempt))[0] < loss:
-            guess, (loss, misfit, slopes), stride = attempt, judged, min(1, 2 * stride)
-        else:
-            stride /= 3
-    return Trend(usual, guess[:size])
+    start = np.zeros(size + offsets.shape[1])
+    start[size - 1] = np.median(judge(start).errors) / SINGLES[-1]
+    return Trend(usual, minimise(judge, start, ROUNDS)[:size])
 
 
 def _soft_maximum(log_costs: Floats, power: float) -> tuple[Floats, Floats]:
