@@ -157,7 +157,7 @@ def _spelled(names: list[str], spellings: list[str]) -> list[str]:
 
 def _cleaned(source: Source, separator: str, decimal: str, skip: int) -> Iterator[list[str]]:
     limits.check_lines(source.name, source.utf8)
-    for row in csv.reader(islice(source.open(), skip, None), delimiter=separator, skipinitialspace=True):
+    for row in csv.reader(islice(io.StringIO(source.text), skip, None), delimiter=separator, skipinitialspace=True):
         cells = [cell.strip() for cell in row]
         if any(cells):
             yield [with_decimal_point(cell) for cell in cells] if decimal == "," else cells
@@ -199,7 +199,7 @@ def _numbered_rows(source: Source, separator: str) -> Iterator[tuple[range, list
     if separator not in source.head:
         return
     # Wide exports have headers longer than the head.
-    text = source.head if source.head.count("\n") > 8 else source.open().read(16 * HEAD_CHARACTERS)
+    text = source.head if source.head.count("\n") > 8 else source.open().read(16 * HEAD_CHARACTERS).replace("\0", "")
     reader, start = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 0
     for row in reader:
         cells = [cell.strip() for cell in row]
@@ -216,7 +216,7 @@ def _best_header(source: Source, separator: str, wanted: set[str]) -> tuple[int,
     place = max(scores, key=scores.__getitem__)
     (lines, names), rows = sample[place], [row for _, row in sample[place + 1 :]]
     names = [names[0].lstrip("# ") or names[0], *names[1:]]  # as numpy.savetxt writes it
-    preamble = "".join(islice(source.open(), lines.start))
+    preamble = "".join(islice(source.open(), lines.start)).replace("\0", "")
     return scores[place], Header(names, separator, decimal_mark(rows, separator), lines.stop, preamble, rows)
 
 

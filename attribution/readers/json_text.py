@@ -50,7 +50,7 @@ def load_lines(source: Source) -> tuple[list[Any], list[str]]:
     limits.check_lines(source.name, source.utf8)
     limits.check_json(source.name, source.utf8)
     try:
-        return msgspec.json.Decoder().decode_lines(source.utf8), []
+        return msgspec.json.Decoder().decode_lines(_without_nul(source.utf8)), []
     except (ValueError, RecursionError):
         pass
     values, broken = [], 0
@@ -64,6 +64,7 @@ def load_lines(source: Source) -> tuple[list[Any], list[str]]:
 
 def _decode(source: Source, data: bytes) -> Any:
     limits.check_json(source.name, data)
+    data = _without_nul(data)
     try:
         try:
             return msgspec.json.decode(data)
@@ -72,6 +73,11 @@ def _decode(source: Source, data: bytes) -> Any:
             return json.loads(SURROGATE.sub(_unless_paired, data.decode(errors="replace")))
     except RecursionError as error:
         raise OverLimit(source.name, limits.JSON_DEPTH, "levels of nesting") from error
+
+
+def _without_nul(data: bytes) -> bytes:
+    """PostgreSQL cannot store one."""
+    return data.replace(b"\\u0000", b"\\ufffd") if b"\\" in data else data
 
 
 def _unless_paired(escape: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """A file as readers see it."""
 
 import io
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,15 @@ from attribution.readers import limits
 
 HEAD_CHARACTERS = 65_536
 SAMPLE_BYTES = 1_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+BINARY_KINDS = {
+    b"\xd0\xcf\x11\xe0": "it is an old or password-protected Excel workbook. Save it as plain .xlsx or CSV.",
+    b"PAR1": "it is a Parquet file. Save it as CSV.",
+    **dict.fromkeys(
+        [b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!", b"\x28\xb5\x2f\xfd"],
+        "this kind of archive is not read. Pack it again with zip or gzip.",
+    ),
+}
 
 
 class UnknownFormat(InputError):
@@ -27,29 +36,34 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        end = SAMPLE_BYTES
-        while 0 < end < len(self.data) and self.data[end - 1] > 127:  # a sample ends on a whole character
+        end = min(len(self.data), SAMPLE_BYTES) // 2 * 2
+        while end and self.data[end - 1] > 127:  # a sample ends on a whole character
             end -= 2
-        match = charset_normalizer.from_bytes(self.data[:end], cp_isolation=ENCODINGS).best()
+        # Logs are not prose, so the first encoding that fits is likelier than the one that reads best.
+        fitting = charset_normalizer.from_bytes(self.data[:end], cp_isolation=ENCODINGS, threshold=math.inf)
+        match = min(fitting, key=lambda match: min(map(ENCODINGS.index, match.could_be_from_charset)), default=None)
         if match is None:
-            raise self.unknown("it is a binary file, not a log or a profile")
+            advice = (text for magic, text in BINARY_KINDS.items() if self.data.startswith(magic))
+            raise self.unknown(next(advice, "it is a binary file, not a log or a profile"))
         return "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding
 
     @cached_property
     def text(self) -> str:
-        """The whole text, with every line ending in \\n."""
+        """The whole text, with every line ending in \\n, and without the NULs that a crash can leave in a log."""
         limits.check_text(self.name, self.data)
-        return self.open().read()
+        return self.open().read().replace("\0", "")
 
     @cached_property
     def head(self) -> str:
         """The start of the text: enough to recognise most formats, and cheap at any size."""
-        return self.open().read(HEAD_CHARACTERS)
+        return self.open().read(HEAD_CHARACTERS).replace("\0", "")
 
     @cached_property
     def utf8(self) -> bytes:
         """For parsers that take bytes; no copy where the file is UTF-8 already."""
-        return self.data if self.encoding == "utf_8" else self.text.encode()
+        if self.encoding != "utf_8":
+            return self.text.encode()
+        return self.data.replace(b"\0", b"") if b"\0" in self.data else self.data
 
     def open(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(self.data), self.encoding, errors="replace")

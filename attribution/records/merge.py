@@ -57,9 +57,8 @@ def _comparable(parts: Sequence[Trials]) -> tuple[list[Trials], list[str]]:
     if len(kinds) > 1:
         first, second = (f"{file_name(part)} ({part.provenance.unit})" for part in list(kinds.values())[:2])
         raise InputError(f"{first} and {second} measure different things. Analyse them as separate runs.")
-    notes = [f"{file_name(part)} names winners without times, so those rows are left out." for part in untimed]
-    kept = [part.take(~part.ran) if any(part is other for other in untimed) else part for part in parts]
-    return [part for part in kept if len(part)], notes
+    notes = [f"{file_name(part)} names winners without times, so it is left out." for part in untimed]
+    return [part for part in parts if not any(part is other for other in untimed)], notes
 
 
 def _kind(provenance: Provenance) -> str:

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from attribution.readers import limits
 from attribution.readers.source import Source
@@ -47,7 +47,7 @@ def assemble(
         raise source.error("it holds no trials")
     limits.check_table(source.name, rows, 1)
     reasons = _labels(failure, rows)
-    ran = np.isfinite(times) & (times > 0) & reasons.where(lambda reason: reason is None)
+    ran = _is_time(times) & reasons.where(lambda reason: reason is None)
     return Trials(
         provenance=provenance,
         operator=_labels(operator, rows),
@@ -77,6 +77,11 @@ def padded(lists: Sequence[Sequence[float]], name: str) -> Floats:
     return grid
 
 
+def _is_time(time_us: Floats) -> NDArray[np.bool_]:
+    """From a femtosecond to thirty years: beyond that it is a placeholder, and sums of it overflow."""
+    return (time_us > 1e-9) & (time_us < 1e15)
+
+
 def _floats(values: Any) -> Floats:
     try:
         return np.asarray(values, dtype=np.float64)
@@ -86,7 +91,7 @@ def _floats(values: Any) -> Floats:
 
 def _repeats(repeats: Floats | Sequence[Sequence[float]], ran: Any, name: str) -> Floats | None:
     grid = repeats if isinstance(repeats, np.ndarray) else padded(repeats, name)
-    return np.where(ran[:, None] & np.isfinite(grid) & (grid > 0), grid, np.nan) if grid.shape[1] > 1 else None
+    return np.where(ran[:, None] & _is_time(grid), grid, np.nan) if grid.shape[1] > 1 else None
 
 
 def _labels(labels: Labels, rows: int) -> Column:

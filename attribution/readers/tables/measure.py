@@ -187,11 +187,13 @@ def _unnamed_measure(source: Source, table: Table, free: list[str]) -> Measure:
     figures = [name for name in free if hints[name] in ("unknown", "status", "backend") and is_fractional(table[name])]
     if not figures and (FAILED.search(source.name.rpartition("/")[2]) or (has_inputs and _lists_failures(table, free))):
         return Measure(None)
-    figures = figures or [name for name in free if "speedup" in words_of(name) and _is_numbers(table[name])]
-    if len(figures) == 1 and (has_inputs or figures[0].startswith("column ")):
-        return Measure(figures[0])
+    if not figures and "param" in hints.values():
+        figures = [name for name in free if hints[name] == "outcome" and is_fractional(table[name])]
+    figures = [name for name in figures if "speedup" in words_of(name)] or figures
     if figures and (has_inputs or figures[0].startswith("column ")):
-        raise _which_column(source, table, figures)
+        if len(figures) > 1:
+            raise _which_column(source, table, figures)
+        return Measure(figures[0])
     names = ", ".join(list(table)[:12])
     raise source.unknown(f"no column holds a time or a rate (its columns: {names}). If one does, name it with --time.")
 
@@ -205,4 +207,6 @@ def _lists_failures(table: Table, free: list[str]) -> bool:
 
 
 def _which_column(source: Source, table: Table, names: list[str]) -> Exception:
-    return question(source, table, "which column holds the time to minimise?", "time", names[:12], names[:12])
+    return question(
+        source, table, "which column holds the time or the rate that was tuned?", "time", names[:12], names[:12]
+    )

@@ -37,7 +37,7 @@ def trials_only(
     """Without stray lines, totals, planned runs, and rows whose status is among `skipped`; and notes on them."""
     names = list(table)
     left_out = {"Rows left out because they are not trials": _stray_rows(table, timed, measured)}
-    if [name.casefold() for name in names[-2:]] == ["status", "time_us"]:
+    if len(names) > 1 and names[-2].casefold() == "status" and names[-1] in measured:
         left_out["Planned runs that have no time yet"] = ~table[names[-2]].filled & ~table[names[-1]].filled
     dropped = np.logical_or.reduce([*left_out.values(), *(_says(table[name], skipped[name]) for name in skipped)])
     if dropped.all():

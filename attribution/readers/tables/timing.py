@@ -9,7 +9,7 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tables.assemble import padded
 from attribution.readers.tables.cells import Cells, Table, row_count, typed
-from attribution.readers.tables.hints import hint_of
+from attribution.readers.tables.hints import hint_of, is_statistic
 from attribution.readers.tables.layout import Layout
 from attribution.readers.tables.measure import Measure, column_unit, holds_lists
 from attribution.readers.tables.questions import question
@@ -80,7 +80,7 @@ def _unit(
         return Unit(name, "rate"), []
     if implied := _implied_unit(table, name, flops):
         return implied, [f"{name} states no unit. It is in {implied.name}, judging by the FLOP rate beside it."]
-    if layout.needs_direction or hint_of(name) == "score" or options.unit:
+    if layout.needs_direction or (hint_of(name) in ("score", "outcome") and not is_statistic(name)):
         text = f"is a lower or a higher {name} better? If it is a time, give its unit with --unit instead."
         raise question(source, table, text, "direction", ["lower", "higher"], [name])
     text = f"what is the unit of {name} (such as {', '.join(_examples(table[name]))})?"
@@ -168,9 +168,9 @@ def _from_rate(rates: Floats, repeats: Floats | None, unit: Unit, flops: Floats 
 
 
 def _printed_step(values: Floats) -> float | None:
-    """0.0041 ms was printed to 0.0001 ms, and differences below that mean nothing."""
+    """0.0041 ms was printed to 0.0001 ms, and differences below that mean nothing. 4 may have been "4.0"."""
     sample = values[np.isfinite(values)][:500]
     if len(sample) < 8:
         return None
-    steps = (10.0**-places for places in range(7 - math.floor(math.log10(sample.min()))))
+    steps = (10.0**-places for places in range(1, 7 - math.floor(math.log10(sample.min()))))
     return next((step for step in steps if np.abs(sample / step - (sample / step).round()).max() < 1e-6), None)

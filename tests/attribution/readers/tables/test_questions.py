@@ -58,6 +58,18 @@ def test_a_score_needs_a_direction_and_gives_ratios_only(direction, winner):
     assert trials.provenance.relative_time
 
 
+def test_a_table_with_only_an_occupancy_asks_which_way_is_better():
+    assert asked("tile,occupancy\n16,0.5\n32,0.75\n").option == "direction"
+
+
+def test_no_nul_reaches_a_record():
+    from_csv = trials_of("ti\0le,time_ms,error\n16,2.5,\n32,,ba\0d\n" + "64,1.5,\n" * 40)
+    from_json = trials_of('[{"tile": "a\\u0000", "time_ms": 1.5}]')
+
+    assert (list(from_csv.params), from_csv.failure.value(1)) == (["tile"], "bad")
+    assert "\0" not in from_json.config(0)["tile"]
+
+
 def test_a_table_with_no_header_takes_one_answer():
     text = "16,2,2.5\n32,4,1.5\n64,4,3.5\n"
 
