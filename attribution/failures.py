@@ -56,6 +56,14 @@ class _RuleFinder:
     def unexplained(self) -> float:
         return self.failed[self.open].sum() / max(1, self.failed.sum())
 
+    def find_by_shape(self) -> list[FailureRule]:
+        """A configuration that fails on shape after shape is one piece of evidence, and none about shapes."""
+        config = group_ids((column.take(self.open) for column in self.trials.params.values()), len(self.open))
+        tries, failures = np.bincount(config), np.bincount(config, self.failed[self.open])
+        self.open = self.open[((failures < tries) | (tries == 1))[config]]
+        rules = self.find(self.trials.shape | self.trials.params) if self.failed[self.open].any() else []
+        return [rule for rule in rules if any(name in self.trials.shape for name in rule.names)]
+
     def find(self, columns: dict[str, Column]) -> list[FailureRule]:
         rows = self.open
         case_of = group_ids((column.take(rows) for column in columns.values()), len(rows))
@@ -83,7 +91,7 @@ def _rules_of(trials: Trials, scope: str | None) -> list[FailureRule]:
     finder = _RuleFinder(trials)
     rules = finder.find(trials.params)
     if finder.unexplained > WORTH_A_SECOND_LOOK and trials.workload_count() > 1:
-        rules += finder.find(trials.shape | trials.params)
+        rules += finder.find_by_shape()
     return [replace(rule, scope=scope) for rule in rules]
 
 

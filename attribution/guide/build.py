@@ -27,6 +27,7 @@ DEFAULT_CUT = 16
 DEFAULT_LOSS = 0.01  # the default budget grows until it loses no more than this
 EXHAUSTIVE = 0.9
 FEW_SHAPES = 5
+FEW_COMBINATIONS = 0.5
 
 
 def build_guides(trials: Trials, hardware: HardwareInputs | None = None) -> list[Guide]:
@@ -125,6 +126,11 @@ class Study:
             yield (
                 f"On average a shape tried {percent(family.coverage)} of these configurations. Losses count only "
                 "what a shape tried, against the best that it found; its true best may be faster."
+            )
+        elif family.tried < FEW_COMBINATIONS * family.combinations and not family.trials.provenance.complete:
+            yield (
+                f"Only {family.tried:,} combinations of these values were tried, so a dropped value may do better "
+                "with other partners."
             )
         if family.trials.provenance.biased_sample:
             yield "The log prints only the fastest few candidates, so losses are understated."

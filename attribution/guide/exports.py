@@ -123,8 +123,7 @@ def _csv(guide: Guide) -> str:
 
 
 def _applicable(space: Space) -> list[FailureRule]:
-    kept = kept_values(space)
-    return [r for r in space.constraints if all(name in kept for each in r.conditions for name in each.quantity.names)]
+    return [rule for rule in space.constraints if rule.names <= kept_values(space).keys()]
 
 
 def _is_numeric(rule: FailureRule) -> bool:

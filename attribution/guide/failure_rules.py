@@ -16,7 +16,8 @@ from attribution.records.values import canonical
 Flags = NDArray[np.bool_]
 
 MOST_RULES = 6
-SAMPLE = 2500  # cases searched; the winning condition is then placed and counted on all of them
+SAMPLE = 2500  # cases searched
+JUDGED = 40_000  # cases on which the winning condition is placed, besides all the fast ones
 MOST_FACTORS = 7  # columns that enter products
 MOST_LEVELS = 12  # values of one column that enter pairs
 RAN_PENALTY = 2  # ruling out a case that ran undoes this many failures
@@ -72,6 +73,7 @@ class Cases:
 def learn_rules(cases: Cases) -> list[list[Condition]]:
     """Each rule is the best cover of the failures that the earlier ones left."""
     rules: list[list[Condition]] = []
+    cases = cases.take(np.flatnonzero(cases.fast | (np.random.default_rng(0).random(len(cases)) < JUDGED / len(cases))))
     least, few = LEAST_SHARE * cases.failed.sum(), (1 - ENOUGH) * cases.failed.sum()
     while len(rules) < MOST_RULES and cases.failed.sum() > few:
         found = [(_merit(cases, rule, rivals, least), rule) for rule, rivals in [*_proposals(cases), *_narrowed(cases)]]

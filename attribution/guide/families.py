@@ -1,5 +1,6 @@
 """A family is the workloads that differ only in shape. What is learnt on one carries to the others, and no further."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,6 +56,11 @@ class Family:
     @property
     def tried(self) -> int:
         return int(self._config_ids.max()) + 1
+
+    @property
+    def combinations(self) -> int:
+        """Of the values that each parameter took."""
+        return math.prod(len(np.unique(column.codes)) for column in self._columns(np.arange(self.tried)).values())
 
     @cached_property
     def by_promise(self) -> Indices:

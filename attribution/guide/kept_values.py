@@ -16,7 +16,8 @@ Kept = list[Codes]  # per parameter, the codes that stay
 
 TIE = float(np.log(1.05))
 ALLOWED_MEAN = 0.004  # of log time, over measured and modelled shapes
-WINNER_BONUS = 0.01  # so that values which never won go first
+MODEL_DOUBT = 0.03  # a smaller lead on a modelled shape keeps no value
+WINNER_BONUS = 0.02  # so that values which never won go first
 ALLOWED_WORST = 0.02  # on any measured shape
 
 
@@ -27,6 +28,7 @@ def choose_values(scenarios: Scenarios, codes: Codes) -> Kept:
         return _present(codes[regret[0] <= TIE])
     alive = within(_present(codes[regret.argmin(axis=1)]), codes) & (regret.min(axis=0) < 2 * TIE)
     regret, codes = regret[:, alive], codes[alive]
+    regret[scenarios.measured :] = np.maximum(regret[scenarios.measured :] - MODEL_DOUBT, 0)
     while (spared := _cheapest_drop(scenarios, regret, codes)) is not None:
         regret, codes = regret[:, spared], codes[spared]
     return _present(codes)
@@ -49,7 +51,7 @@ def _present(codes: Codes) -> Kept:
 
 
 def _cheapest_drop(scenarios: Scenarios, regret: NDArray[np.float64], codes: Codes) -> NDArray[np.bool_] | None:
-    best, least, weight = regret.argmin(axis=1), regret.min(axis=1), scenarios.weight
+    best, least, weight = regret.argmin(axis=1), regret.min(axis=1), scenarios.weight()
     offers, reluctance = [], WINNER_BONUS * (np.arange(len(regret)) < scenarios.measured)
     for column in (column for column in codes.T if np.ptp(column)):
         own = column[best]
@@ -83,8 +85,8 @@ def _wins(column: Column, own: Codes, winners: Codes) -> str:
         sentences += [f"The best has {text}." for text, _ in won]
         return " ".join([*sentences, *([f"Within 5% of it: {listing(near)}."] if near else [])])
     if won:
-        parts = [f"{text} on {amount:,}" for text, amount in won]
-        sentences.append(f"Of {count(len(winners), 'shape')}, the best has {listing(parts)}.")
+        parts = [f"{text} ({count(amount, 'shape')})" for text, amount in won]
+        sentences.append(f"Wins: {listing(parts)}.")
     return " ".join([*sentences, *([f"Kept for shapes in between: {listing(near)}."] if near else [])])
 
 

@@ -4,7 +4,7 @@ import math
 
 import msgspec
 
-from attribution.figures import count, percent, ratio
+from attribution.figures import count, number, percent
 from attribution.guide.conditions import Condition, all_of, as_ranges, not_all_of
 from attribution.guide.wording import loss_text, tuning_time
 from attribution.records.values import Config, Value
@@ -21,6 +21,10 @@ class FailureRule(msgspec.Struct, frozen=True):
     cost_s: float | None = None
     reason: str | None = None  # the commonest reason that the log gives
     scope: str | None = None  # the operator, dtype and device, where the log has several
+
+    @property
+    def names(self) -> set[str]:
+        return {name for condition in self.conditions for name in condition.quantity.names}
 
     def matches(self, values: Config) -> bool:
         return all(condition.holds(values) for condition in self.conditions)
@@ -139,7 +143,7 @@ class Space(msgspec.Struct, frozen=True):
     @property
     def text(self) -> str:
         chosen = self.chosen
-        fewer = f" ({ratio(self.tried / chosen.size)} fewer)" if chosen.size < self.tried else ""
+        fewer = f" ({number(self.tried / chosen.size, 2)}× fewer)" if chosen.size < self.tried else ""
         kept = (
             f"Search {chosen.size:,} of {count(self.tried, 'configuration')}{fewer}: {loss_text(chosen.expected_loss)}"
         )

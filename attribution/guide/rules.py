@@ -11,12 +11,14 @@ from attribution.guide.conditions import Condition, Quantity
 from attribution.guide.grid import Grid
 from attribution.guide.scenarios import Scenarios
 from attribution.records.values import Config, identity
+from attribution.workloads import Indices
 
 Flags = NDArray[np.bool_]
 
 MOST_RULES = 6
-LEAST_SAVING = 0.006  # of mean log time, for one more rule to be worth reading
+LEAST_SAVING = 0.004  # of mean log time, for one more rule to be worth reading
 PRODUCT_DISCOUNT = 0.97  # between equally good splits, the one on a single size wins
+MEASURED_SHARE = 0.25
 SHORTLIST = 200
 MOST_LIMITS = 16
 MOST_COLUMNS = 8
@@ -26,8 +28,12 @@ MOST_COLUMNS = 8
 class Leaf:
     conditions: list[Condition]
     members: Flags  # of the scenarios
-    config: int  # among the model's candidates
-    regret: float  # its weighted sum over the members
+    ranked: Indices  # candidates of the model, the best for these members first
+    regret: float  # the first one's weighted sum over the members
+
+    @property
+    def config(self) -> int:
+        return int(self.ranked[0])
 
     def covers(self, shape: Config) -> bool:
         return all(condition.holds(shape) for condition in self.conditions)
@@ -36,7 +42,7 @@ class Leaf:
 def grow_rules(scenarios: Scenarios, splits: list[Condition]) -> list[Leaf]:
     tree = _Tree(scenarios, splits)
     leaves = [tree.leaf([], np.ones(len(scenarios.shapes), dtype=bool))]
-    while splits and len(leaves) < MOST_RULES:
+    while splits and len(leaves) < min(MOST_RULES, max(2, 2 * scenarios.measured // 3)):
         offers = [tree.best_split(leaf) for leaf in leaves]
         index = int(np.argmax([saving for saving, _ in offers]))
         saving, split = offers[index]
@@ -93,8 +99,9 @@ def _round_between(low: float, high: float) -> list[float]:
 class _Tree:
     def __init__(self, scenarios: Scenarios, splits: list[Condition]) -> None:
         self.splits, self.measured = splits, scenarios.measured
-        weighted = scenarios.weight[:, None] * np.minimum(scenarios.regret, 1)
-        self.shortlist = np.argsort(-(np.exp(-scenarios.regret / 0.1).T @ scenarios.weight), kind="stable")[:SHORTLIST]
+        weight = scenarios.weight(MEASURED_SHARE)
+        weighted = weight[:, None] * np.minimum(scenarios.regret, 1)
+        self.shortlist = np.argsort(-(np.exp(-scenarios.regret / 0.1).T @ weight), kind="stable")[:SHORTLIST]
         self.shortlist = np.union1d(self.shortlist, scenarios.regret[: self.measured].argmin(axis=1))
         self.weighted = weighted[:, self.shortlist]
         self.meets = _meeting(splits, scenarios.shapes)
@@ -102,7 +109,7 @@ class _Tree:
 
     def leaf(self, conditions: list[Condition], members: Flags) -> Leaf:
         totals = self.weighted[members].sum(axis=0)
-        return Leaf(conditions, members, int(self.shortlist[totals.argmin()]), float(totals.min()))
+        return Leaf(conditions, members, self.shortlist[np.argsort(totals, kind="stable")], float(totals.min()))
 
     def best_split(self, leaf: Leaf) -> tuple[float, int]:
         own = self.weighted[leaf.members]

@@ -10,7 +10,7 @@ from attribution.records.values import Config
 from attribution.workloads import Indices
 
 MODELLED = 128
-MEASURED_WEIGHT = 2  # a measured shape counts as this many modelled ones
+MEASURED_SHARE = 0.2
 PICKED = 256  # one by one; the rest follow by how close they come to any best
 NEAR = 0.03  # a configuration this far behind covers a shape 1/e as well as its best does
 
@@ -29,16 +29,19 @@ class Scenarios:
         modelled = model.grid.view.around(shapes, MODELLED)
         return cls(shapes.values + modelled.values, np.vstack([regret, model.predict(modelled)]), len(shapes))
 
-    @property
-    def weight(self) -> Floats:
-        weight = np.where(np.arange(len(self.shapes)) < self.measured, MEASURED_WEIGHT, 1.0)
-        return weight / weight.sum()
+    def weight(self, measured_share: float = MEASURED_SHARE) -> Floats:
+        """Adds up to 1. The measured shapes get at least their share by number."""
+        total = len(self.shapes)
+        share = max(measured_share, self.measured / total) if self.measured < total else 1
+        return np.where(
+            np.arange(total) < self.measured, share / self.measured, (1 - share) / max(1, total - self.measured)
+        )
 
     def ranking(self) -> Indices:
         """Each next configuration is near the best on the shapes that the earlier ones cover least."""
         if len(self.shapes) == 1:
             return np.argsort(self.regret[0], kind="stable")
-        weight, count = self.weight, self.regret.shape[1]
+        weight, count = self.weight(), self.regret.shape[1]
         cover = np.exp(-np.minimum(self.regret, 1.5) / NEAR).T.astype(np.float32, order="C")
         covered, taken = np.full(len(weight), 1e-3), np.zeros(count, dtype=bool)
         order = [int((weight @ self.regret).argmin())]  # alone, it has to serve every shape

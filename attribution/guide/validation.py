@@ -56,12 +56,10 @@ class Fold:
         return _first_tried(regret, lessons.model.predict(self.left_out.shapes))
 
     def by_rules(self) -> Floats:
-        leaves, scenarios = self.lessons.leaves, self.lessons.scenarios
-        own = [next(leaf for leaf in leaves if leaf.covers(shape)) for shape in self.left_out.shapes.values]
-        scores = np.array(
-            [scenarios.weight[leaf.members] @ np.minimum(scenarios.regret[leaf.members], 1) for leaf in own]
-        )
-        scores[np.arange(len(own)), [leaf.config for leaf in own]] = -1
+        scores = np.full((len(self.left_out.shapes), len(self.lessons.candidates)), np.inf)
+        for row, shape in enumerate(self.left_out.shapes.values):
+            ranked = next(leaf.ranked for leaf in self.lessons.leaves if leaf.covers(shape))
+            scores[row, ranked] = np.arange(len(ranked))
         return _first_tried(self.left_out.regret[:, self.lessons.candidates], scores)
 
     def nearest_winner(self) -> Floats:

@@ -1,0 +1,193 @@
+import random
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import pytest
+
+from attribution.errors import InputError
+from attribution.guide.advisor import Advisor
+from attribution.guide.build import build_guides, studies_of
+from tests.data import PUBLISHED, RECORDED, corpus
+from tests.guide_logs import SHAPES, configs, read, sweep_rows, true_time, write
+
+UNSEEN = [(60, 130, 7000), (700, 900, 500), (2500, 2100, 1000), (3300, 330, 200), (200, 400, 3000)]
+
+
+def study_of(folder, rows, **options):
+    return next(studies_of(read(write(folder, rows), **options)))
+
+
+def true_loss(shape, chosen):
+    return min(true_time(shape, each) for each in chosen) / min(true_time(shape, each) for each in configs()) - 1
+
+
+def loss_on_unseen(study, names="MNK"):
+    answers = [study.recommend(dict(zip(names, shape, strict=True))) for shape in UNSEEN]
+    return np.mean([true_loss(shape, [answer.params]) for shape, answer in zip(UNSEEN, answers, strict=True)])
+
+
+def rules_for(guide, shape):
+    return [rule for rule in guide.rules if all(condition.holds(shape) for condition in rule.conditions)]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return study_of(tmp_path_factory.mktemp("sweep"), sweep_rows())
+
+
+def test_shapes_that_tiles_do_not_divide_get_a_configuration_near_their_best(study):
+    assert loss_on_unseen(study) < 0.05
+
+
+def test_it_holds_where_the_names_of_the_shape_say_nothing(tmp_path):
+    names = ["rows", "width", "depth"]
+    study = study_of(tmp_path, sweep_rows(shape_names=names), shape=names)
+    assert loss_on_unseen(study, names) < 0.05
+    assert any("rows × width × depth" in caveat for caveat in study.caveats())
+
+
+def test_a_measured_shape_gets_its_own_winner(study):
+    answer = study.recommend({"m": 300, "n": 700, "k": 900})
+    assert (true_loss((300, 700, 900), [answer.params]), answer.basis, answer.expected_loss) == (0, "measured", 0)
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"),
+    [
+        ({"M": 1, "N": 2}, "needs a value for K"),
+        ({"M": 1, "N": 2, "K": 3, "Q": 4}, "have no Q"),
+        ({"M": 0, "N": 2, "K": 3}, "M has to be a size"),
+        ({"M": "big", "N": 2, "K": 3}, "M has to be a size"),
+    ],
+)
+def test_a_shape_that_does_not_fit_the_log_is_refused(study, shape, message):
+    with pytest.raises(InputError, match=message):
+        study.recommend(shape)
+
+
+def test_an_extrapolation_says_so(study):
+    assert "M was measured from 40 to 5,000" in study.recommend({"M": 90_000, "N": 700, "K": 900}).why[-1]
+
+
+def test_a_stored_advisor_gives_the_same_answer(study):
+    shape = {"M": 77, "N": 768, "K": 3072}
+    assert Advisor.from_json(study.advisor.to_json()).recommend(shape) == study.recommend(shape)
+
+
+def test_exactly_one_rule_covers_any_shape_and_its_loss_is_the_true_one(study):
+    guide, draw = study.guide(), random.Random(0).randint
+    assert all(len(rules_for(guide, {name: draw(1, 9999) for name in "MNK"})) == 1 for _ in range(200))
+    assert sum(rule.shape_count for rule in guide.rules) == len(SHAPES)
+    for rule in guide.rules:
+        losses = [true_loss(tuple(shape.values()), [rule.params]) for shape in rule.shapes]
+        assert (rule.loss, rule.worst_loss) == pytest.approx((np.mean(losses), max(losses)), abs=1e-3)
+
+
+def test_the_promised_loss_is_what_a_guide_without_each_shape_loses_on_it(study, tmp_path):
+    lists = [study_of(tmp_path, sweep_rows([s for s in SHAPES if s != shape])).space(2).configs for shape in SHAPES]
+    losses = [true_loss(shape, chosen) for shape, chosen in zip(SHAPES, lists, strict=True)]
+    promised = study.space(2).chosen
+    assert max(losses) > 0.01
+    assert (promised.expected_loss, promised.worst_loss) == pytest.approx((np.mean(losses), max(losses)), abs=0.02)
+
+
+def test_a_larger_budget_extends_the_list_and_never_loses_more(study):
+    small, large = study.space(5), study.space(10_000)
+    assert (len(small.configs), len(large.configs)) == (5, 64)
+    assert large.configs[:5] == small.configs
+    losses = [point.expected_loss for point in large.curve]
+    assert losses == sorted(losses, reverse=True)
+
+
+def test_a_value_that_is_always_slower_is_dropped_with_its_price(study):
+    unroll = study.space().values[-1]
+    assert (unroll.kept, unroll.dropped) == ([1], [2])
+    assert unroll.reason == "Wins: 1 (6 shapes). The best with 2 is at least 20% slower."
+
+
+def test_the_order_of_rows_changes_nothing(study, tmp_path):
+    rows = sweep_rows()
+    random.Random(1).shuffle(rows)
+    assert study_of(tmp_path, rows).guide() == study.guide()
+
+
+def test_the_unit_changes_no_choice(study, tmp_path):
+    assert study_of(tmp_path, sweep_rows(), unit="ms").space(8).configs == study.space(8).configs
+
+
+def test_what_fails_is_never_advised(tmp_path):
+    study = study_of(tmp_path, sweep_rows(fails=lambda shape, config: config["block_m"] * config["block_n"] > 4096))
+    space = study.space(64)
+    advised = [*space.configs, study.recommend({"M": 4000, "N": 4000, "K": 4000}).params]
+    assert all(config["block_m"] * config["block_n"] <= 4096 for config in advised)
+    assert [rule.constraint for rule in space.constraints] == ["block_m * block_n <= 4096"]
+
+
+def test_tuning_time_is_given_before_and_after(tmp_path):
+    trials = read(write(tmp_path, sweep_rows()))
+    space = next(studies_of(replace(trials, cost_s=np.full(len(trials), 30.0)))).space(4)
+    assert (space.cost_s, space.chosen.cost_s) == (64 * 30, 4 * 30)
+    assert space.text.endswith("Tuning one shape goes from 32 min to 2 min.")
+
+
+def test_a_sparse_log_still_helps_and_says_what_it_lacks(tmp_path):
+    study = study_of(tmp_path, random.Random(2).sample(sweep_rows(), 120))
+    assert loss_on_unseen(study) < 0.15
+    assert "its true best may be faster" in " ".join(study.caveats())
+    assert study.recommend({"M": 300, "N": 700, "K": 900}).expected_loss is None
+
+
+def test_a_log_of_winners_gives_rules_and_no_loss(tmp_path):
+    winners = [min(sweep_rows([shape]), key=lambda row: row["time_us"]) for shape in SHAPES]
+    study = study_of(tmp_path, winners, shape=["M", "N", "K"])
+    guide, answer = study.guide(), study.recommend({"M": 42, "N": 100, "K": 9100})
+    assert answer.params.items() <= winners[0].items()
+    assert {answer.expected_loss, guide.rules_loss, guide.space.chosen.expected_loss, guide.rules[0].loss} == {None}
+    assert len(guide.rules) > 1
+    assert "no loss can be measured" in guide.caveats[0]
+
+
+def test_devices_are_never_pooled(tmp_path):
+    rows = [row | {"device": "T4"} for row in sweep_rows(SHAPES[:2])] + [
+        row | {"device": "A100"} for row in sweep_rows(SHAPES[2:3])
+    ]
+    guides = build_guides(read(write(tmp_path, rows)))
+    assert [(guide.device, guide.shape_count) for guide in guides] == [("T4", 2), ("A100", 1)]
+
+
+def test_a_shape_column_of_text_can_decide_a_rule(tmp_path):
+    rows = [
+        {"layout": layout, "size": size, "order": order, "time_us": size * (1 if order == layout else 2)}
+        for layout in ("row", "column")
+        for size in (10, 20, 40)
+        for order in ("row", "column")
+    ]
+    guide = study_of(tmp_path, rows, shape=["layout", "size"]).guide()
+    for layout in ("row", "column"):
+        assert [rule.params for rule in rules_for(guide, {"layout": layout, "size": 30})] == [{"order": layout}]
+
+
+def test_the_published_conv2d_fixes_split_k_keeps_block_m_64_and_drops_block_k_16():
+    [guide] = build_guides(read(PUBLISHED / "ascend-conv2d.csv"))
+    values = {each.name: each for each in guide.space.values}
+    assert (values["split_k"].kept, values["block_m"].kept, values["block_k"].dropped) == ([True], [64], [16])
+    assert guide.space.chosen.expected_loss is None
+    assert "no loss on other shapes could be checked" in guide.caveats[0]
+
+
+def test_the_recorded_conv2d_splits_k_for_small_images_with_many_channels_only():
+    study = next(studies_of(read(RECORDED / "conv2d.csv")))
+    guide = msgspec.json.decode(msgspec.json.encode(study.guide()), type=type(study.guide()))
+    for channels, side, split in [(512, 7, True), (256, 14, True), (384, 10, True), (3, 512, False), (64, 112, False)]:
+        shape = {"N": 1, "C": channels, "H": side, "W": side, "out_channels": max(channels, 64), "kernel": 3}
+        assert rules_for(guide, shape)[0].params["split_k"] is split
+        assert study.recommend(shape).params["split_k"] is split
+    assert guide.recommend_loss < 0.05
+    assert guide.space.chosen.size == 27
+    assert guide.space.chosen.expected_loss < 0.01
+
+
+def test_the_cutlass_sweep_loses_little_on_sizes_left_out():
+    study = next(studies_of(read(corpus("tuners/cutlass/square_121x10.gemm.csv"))))
+    assert study.advisor.expected_loss < 0.05

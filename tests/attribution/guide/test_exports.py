@@ -1,0 +1,108 @@
+import ast
+import csv
+import io
+import itertools
+import json
+from dataclasses import replace
+
+import optuna
+import pytest
+import yaml
+from kernel_tuner.searchspace import Searchspace
+
+from attribution.guide.build import build_guides
+from attribution.guide.exports import EXPORTS
+from tests.guide_logs import SHAPES, read, sweep_rows, write
+
+HOSTILE_NAMES = {
+    "block_m": "'] or __import__('sys').exit(9) or ['",
+    "block_n": 'lambda"\n\\',
+    "split_k": "=SUM(A1)",
+    "M": "class",
+    "K": "K); raise SystemExit(9) #",
+}
+HOSTILE_VALUES = {1: "'''\nraise SystemExit(9)", 2: (1, "\\")}
+
+
+def too_large(shape, config):
+    return config["block_m"] * config["block_n"] / config["split_k"] > 2048
+
+
+@pytest.fixture(scope="module", params=["plain", "hostile"])
+def guide(request, tmp_path_factory):
+    trials = read(write(tmp_path_factory.mktemp("sweep"), sweep_rows(fails=too_large)))
+    names = {"unroll": "num_stages"} | (HOSTILE_NAMES if request.param == "hostile" else {})
+    params = {names.get(name, name): column for name, column in trials.params.items()}
+    if request.param == "hostile":
+        params["mode"] = trials.params["unroll"].mapped(HOSTILE_VALUES.get)
+        params["tile"] = trials.params["block_m"].mapped(lambda side: (side, 8))
+    shape = {names.get(name, name): column for name, column in trials.shape.items()}
+    [guide] = build_guides(replace(trials, params=params, shape=shape))
+    assert guide.space.constraints
+    return guide
+
+
+def executed(guide, format):
+    names = {}
+    exec(EXPORTS[format].write(guide), names)
+    return names
+
+
+def allowed_combinations(guide):
+    grid = itertools.product(*(each.kept for each in guide.space.values))
+    every = [dict(zip((each.name for each in guide.space.values), values, strict=True)) for values in grid]
+    allowed = [config for config in every if not any(rule.matches(config) for rule in guide.space.constraints)]
+    assert 0 < len(allowed) < len(every)
+    return {tuple(config.values()) for config in allowed}
+
+
+def test_triton_gets_the_ranked_list_as_nothing_but_literals(guide):
+    imported, assignment = ast.parse(EXPORTS["triton"].write(guide)).body
+    calls = assignment.value.elts
+    options = [{keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords} for call in calls]
+    assert {ast.unparse(imported), *(ast.unparse(call.func) for call in calls)} == {"import triton", "triton.Config"}
+    assert all(list(own) == ["num_stages"] for own in options)
+    assert [
+        ast.literal_eval(call.args[0]) | own for call, own in zip(calls, options, strict=True)
+    ] == guide.space.configs
+
+
+def test_the_python_function_follows_the_rules(guide):
+    choose = executed(guide, "python")["choose_config"]
+    assert sum(len(rule.shapes) for rule in guide.rules) == len(SHAPES)
+    assert len(guide.rules) > 1
+    assert all(choose(**shape) == rule.params for rule in guide.rules for shape in rule.shapes)
+
+
+def test_kernel_tuner_builds_the_kept_values_without_the_failures(guide):
+    names = executed(guide, "kernel-tuner")
+    space = Searchspace(names["tune_params"], names["restrictions"], max_threads=1024)
+    assert set(space.list) == allowed_combinations(guide)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_optuna_searches_the_kept_values_and_prunes_the_failures(guide):
+    suggest, seen = executed(guide, "optuna")["suggest"], set()
+
+    def objective(trial):
+        seen.add(tuple(suggest(trial).values()))
+        return 0
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed=0))
+    study.optimize(objective, n_trials=60)
+    assert len(seen) > 3
+    assert seen <= allowed_combinations(guide)
+    assert any(trial.state == optuna.trial.TrialState.PRUNED for trial in study.trials)
+
+
+def test_json_and_yaml_hold_the_same(guide):
+    held = json.loads(EXPORTS["json"].write(guide))
+    assert held == yaml.safe_load(EXPORTS["yaml"].write(guide))
+    assert held["configs"] == json.loads(json.dumps(guide.space.configs))
+
+
+def test_csv_has_a_row_per_configuration_and_no_formula(guide):
+    header, *rows = csv.reader(io.StringIO(EXPORTS["csv"].write(guide)))
+    assert [row[0] for row in rows] == [str(next(iter(config.values()))) for config in guide.space.configs]
+    assert not any(name.startswith("=") for name in header)
