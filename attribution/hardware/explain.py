@@ -116,7 +116,8 @@ def _headroom(case: Case, ideal: Point | None) -> str | None:
         if ideal.time_us and ideal.time_us * share < LAUNCH_US:
             needed = duration(ideal.time_us * share)
             return f"At its modelled roof the work would take {needed}, less than any launch takes."
-        roof = f"modelled {ideal.bound} roof ({show_rate(ideal.attainable_gflops)})"
+        assumed = f", if it is {(case.machine.precision or '').upper()}" * case.machine.assumed
+        roof = f"modelled {ideal.bound} roof ({show_rate(ideal.attainable_gflops)}{assumed})"
         return f"The best reaches {percent(share)} of its {roof}, so at most {ratio(1 / share)} is left."
     verdict = case.after.verdict
     if verdict and verdict.share:

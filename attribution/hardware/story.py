@@ -165,7 +165,9 @@ def _dram(case: Case, old: Counters, new: Counters) -> str | None:
     if not _ratio(old, new, "dram_bytes") > 0:
         return None
     moved = _notable(old, new, "dram_bytes")
-    text = f"DRAM traffic went {_span(old, new, 'dram_bytes')}"
+    text = (
+        f"DRAM traffic went {_span(old, new, 'dram_bytes')}" if moved else f"DRAM traffic is {new.shown('dram_bytes')}"
+    )
     if not case.cost:
         return f"{text}." if moved else None
     least = size(case.cost.least_bytes)

@@ -117,7 +117,7 @@ class _Drawing:
             fills = ["white" if self.arrow and point is self.points[0] else colour for point, _ in own]
             style = {"marker": MARKERS[at % len(MARKERS)], "size": 9 if at else 12, "line_width": 2}
             drawn.append(_scatter(plot, own, fills, line_color=colour, **style))
-        return _cut(name) + (f" {show_rate(bandwidth, 'GB/s')}" if bandwidth else ""), drawn
+        return _cut(name) + (f" {show_rate(bandwidth, 'GB/s')}" if bandwidth else " (roof unknown)"), drawn
 
     def _grouped(self, plot: Figure, marks: list[Mark]) -> list[Entry]:
         named = list(dict.fromkeys(self.groups))[:MOST_GROUPS]
