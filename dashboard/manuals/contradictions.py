@@ -50,7 +50,8 @@ def _same_shape(
 ) -> Iterator[str]:
     if old.best is None or new.best is None or set(old.best.params) != set(workload.names):
         return  # another kernel for the same shape
-    advised = old.best.params
+    kept = old.baseline if old.verdict == "within_noise" and old.baseline else None
+    advised = (kept and kept.params) or old.best.params
     if len(workload.matching(advised)):
         yield from _outrun(advised, "the manual's configuration", new, workload, MARGIN)
     elif old.best.time_us and new.best.time_us and not any(summary.relative_time for summary in summaries):

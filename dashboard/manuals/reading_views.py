@@ -86,7 +86,8 @@ def evidence(request: HttpRequest, report_id: UUID, kind: str, part: str, extens
 def _page(request: HttpRequest, manual: Manual, text: Text) -> dict[str, Any]:
     sections = text.sections(EVIDENCE_URL, linked=True)
     headings = {section["heading"] for section in sections}
-    remarks, discussion = defaultdict(list), []
+    remarks: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    discussion: list[dict[str, Any]] = []
     for comment in manual.comments.select_related("author", "revision"):
         entry = {"comment": comment, "html": comment_html(comment.text)}
         has_place = comment.section and comment.section in headings and _belongs_beside(comment, text.revision)

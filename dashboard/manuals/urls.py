@@ -1,4 +1,4 @@
-from django.urls import URLPattern, include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from dashboard.manuals import list_views, reading_views, review_views, writing_views
 from dashboard.reports.scope import View
@@ -13,7 +13,7 @@ def evidence_paths(view: View, name: str) -> list[URLPattern]:
     return [path(f"{route}.{end}", view, {"extension": end}, name=f"{name}-{end}") for end in ("json", "csv")]
 
 
-_one_manual = [
+_one_manual: list[URLPattern | URLResolver] = [
     path("", reading_views.newest, name="manual"),
     path("draft/", reading_views.draft, name="draft"),
     path("draft/", include(export_paths(reading_views.export_draft, "draft"))),

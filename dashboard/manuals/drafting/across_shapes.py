@@ -90,7 +90,8 @@ def _undoing(summary: Summary, cases: list[Case]) -> str:
         where = f" on {_label(summary, detail)}" * (summary.workloads > 1)
         return f"**Keep** {code(change_text(detail, part.params))}{where}: undone, it runs {worst}."
     before = {
-        ", ".join(shown_in(one.baseline and one.baseline.params, name) for name in part.params) for one, _ in cases
+        ", ".join(shown_in(one.baseline.params if one.baseline else None, name) for name in part.params)
+        for one, _ in cases
     }
     back = escape(before.pop()) if len(before) == 1 else "the baseline's value"
     return (

@@ -43,9 +43,8 @@ def hotspots(report: Report, part: str) -> Evidence | None:
     summary = stored.summary_of(report)
     at = _position(summary, part)
     profile = stored.profile_of(report, at)
-    return profile and Evidence(
-        f"Where the time goes: {summary.steps[at].title}", tables.hotspots_table(profile, MOST_ROWS)
-    )
+    title = f"Where the time goes: {summary.steps[at].title}"
+    return Evidence(title, tables.hotspots_table(profile, MOST_ROWS)) if profile else None
 
 
 def _position(summary: JourneySummary, part: str) -> int:

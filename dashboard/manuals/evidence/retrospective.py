@@ -38,7 +38,8 @@ def waterfall(report: Report, key: str) -> Evidence | None:
 def roofline(report: Report, key: str) -> Evidence | None:
     summary, detail = stored.summary_of(report), _detail(report, key)
     chart = chart_named("roofline", detail, summary)
-    return chart and Evidence(f"Roofline: {tables.short_label(summary, detail)}", chart=chart, shape=detail.key)
+    title = f"Roofline: {tables.short_label(summary, detail)}"
+    return Evidence(title, chart=chart, height=400, shape=detail.key) if chart else None
 
 
 def costs(report: Report, key: str) -> Evidence | None:
