@@ -10,7 +10,7 @@ from attribution.errors import InputError
 from attribution.options import AnalysisOptions
 from attribution.records.column import Column
 from attribution.records.trials import Trials
-from attribution.records.values import Config, Value, show_config, show_value
+from attribution.records.values import Config, Value, show_config, show_value, spread_over
 from attribution.results import Baseline, BaselineOffer, BaselineSource
 from attribution.workloads import Indices, Workload, Workloads
 
@@ -26,12 +26,15 @@ class Located(NamedTuple):
 class Baselines:
     def __init__(self, workloads: Workloads, options: AnalysisOptions) -> None:
         self._workloads, self._trials = workloads, workloads.trials
-        self._given = _respell(options.baseline or {}, self._trials)
+        typed = spread_over(self._trials.params, options.baseline or {})
+        self._given = _respell(typed, self._trials)
         self._saved = {name: _respell(saved, self._trials) for name, saved in options.saved_baselines.items()}
-        if options.baseline and not self._trials.provenance.winners_only:
-            _check_names(options.baseline, self._trials)
+        if typed and not self._trials.provenance.winners_only:
+            _check_names(typed, self._trials)
 
     def locate(self, workload: Workload) -> Located | None:
+        if self._trials.provenance.winners_only and len(workload) == 1:
+            return self._bare(workload)
         marked = self._marked(workload)
         saved = _own(self._saved.get(workload.operator or "", {}), workload)
         if given := _own(self._given, workload):

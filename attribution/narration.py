@@ -20,24 +20,19 @@ BIASED = "The log prints only the fastest few candidates, and estimates from tho
 
 
 class Clock:
-    """Shows a time in the log's own terms where microseconds would be made up."""
+    """Shows a time in the log's own terms where it gave a rate, or where microseconds would be made up."""
 
     def __init__(self, source: "Provenance | Summary") -> None:
-        self.is_relative, self._unit, self._scale = source.relative_time, source.unit, source.rate_scale
-
-    @property
-    def is_rate(self) -> bool:
-        return self.is_relative and self._scale is not None
-
-    @property
-    def unit(self) -> str:
-        return (self._unit or "") if self.is_relative else "µs"
+        self._scale = source.rate_scale
+        self.is_rate = source.rate_scale is not None
+        self._is_time = not (self.is_rate or source.relative_time)
+        self.unit = "µs" if self._is_time else source.unit or ""
 
     def value(self, time_us: float) -> float:
-        return self._scale / time_us if self._scale and self.is_relative else time_us
+        return self._scale / time_us if self._scale else time_us
 
     def __call__(self, time_us: float | None) -> str:
-        if time_us is None or not self.is_relative:
+        if time_us is None or self._is_time:
             return duration(time_us)
         return f"{number(self.value(time_us))} {self.unit}".strip()
 

@@ -7,7 +7,7 @@ from attribution.baseline import Baselines, file_names
 from attribution.errors import InputError
 from attribution.options import AnalysisOptions
 from attribution.records.trials import Trials
-from attribution.records.values import Config, show_config
+from attribution.records.values import Config, show_config, spread_over
 from attribution.results import Retrospective, show_shape
 from attribution.summary import summarise
 from attribution.workloads import Workload, Workloads, group_workloads, matches_shape
@@ -38,7 +38,8 @@ def _choose(workloads: Workloads, only: Config | None) -> list[Workload]:
     if not len(workloads):
         notes = workloads.trials.provenance.notes
         raise InputError(" ".join([f"{file_names(workloads.trials)}: there are no trials.", *notes]))
-    chosen = [workload for workload in workloads if not only or matches_shape(workload, only)]
+    wanted = spread_over(workloads.trials.shape, only or {})
+    chosen = [workload for workload in workloads if not wanted or matches_shape(workload, wanted)]
     if not chosen:
         examples = "; ".join(show_shape(workloads[index].shape) for index in range(min(3, len(workloads))))
         known = f"Its shapes include {examples}." if workloads.trials.shape else "It has no shape columns."

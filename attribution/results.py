@@ -152,7 +152,7 @@ class WorkloadDetail(msgspec.Struct, kw_only=True):
 class Parameter(msgspec.Struct, frozen=True):
     name: str
     values: list[Value]  # the first few dozen
-    log_gain: float | None = None  # its mean contribution over the workloads that have a split
+    log_gain: float | None = None  # its mean contribution over the workloads that have a split or no gain
 
 
 class BaselineOffer(msgspec.Struct, frozen=True):

@@ -74,13 +74,14 @@ def _names(column: Column) -> list[str]:
 
 
 def _parameters(columns: dict[str, Column], details: list[WorkloadDetail]) -> list[Parameter]:
-    """A group's gain is credited to none of its members."""
+    """A group's gain is credited to none of its members, and a gain within noise to nobody."""
     split = [detail for detail in details if _has_split(detail)]
+    judged = len(split) + sum(detail.verdict == "within_noise" for detail in details)
     totals: Counter[str] = Counter()
     for detail in split:
         totals.update({part.params[0]: part.log_gain for part in detail.contributions if len(part.params) == 1})
     return [
-        Parameter(name, list(column.levels[:MOST_VALUES]), totals[name] / len(split) if name in totals else None)
+        Parameter(name, list(column.levels[:MOST_VALUES]), totals[name] / judged if name in totals else None)
         for name, column in list(columns.items())[:MOST_PARAMETERS]
     ]
 

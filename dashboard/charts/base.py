@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bokeh.embed import json_item
+from bokeh import __version__ as BOKEH_VERSION
+from bokeh.core.serialization import Serializer
 from bokeh.models import HoverTool
 from bokeh.plotting import figure
 from msgspec import json
@@ -37,7 +38,13 @@ class Chart:
 
     def json(self) -> str:
         """For BokehJS. Safe inside a script element too."""
-        return json.encode(json_item(self.draw())).decode().replace("<", "\\u003c")
+        return json.encode(_item(self.draw())).decode().replace("<", "\\u003c")
+
+
+def _item(plot: Figure) -> dict[str, Any]:
+    """What bokeh.embed.json_item gives, without its three walks over every model to build a document."""
+    root = Serializer(deferred=False).encode(plot)
+    return {"root_id": plot.id, "doc": {"version": BOKEH_VERSION, "title": "", "roots": [root]}}
 
 
 def new_figure(height: int = 300, **options: Any) -> Figure:

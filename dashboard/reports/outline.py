@@ -80,7 +80,8 @@ def _experiments(detail: WorkloadDetail) -> Section:
 
 
 def _interactions(detail: WorkloadDetail) -> list[str]:
+    averaged = ", averaged over the other changes" * (len(detail.contributions) > 2)
     return [
-        f"{' and '.join(pair.params)}, {interaction_kind(pair)}: {interaction_text(pair)} ({pair.basis})."
+        f"{' and '.join(pair.params)}, {interaction_kind(pair)}: {interaction_text(pair)} ({pair.basis}{averaged})."
         for pair in notable_interactions(detail, MOST_INTERACTIONS)
     ]

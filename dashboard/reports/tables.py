@@ -86,7 +86,7 @@ def ties_table(summary: Summary, detail: WorkloadDetail) -> Table:
         for tie in detail.ties
         if tie.time_us and fastest
     ]
-    return Table(["Differs from the best in", "Time", "Against the best"], rows)
+    return Table(["Differs from the best in", "Measured", "Against the best"], rows)
 
 
 def experiments_table(detail: WorkloadDetail) -> Table:
@@ -101,7 +101,7 @@ def shapes_table(summary: Summary, details: Iterable[WorkloadDetail]) -> Table:
     clock = Clock(summary)
     if not summary.compared:
         rows = [[short_label(summary, one), _winner(summary, one), clock(best_us(one))] for one in details]
-        return Table(["Shape", "Best configuration", "Time"], rows, text_columns=2)
+        return Table(["Shape", "Best configuration", "Measured"], rows, text_columns=2)
     rows = [
         [short_label(summary, one), _chief(one), clock(baseline_us(one)), clock(best_us(one)), ratio(one.speedup)]
         for one in details

@@ -13,9 +13,10 @@ from attribution.records.column import Column
 from attribution.records.store import load_trials
 from attribution.records.trials import Floats, Trials
 from attribution.records.values import Value
-from attribution.workloads import Indices, Workloads
+from attribution.workloads import Flags, Indices, Workloads
 
 WORKLOADS, BESTS = "workload_of_trial.npy", "best_us.npy"
+SAMPLE_STEP = 61
 CSV_ROWS = 20_000
 
 
@@ -28,6 +29,10 @@ class Field:
     @property
     def levels(self) -> tuple[Value, ...]:
         return self.data.levels if isinstance(self.data, Column) else ()
+
+    @property
+    def order(self) -> NDArray[Any]:
+        return self.data.codes if isinstance(self.data, Column) else self.data
 
     def values(self, rows: Indices) -> list[Value]:
         if isinstance(self.data, Column):
@@ -47,38 +52,45 @@ class Query:
 
 @dataclass(frozen=True)
 class Selection:
-    """A sequence of row numbers for Django's Paginator. A slice costs one pass, never a whole sort."""
+    """A sequence of row numbers for Django's Paginator. A slice costs a few passes, never a whole sort."""
 
-    rows: Indices
+    kept: Flags
     sort: Field
     descending: bool
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return int(np.count_nonzero(self.kept))
 
     def __getitem__(self, wanted: slice) -> Indices:
         first, end, _ = wanted.indices(len(self))
         if first >= end:
-            return self.rows[:0]
-        keys = self._keys()
+            return np.empty(0, dtype=np.intp)
+        rows = self._candidates(end)
+        keys = self._keys(rows)
         low, high = _ranked(keys, first, end - 1)
-        inside = np.flatnonzero((keys >= low) & (keys <= high))
-        own = keys[inside]
-        between = np.flatnonzero((own > low) & (own < high))
-        parts = [inside[own == low], inside[between[np.argsort(own[between], kind="stable")]], inside[own == high]]
+        between = np.flatnonzero((keys > low) & (keys < high))
+        parts = [rows[keys == low], rows[between[np.argsort(keys[between], kind="stable")]], rows[keys == high]]
         skipped = np.count_nonzero(keys < low)
-        return self.rows[np.concatenate(parts)[first - skipped : end - skipped]]
+        return np.concatenate([part[:end] for part in parts])[first - skipped : end - skipped]
 
     def in_order(self) -> Indices:
-        return self.rows[np.argsort(self._keys(), kind="stable")]
+        rows = np.flatnonzero(self.kept)
+        return rows[np.argsort(self._keys(rows), kind="stable")]
 
-    def _keys(self) -> NDArray[Any]:
+    def _candidates(self, count: int) -> Indices:
+        """Rows that include the first `count`: no later than the count-th of a sample."""
+        sample = self._keys(np.flatnonzero(self.kept[::SAMPLE_STEP]) * SAMPLE_STEP)
+        bound = np.partition(sample, count - 1)[count - 1] if count <= len(sample) else np.inf
+        if bound == np.inf:
+            return np.flatnonzero(self.kept)
+        return np.flatnonzero(self.kept & (self.sort.order >= -bound if self.descending else self.sort.order <= bound))
+
+    def _keys(self, rows: Indices) -> NDArray[Any]:
         """Rows with no figure come last whichever the direction."""
-        data = self.sort.data.codes if isinstance(self.sort.data, Column) else self.sort.data
-        keys = data.copy() if len(self.rows) == len(data) else data[self.rows]
+        keys = self.sort.order[rows]
         if self.descending:
             np.negative(keys, out=keys)
-        return keys if isinstance(self.sort.data, Column) else np.fmin(keys, np.inf, out=keys)
+        return np.fmin(keys, np.inf, out=keys) if keys.dtype.kind == "f" else keys
 
 
 class TrialTable:
@@ -100,7 +112,7 @@ class TrialTable:
         for id, code in query.codes.items():
             if isinstance(column := self.fields[id].data, Column):
                 kept &= column.codes == code
-        return Selection(np.flatnonzero(kept), self.fields.get(query.sort, self.time), query.descending)
+        return Selection(kept, self.fields.get(query.sort, self.time), query.descending)
 
     def best_us(self, rows: Indices) -> list[float]:
         """Of the workload of each row."""

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import pytest
 from markdown_it import MarkdownIt
 
 from tests.analysis import CONV_BASELINE, analyze, assignments, call, codes, grid, log_text
@@ -42,8 +43,9 @@ def test_counters_attach_to_the_chosen_shape():
     mixes = RECORDED / "conv2d-0-mixes"
     attached = ["--counters", f"{mixes}.ncu-raw.csv", "--configs", f"{mixes}.config.csv"]
     (workload,) = analyze(RECORDED / "conv2d.csv", *FIRST_SHAPE, *attached)["workloads"]
-    changes = [effect["log_change"] for effect in workload["counter_effects"] if effect["counter"] == "instructions"]
-    assert round(math.exp(-sum(changes)), 1) == 7.1
+    changes = {one["params"][0]: one["log_change"] for one in workload["counter_effects"] if one["counter"] == "blocks"}
+    # The tile grows from 32 x 16 to 128 x 64, and nothing else changes the number of blocks.
+    assert (changes["block_m"], changes["block_n"]) == pytest.approx((-math.log(4), -math.log(4)))
 
 
 def test_a_log_in_which_everything_failed_has_no_best():
