@@ -53,11 +53,14 @@ def run_headline(summary: Summary, featured: WorkloadDetail) -> str:
     scope = shapes if summary.compared == summary.workloads else partial
     if summary.within_noise == summary.compared:
         return f"No gain beyond noise on {scope}."
+    if (unsure := summary.within_noise + summary.may_be_luck) == summary.compared:
+        return f"Perhaps {ratio(summary.speedup)} faster over {scope}: with no repeats, that may be luck."
+    doubt = f" On {unsure:,} of them the gain may be noise." if unsure else ""
     top = max(summary.parameters, key=lambda parameter: parameter.log_gain or 0, default=None)
     credit = f"; {top.name} bought the most, {factor(top.log_gain)}" if top and top.log_gain else ""
     if summary.speedup and summary.speedup < 1:
         return f"{slower(-math.log(summary.speedup)).capitalize()} than the baseline over {scope} (geometric mean)."
-    return f"{ratio(summary.speedup)} faster over {scope} (geometric mean){credit}."
+    return f"{ratio(summary.speedup)} faster over {scope} (geometric mean){credit}.{doubt}"
 
 
 def no_split(detail: WorkloadDetail, provenance: "Provenance", located: "Located | None") -> str:
@@ -141,6 +144,8 @@ def _outcome(detail: WorkloadDetail, clock: Clock) -> str:
         return f"No gain: the best trial is {slower(-math.log(detail.speedup))} than the baseline ({times})."
     if detail.verdict == "within_noise":
         return f"No gain beyond noise: the best trial is {ratio(detail.speedup)} the baseline's speed ({times})."
+    if detail.may_be_luck:
+        return f"Perhaps {ratio(detail.speedup)} faster ({times}): with no repeats, that may be luck."
     return f"{ratio(detail.speedup)} faster ({times}){_credit(detail)}."
 
 

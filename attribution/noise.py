@@ -16,6 +16,7 @@ DRIFT = 0.015  # of a difference in log time between runs; repeats inside one ru
 FALSE_CLAIMS = 0.05
 TIE = 0.05
 BORDERLINE = 1.5  # a gain within this factor of the threshold deserves a rerun
+BORDERLINE_UNKNOWN = 4  # without repeats: what about 4% of noise in each time could give
 PRIOR_REPEATS = 6  # how many repeats the workload's typical spread counts for, beside a configuration's own
 MEDIAN_PENALTY = 1.45  # a median varies this much more than a mean
 UNEVEN_WEIGHT, MOST_UNEVEN = 0.75, 1.5  # set on the recorded reruns: see benchmarks/noise.py
@@ -53,7 +54,8 @@ def judge(
     rounding = math.hypot(*((resolution_us or 0) / time for time in times_us)) / math.sqrt(12)
     spread = math.hypot(DRIFT, se, rounding) if known else DRIFT
     threshold = NormalDist().inv_cdf(1 - FALSE_CLAIMS / max(tried, 2)) * spread
-    noise = Noise(threshold, se if known else None, threshold / BORDERLINE < gain < threshold * BORDERLINE)
+    is_near = threshold / BORDERLINE < gain < threshold * (BORDERLINE if known else BORDERLINE_UNKNOWN)
+    noise = Noise(threshold, se if known else None, is_near)
     if gain <= threshold:
         return "within_noise", noise
     return "faster" if known else "noise_unknown", noise

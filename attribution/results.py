@@ -141,6 +141,11 @@ class WorkloadDetail(msgspec.Struct, kw_only=True):
         return " · ".join(filter(None, [self.operator, self.shape_label, self.dtype, self.device])) or "All trials"
 
     @property
+    def may_be_luck(self) -> bool:
+        """A gain that only repeats could tell from noise."""
+        return self.verdict == "noise_unknown" and bool(self.noise and self.noise.borderline)
+
+    @property
     def param_names(self) -> set[str]:
         return {*(self.best.params if self.best else ()), *(sweep.param for sweep in self.sweeps)}
 
@@ -177,6 +182,7 @@ class Summary(msgspec.Struct, kw_only=True):
     speedup: float | None  # the geometric mean over the workloads that have one
     compared: int  # workloads with a speedup
     within_noise: int
+    may_be_luck: int = 0
     split: int  # workloads with contributions
     baseline_offers: list[BaselineOffer]
     failures: Failures

@@ -38,6 +38,7 @@ def summarise(workloads: Workloads, details: list[WorkloadDetail], findings: lis
         speedup=math.exp(fmean(gains)) if gains else None,
         compared=len(gains),
         within_noise=sum(detail.verdict == "within_noise" for detail in details),
+        may_be_luck=sum(detail.may_be_luck for detail in details),
         split=sum(map(_has_split, details)),
         baseline_offers=baseline_offers(workloads),
         failures=explain_failures(trials),

@@ -67,6 +67,8 @@ def _noise(detail: WorkloadDetail) -> Iterator[_Note]:
     if detail.verdict == "within_noise":
         text = f"The gain of {gain} is within noise: {luck}."
         yield "within_noise", "warning", text, step if detail.noise.borderline else "Keep the baseline."
+    elif detail.may_be_luck:
+        yield "borderline_gain", "warning", f"A few percent of noise could explain the gain of {gain}.", step
     elif detail.noise.borderline:
         yield "borderline_gain", "warning", f"The gain of {gain} is not far past noise: {luck}.", step
 

@@ -41,3 +41,8 @@ def test_repeated_rows_count_by_their_median_not_their_luckiest():
 def test_ties_are_within_five_percent():
     rows = [{"block": block, "time_us": time} for block, time in enumerate([106, 104.9, 100, 102])]
     assert [tie["params"]["block"] for tie in analyze(rows)["workloads"][0]["ties"]] == [3, 1]
+
+
+def test_without_repeats_a_small_gain_is_not_announced_as_fact():
+    assert compare([100.1], [92.3])["headline"].startswith("Perhaps 1.08× faster")
+    assert compare([100.1], [50.05])["headline"].startswith("2.00× faster")
