@@ -59,8 +59,8 @@ def trials(rows: int) -> Callable[[Path], object]:
     return write
 
 
-def packed(*parts: object) -> Callable[[Path], object]:
-    return lambda path: path.write_bytes(gzipped(*parts))  # type: ignore[arg-type]
+def packed(head: bytes, piece: bytes, copies: int, tail: bytes = b"") -> Callable[[Path], object]:
+    return lambda path: path.write_bytes(gzipped(head, piece, copies, tail))
 
 
 CASES: dict[str, Callable[[Path], object]] = {
@@ -95,7 +95,8 @@ def capped_inspect(path: Path) -> str:
         said = process.stdout.read().decode().strip().splitlines() if process.stdout else []
         _, status, usage = os.wait4(process.pid, 0)
     code, seconds = os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime
-    return f"exit {code} {seconds:5.1f} s {usage.ru_maxrss / 1000:6,.0f} MB  {''.join(said[-1:] if code else said[1:2]).strip()[:90]}"
+    outcome = "".join(said[-1:] if code else said[1:2]).strip().partition(". ")[0]
+    return f"exit {code} {seconds:5.1f} s {usage.ru_maxrss / 1000:6,.0f} MB  {outcome}"
 
 
 def main() -> None:

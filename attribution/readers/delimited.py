@@ -89,7 +89,11 @@ def frame_under(source: Source, header: Header, names: Sequence[str] | None = No
 
     names = names or _spelled(header.names, [])
     limits.check_lines(source.name, source.utf8, len(names))
-    defaults = {"usecols": range(len(names)), "na_values": MISSING, "thousands": "." if header.decimal == "," else None}
+    defaults: dict[str, Any] = {
+        "usecols": range(len(names)),
+        "na_values": MISSING,
+        "thousands": "." if header.decimal == "," else None,
+    }
     try:
         with warnings.catch_warnings(action="ignore"):
             frame = pd.read_csv(

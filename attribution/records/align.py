@@ -85,7 +85,8 @@ def _with_name_facts(parts: list[Trials]) -> tuple[list[Trials], list[str]]:
     by_columns = defaultdict(list)
     for place, part in enumerate(parts):
         by_columns[frozenset(part.shape)].append(place)
-    parts, taken = list(parts), set()  # type: (list[Trials], set[str])
+    parts = list(parts)
+    taken: set[str] = set()
     for places in by_columns.values():
         group = [parts[place] for place in places]
         facts = _usable(facts_of([file_name(part) for part in group]), group)

@@ -157,7 +157,8 @@ def _joined(pieces: list[Any], sizes: list[int]) -> Any:
 
 
 def _joined_columns(pieces: list[Column | None], sizes: list[int]) -> Column:
-    codes, levels = [], []  # type: (list[np.ndarray], list[Any])
+    codes: list[np.ndarray] = []
+    levels: list[Any] = []
     for piece, size in zip(pieces, sizes, strict=True):
         if piece is None:
             codes.append(np.full(size, ABSENT))

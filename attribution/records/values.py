@@ -59,7 +59,8 @@ def dimensions_in(value: Value) -> tuple[int, ...] | None:
 
 def spread_over(names: Iterable[str], given: Mapping[str, Value]) -> Config:
     """`tile=64x32` as tile_m=64 and tile_n=32, where `names` shows that a reader split that column."""
-    names, config = list(names), {}
+    names = list(names)
+    config: Config = {}
     for name, value in given.items():
         stem = re.sub(r"\W+", "_", name).strip("_").casefold()
         parts = [part for part in names if part.casefold()[:-1] == f"{stem}_"]

@@ -33,7 +33,8 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
     given = {name: getattr(args, name) for name in ReadOptions.__struct_fields__ if hasattr(args, name)}
-    return ReadOptions(**given | {"set": parse_assignments(",".join(args.set))})
+    given["set"] = parse_assignments(",".join(args.set))
+    return ReadOptions(**given)
 
 
 def parse_assignments(text: str) -> Config:

@@ -23,7 +23,7 @@ from attribution.records.values import Value, canonical, parse_value, show_value
 
 SAMPLE = 200
 SPREAD = np.sort(np.arange(SAMPLE) * 0.6180339887 % 1)  # uneven steps, which no loop of a sweep keeps in time with
-EMPTY = np.nan  # no cell at all, where None is a value
+EMPTY: Value = np.nan  # no cell at all, where None is a value
 MAY_BE_TYPED = re.compile(r'(?i)[-+.\de]{1,40}|true|false|none|null|["\[].{0,200}')
 FULL_WIDTH_NUMBER = re.compile(r"[－-]?[\d.．]+")
 DTYPES = {
@@ -135,7 +135,7 @@ def _flattened(rows: Sequence[Mapping[str, Value]], name: str, prefix: str, dept
     limits.check_table(name, len(rows), len(keys))
     if depth > limits.JSON_DEPTH:
         raise OverLimit(name, limits.JSON_DEPTH, "levels of nesting")
-    table = {}
+    table: Table = {}
     for key in keys:
         values = _values_under(key, rows)
         cells = Cells.of(values)

@@ -3,8 +3,9 @@
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
-from attribution.readers.tables.cells import Cells, Table, row_count, typed
+from attribution.readers.tables.cells import Table, table_of, typed
 from attribution.readers.tables.hints import Hint, hint_of
 from attribution.readers.tables.packed import PAIR
 from attribution.readers.tables.units import unit_in
@@ -33,9 +34,8 @@ def _describes(name: str, text: str) -> bool:
     return hint in DESCRIBES and words_of(name) != "type"
 
 
-def with_facts(table: Table, facts: Config) -> Table:
-    """The table's own columns win."""
-    taken = {words_of(name) for name in table} | ({hint_of(name) for name in table} - {"shape"})
-    rows = np.zeros(row_count(table), dtype=np.intp)
-    new = {name: value for name, value in facts.items() if not {words_of(name), hint_of(name)} & taken}
-    return table | {name: Cells.of([value]).take(rows) for name, value in new.items()}
+def with_facts(table: Table, facts: list[Config], owner: NDArray[np.intp], name: str) -> Table:
+    """Row r gets facts[owner[r]] as columns. The table's own columns win."""
+    taken = {words_of(column) for column in table} | ({hint_of(column) for column in table} - {"shape"})
+    said = table_of(facts, name)
+    return {key: cells.take(owner) for key, cells in said.items() if not {words_of(key), hint_of(key)} & taken} | table

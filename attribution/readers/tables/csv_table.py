@@ -1,6 +1,8 @@
 """Home-made tables with a separator."""
 
 import re
+from itertools import accumulate
+from operator import or_
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from attribution.readers.tables.layout import Layout
 from attribution.readers.tables.read import read_table
 from attribution.readers.tables.units import unit_in
 from attribution.records.trials import Trials
+from attribution.records.values import Config
 
 UNQUOTED_GROUP = re.compile(r"(?m)(?:(?<=,)|^) *+(\w*+[(\[{][^\n\"()\[\]{},]*+,[^\n\"()\[\]{}]*+[)\]}])(?= *(?:,|$))")
 
@@ -25,7 +28,24 @@ def read_csv(source: Source, options: ReadOptions) -> Trials:
     if header is None:
         raise source.unknown("it has no table")
     table = _with_unit_row(table_of(delimited.frame_under(source, header)))
-    return read_table(source, options, Layout("homemade-csv"), with_facts(table, facts_in(header.preamble)))
+    return read_table(source, options, Layout("homemade-csv"), _with_sections(source, table, facts_in(header.preamble)))
+
+
+def _with_sections(source: Source, table: Table, facts: Config) -> Table:
+    """A line such as "M=1024" between the rows describes those below it, as the preamble does the first ones."""
+    first, last = table[next(iter(table))], table[next(reversed(table))]
+    heads = np.zeros(len(first), dtype=np.bool_)
+    if not first.is_numeric and not last.filled.all() and not any("=" in str(cell) for cell in first.values[:1]):
+        short = np.flatnonzero(~last.filled)
+        heads[short] = first.take(short).column.where(lambda cell: isinstance(cell, str) and bool(facts_in(cell)))
+    if not heads.any():
+        return with_facts(table, [facts], heads.astype(np.intp), source.name) if facts else table
+    lines = (
+        ", ".join(str(cells.values[row]) for cells in table.values() if cells.filled[row]) for row in heads.nonzero()[0]
+    )
+    sections = list(accumulate(map(facts_in, lines), or_, initial=facts))
+    rest = {name: cells.take(~heads).retyped() for name, cells in table.items()}
+    return with_facts(rest, sections, heads.cumsum()[~heads], source.name)
 
 
 def _with_groups_quoted(source: Source) -> Source:

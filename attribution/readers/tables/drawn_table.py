@@ -11,7 +11,7 @@ from attribution.readers import delimited, limits
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.tables.cells import EMPTY, Cells, Table, end_to_end, row_count, table_of
-from attribution.readers.tables.context import facts_in
+from attribution.readers.tables.context import facts_in, with_facts
 from attribution.readers.tables.hints import MEASURES, hint_of, is_statistic
 from attribution.readers.tables.kinds import RULE, RULE_TEXT, aligned_cells, is_aligned_header
 from attribution.readers.tables.layout import Layout
@@ -95,8 +95,9 @@ def _barred_tables(text: str) -> Iterator[Drawn]:
 
 
 def _aligned_tables(text: str) -> Iterator[Drawn]:
-    lines, start, facts = text.replace("|", " ").splitlines(), 0, {}  # type: (list[str], int, Config)
-    place = 0
+    lines = text.replace("|", " ").splitlines()
+    facts: Config = {}
+    start = place = 0
     while place < len(lines):
         names = is_aligned_header(lines[place : place + 4])
         place += 1
@@ -108,7 +109,7 @@ def _aligned_tables(text: str) -> Iterator[Drawn]:
 
 
 def _aligned_rows(lines: list[str], start: int, width: int) -> tuple[list[str], int]:
-    rows = []
+    rows: list[str] = []
     for place in range(start, len(lines)):
         cells = lines[place].split()
         if len(cells) != width:
@@ -154,11 +155,7 @@ def _described(source: Source, tables: list[Drawn], table: Table) -> Table:
     varying = {
         level for drawn in tables for level in drawn.headings if len({d.headings.get(level) for d in tables[:500]}) > 1
     }
-    said = table_of([drawn.facts | _heading_facts(drawn, varying) for drawn in tables], source.name)
-    taken = {words_of(name) for name in table} | ({hint_of(name) for name in table} - {"shape"})
-    return {
-        name: cells.take(owner) for name, cells in said.items() if not {words_of(name), hint_of(name)} & taken
-    } | table
+    return with_facts(table, [drawn.facts | _heading_facts(drawn, varying) for drawn in tables], owner, source.name)
 
 
 def _heading_facts(drawn: Drawn, varying: set[int]) -> Config:

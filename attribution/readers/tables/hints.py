@@ -20,7 +20,7 @@ TIME = any_word(r"time\d* times timings? latency latencies lat durations? dur el
 STATISTIC = any_word(r"mean avg average median med min minimum max maximum best fastest worst geomean [pq]\d+")
 SPREAD = any_word(r"std stdev stddev sd sem var variance dev cv ci\d* iqr mad noise jitter spread err error delta diff")
 RELATIVE = any_word("pct percent percentage ratio speedup speed_up vs util utilization efficiency eff relative rel")
-CLOCK = any_word("timestamp stamp date datetime start started end ended finish finished created utc epoch unix ts")
+CLOCK = any_word("timestamp stamp date datetime start started end ended finish finished created utc epoch unix")
 SETTING = any_word("timeout limit budget deadline interval sleep target threshold resolution")
 COST = any_word("compile compilation compiling build tuning tune autotune search jit codegen")
 BASELINE = any_word("baseline base default original orig untuned before")
@@ -84,7 +84,7 @@ EXACT: dict[Hint, str] = {
     r"( name| id| idx| index)?|name|(config|cfg|algo|tiling) (name|id|idx|index|key|hash|label)",
     "score": r"((mean|avg|median|best) )?(score|objective|value|cost|fitness|reward|metric|perf|performance)",
     "derivable": r"(total |num |n )?(threads|blocks|ctas|tiles|elements|elems)( per block| count| total)?|grid( \w+)?",
-    "label": r"no|number|num|i|row|step|(cu|sm) (num|count)|num (cus?|sms?)|\w+ version|(device|gpu) (id|index)",
+    "label": r"event|no|number|num|i|row|step|(cu|sm) (num|count)|num (cus?|sms?)|\w+ version|(device|gpu) (id|index)",
     "shape": r"[mnkbhwcdrspqlzget]|n[xyz]|[io]c|c ?(in|out)|[kio][hw]|[hs] ?(q|k|kv)|d ?(k|v|qk|model|head)"
     r"|ld[abc]|in|out|(\w+ )?[mnk] [mnk] [mnk]|(?!acc)\w+ dtype|dtype \w+",
 }

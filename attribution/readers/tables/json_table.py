@@ -263,7 +263,8 @@ def _context(blocks: list[Block], table: Table, name: str) -> Table:
         columns[_key_title(parent, keys, columns | table)] = keys.take(owner)
     if any(block.keys for block in blocks):
         keys = Cells.of([key for block in blocks for key in block.keys or [EMPTY] * len(block.rows)])
-        has_config = any(hint_of(column) in TUNED for column in table)
+        under_names = str(keys.values[0]).isdecimal() and "case" in columns  # {"BM16_BN32": {"512": 1.5}}
+        has_config = under_names or any(hint_of(column) in TUNED for column in table)
         columns[_key_title("".join(blocks[0].path[-1:]), keys, columns | table, "" if has_config else "config")] = keys
     return columns
 

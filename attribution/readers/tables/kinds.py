@@ -13,7 +13,7 @@ RULE = re.compile(rf"(?m)^{RULE_TEXT}$")
 MEASURED = re.compile(
     r"(?i)time|laten|dur|elaps|flop|fps|/s|cycle|through|mean|avg|median|(?<![a-z])[munµμ]s\b|时|性能|吞吐"
 )
-PAIR = re.compile(r"[^\W\d]\w*[')\]]? *[=:：] *[-\d(\[]")
+PAIR = re.compile(r"[\w')\]] *[=:：] *[-\d(\[]")
 
 
 def is_markdown(source: Source) -> bool:
@@ -68,8 +68,18 @@ def _bare_rows(source: Source) -> Header | None:
         width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
         numeric = all(2 * sum(bool(NUMBER.fullmatch(cell)) for cell in row) >= width for row in rows[:5])
         if width > 1 and count == len(rows) > 1 and numeric:
-            return Header([""] * width, separator, delimited.decimal_mark(rows, separator), 0, "", rows)
+            names = _cross_names(rows[0], rows[1]) if source.head.startswith(lines[0]) else None
+            decimal = delimited.decimal_mark(rows, separator)
+            return Header(names or [""] * width, separator, decimal, int(bool(names)), "", rows)
     return None
+
+
+def _cross_names(first: list[str], second: list[str]) -> list[str] | None:
+    """A corner such as "block\\N" names both axes of a cross table, whose other headers are bare sizes."""
+    if NUMBER.fullmatch(first[0]) or not NUMBER.fullmatch(second[0]) or not all(map(str.isdecimal, first[1:])):
+        return None
+    down, _, across = first[0].replace("/", "\\").partition("\\")
+    return [down.strip() or "config", *(f"{across.strip() or 'size'}={size}" for size in first[1:])]
 
 
 def is_text(source: Source) -> bool:

@@ -42,6 +42,7 @@ def unpacked(source: str, table: Table, declared: Mapping[str, str]) -> Table:
     for name, cells in table.items():
         hint, is_text = hints[name], cells.values.dtype == object
         packable = is_text and (hint in PACKABLE or (hint == "name" and not around.has_params))
+        packable &= not (hint == "config" and words_of(name).startswith("best") and [*hints.values()].count(hint) > 1)
         parts = _parts(name, cells, hint, name in declared, around) if packable else {}
         result |= {f"{name}.{part}": inner for part, inner in parts.items()}
         if not parts or hint == "name":

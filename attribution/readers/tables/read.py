@@ -50,7 +50,8 @@ def read_table(
     measure = _measure(source, table, known)
     skipped = {name: layout.skipped for name, role in known.items() if role == "status" and layout.skipped}
     table, left_out = trials_only(source, table, np.isfinite(_figures(table, measure)), measure.names, skipped)
-    known |= dict.fromkeys(measure.repeats, "repeat") | dict.fromkeys(measure.names[: bool(measure.time)], "time")
+    for name in measure.names:
+        known[name] = "time" if name == measure.time else "repeat"
     roles = infer_roles(table, known, _figures(table, measure))
     roles = declared.within_options(source, table, roles, options, layout)
     timing = timing_of(source, table, measure, options, layout, _flops(table, roles, options, layout))

@@ -21,6 +21,7 @@ from hwmodel.operators import kind_of
 from hwmodel.precisions import precision_of
 
 SEARCHES = re.compile(r"(?i)(?>(random|bayes\w*|grid|genetic|tpe|anneal\w*|exhaustive|brute\w*|search)[\W_]*)+")
+DATE_OR_PATH = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\d\d:\d\d:\d\d|(\.{0,2}|~)/\w+/|[A-Z]:\\")
 VARIANTS = re.compile(
     r"(?i)naive|tiled|tiling|baseline|ref(?![a-df-z])|opt(?!ic)|unfused|shared|smem|vectori[sz]|coalesc|blas|torch|triton|cutlass|v\d"
 )
@@ -40,7 +41,7 @@ PLAIN: dict[Hint, Role] = {
 }
 # In the order in which they are settled.
 DOUBTS: list[Hint] = ["unknown", "size", "derivable", "case", "config", "name", "outcome", "backend"]
-SIZE_OR_CHOICE = re.compile(r"[a-jlo-z]|pad|padding|stride|width")
+SIZE_OR_CHOICE = re.compile(r"[a-jlo-z]|pad|padding|stride")
 FEW_LEVELS = 16
 
 
@@ -48,7 +49,7 @@ def infer_roles(table: Table, known: dict[str, Role], figures: Floats) -> dict[s
     """Roles for every column, starting from those `known`. `figures` are the times or rates, or NaN."""
     roles = dict(known)
     for name, cells in table.items():
-        if name not in roles and (role := _plain_role(name, cells, roles)):
+        if name not in roles and (role := _plain_role(name, table, roles)):
             roles[name] = role
     evidence = _Evidence(table, roles, figures)
     doubtful = [name for name in table if name not in roles]
@@ -63,26 +64,33 @@ def _doubt(name: str) -> Hint:
     return hint if hint in DOUBTS else "unknown"
 
 
-def _plain_role(name: str, cells: Cells, roles: dict[str, Role]) -> Role | None:
-    """The role, where the column alone settles it."""
-    hint = hint_of(name)
+def _plain_role(name: str, table: Table, roles: dict[str, Role]) -> Role | None:
+    """The role, where it needs no comparing with other columns."""
+    hint, cells = hint_of(name), table[name]
     if not len(cells.sample):
         return "status" if hint in ("status", "error") else "ignored"
     if hint in ("status", "passed", "error") or (hint != "param" and not cells.is_numeric and looks_like_status(cells)):
         return _verdict_role(name, cells)
-    if not cells.is_numeric and all(SEARCHES.fullmatch(str(value)) for value in cells.sample.values):
+    if hint in ("param", "unknown") and _is_bookkeeping(cells):
         return "label"
     if hint in ("dtype", "device", "baseline"):
         return _description_role(hint, cells, roles)
     if hint == "rate":
         return _result_role(name)
-    if hint == "name" and words_of(name) == "kernel" and cells.is_numeric:
-        return "shape" if any(words_of(other) in ("h", "height") for other in roles) else None
+    if words_of(name) in ("kernel", "width") and cells.is_numeric:
+        return "shape" if any(words_of(other) in ("h", "height") for other in table) else "param"
     if hint == "operator" and "operator" in roles.values():
         return "label"
     if hint == "shape" and is_fractional(cells) and _is_varied(cells):
         return "outcome"
     return PLAIN.get(hint)
+
+
+def _is_bookkeeping(cells: Cells) -> bool:
+    """Dates, paths, clock readings, or the names of search strategies."""
+    if cells.is_numeric:
+        return bool(1.4e9 < cells.sample.numbers.min() <= cells.sample.numbers.max() < 2.1e9)
+    return all(SEARCHES.fullmatch(str(value)) or DATE_OR_PATH.match(str(value)) for value in cells.sample.values)
 
 
 def _verdict_role(name: str, cells: Cells) -> Role | None:
@@ -211,8 +219,8 @@ class _Evidence:
     def _size(self, name: str, cells: Cells) -> Role:
         if is_fractional(cells) and _is_varied(cells):
             return "outcome"
-        is_choice = cells.is_numeric and len(cells.column.levels) > 1 and not self._grows_with(name)
-        return "param" if is_choice else "shape"
+        varies = cells.is_numeric and len(cells.column.levels) > 1
+        return "param" if varies and (self._measures_rate() or not self._grows_with(name)) else "shape"
 
     def _grows_with(self, name: str) -> bool:
         """Whether the time rises with this column nearly as work does. A rate cannot tell, so it says yes."""
@@ -239,9 +247,9 @@ class _Evidence:
             return False
         logs = np.unique(np.log(np.column_stack(columns)), axis=0)
         logs -= logs.mean(axis=0)
-        weights = np.linalg.lstsq(logs[:, 1:], logs[:, 0])[0]
+        weights = np.linalg.lstsq(logs[:, 1:], logs[:, 0])[0].round(2)
         exact = np.abs(logs[:, 1:] @ weights - logs[:, 0]).max() < 0.05
-        return bool(exact and len(logs) > len(columns) + 3 and (np.abs(weights) > 0.2).sum() >= 2)
+        return bool(exact and len(logs) > len(columns) and (np.abs(weights) > 0.2).sum() >= 2)
 
     def _case(self, name: str, cells: Cells) -> Role:
         shapes, levels = self._varying("shape"), len(cells.column.levels)
@@ -258,6 +266,8 @@ class _Evidence:
             and not cells.is_numeric
         )
         may_be_operator = of_kernel and "operator" not in self.roles.values()
+        if params and words_of(name).startswith("best"):
+            return "label"
         if len(levels) == 1:
             return "operator" if may_be_operator else "param" if hint_of(name) == "config" else "label"
         if any(other.startswith(f"{name}.") for other in self.table):
@@ -331,5 +341,5 @@ def _are_operators(names: Sequence[object], has_params: bool) -> bool:
     kinds = {kind_of(str(name), {}) for name in names}
     if len(kinds - {None}) > 1:
         return True
-    is_variant = any(VARIANTS.search(str(name)) for name in names)
+    is_variant = any(VARIANTS.search(str(name)) or len(re.findall(r"\d+", str(name))) > 2 for name in names)
     return has_params and not is_variant and None in kinds

@@ -16,6 +16,7 @@ from attribution.readers.tables.units import unit_in
 Flags = NDArray[np.bool_]
 SUMMARY = re.compile(r"(?i)\W*(best|total|sum|average|mean|geomean|合计|总计|平均|最优|最佳)(?![a-z_]).*")
 TOTAL = re.compile(r"(?i)(grand )?totals?:?|average:?|合计|总计|平均值?")
+OTHER_EVENTS = ("start", "begin", "meta", "header", "best", "summary", "end", "done", "finish")
 PROSE = re.compile(r"[-=_*+ ]{3,}|# .*|\w+( \w+)+[:.].*|(?i:best|done)\b.*")
 CROSS_HEADER = re.compile(r"(?P<before>(?:.*[_ ])??)(?P<name>[A-Za-z][A-Za-z_]*?)[ =_]?(?P<value>\d+)(?P<after>\D*)")
 
@@ -66,6 +67,8 @@ def _stray_rows(table: Table, timed: Flags, measured: Sequence[str]) -> Flags:
         stray |= words & (
             (~timed & ~others[0].filled) | first.column.where(lambda level: bool(SUMMARY.match(str(level))))
         )
+    for name in (name for name in table if name.casefold() in ("event", "type", "kind", "record")):
+        stray |= _says(table[name], OTHER_EVENTS)
     stray[-1] |= (
         len(first) > 2 and bool(TOTAL.fullmatch(str(first.values[-1]))) and first.values[-1] not in first.values[:-1]
     )
@@ -74,7 +77,7 @@ def _stray_rows(table: Table, timed: Flags, measured: Sequence[str]) -> Flags:
 
 def melted(table: Table) -> Table:
     """Columns such as block32_ms and block64_ms become one column `block` and one of times."""
-    series = defaultdict(dict)  # type: dict[tuple[str, str], dict[str, int]]
+    series: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     for header in table:
         found = CROSS_HEADER.fullmatch(header[:80])
         if found and hint_of(found["name"]) in ("param", "shape", "size") and found["name"] not in table:

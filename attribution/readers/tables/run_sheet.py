@@ -10,7 +10,7 @@ from attribution.csv_text import FORMULA_STARTS
 from attribution.readers import delimited
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
-from attribution.readers.tables.cells import Cells, table_of
+from attribution.readers.tables.cells import Cells, Table, table_of
 from attribution.readers.tables.layout import Layout
 from attribution.readers.tables.read import read_table
 from attribution.records.column import ABSENT, Column
@@ -19,23 +19,18 @@ from attribution.records.values import Value, parse_value, show_value
 from attribution.run_sheet import BASELINE, LABELS, MARKER, STATUS, TIME
 
 LAYOUT = Layout("run-sheet", {MARKER: "param", BASELINE: "baseline", STATUS: "status"})
+KNOWN = [BASELINE, *LABELS]
 RELATIVE = re.compile(r"(?i)(.+) \((lower|higher) is better\)")
 
 
 def read_run_sheet(source: Source, options: ReadOptions) -> Trials:
     """The outcome is read as in any table, with the row's number standing in for its shape and parameters."""
-    known = [BASELINE, *LABELS]
-    rows = delimited.read_dicts(source, [MARKER, STATUS], known)
+    rows = delimited.read_dicts(source, [MARKER, STATUS], KNOWN)
     if not rows:
         raise source.error("it has a header but no runs")
     roles = _own_roles(source, list(rows[0]))
-    outcomes = table_of(delimited.read_frame(source, [MARKER, STATUS], known))
-    outcomes = {name: cells for name, cells in outcomes.items() if name not in roles}
-    if len(outcomes[MARKER]) != len(rows):
-        raise source.error("some rows hold only placeholders. Delete them.")
-    trials = read_table(
-        source, _measure(list(outcomes), options), LAYOUT, outcomes | {MARKER: Cells(np.arange(len(rows)))}
-    )
+    outcomes = _outcomes(source, roles, len(rows))
+    trials = read_table(source, _measure(list(outcomes), options), LAYOUT, outcomes)
     kept = [rows[trials.params[MARKER].value(row)] for row in range(len(trials))]
     columns = {name: _column([row[name] for row in kept]) for name in roles}
     used = {name: column for name, column in columns.items() if column.levels}
@@ -55,6 +50,16 @@ def _own_roles(source: Source, names: list[str]) -> dict[str, Role]:
         raise source.error(f"its columns were moved: the parameters belong between {MARKER} and {STATUS}")
     roles: dict[str, Role] = {name: "shape" for name in names[:marker] if name not in LABELS}
     return roles | {name: "param" for name in names[marker + 1 : status] if name != BASELINE}
+
+
+def _outcomes(source: Source, roles: dict[str, Role], rows: int) -> Table:
+    """The status and the time go last, past any column that the user added: that is how planned runs are known."""
+    table = table_of(delimited.read_frame(source, [MARKER, STATUS], KNOWN))
+    if len(table[MARKER]) != rows:
+        raise source.error("a row under the header holds no run. Delete it.")
+    last = list(table)[list(table).index(STATUS) :][:2]
+    others = {name: cells for name, cells in table.items() if name not in roles and name not in last}
+    return others | {MARKER: Cells(np.arange(rows))} | {name: table[name] for name in last}
 
 
 def _measure(names: list[str], options: ReadOptions) -> ReadOptions:

@@ -47,7 +47,8 @@ def looks_like_status(cells: Cells) -> bool:
 
 def failures(table: Table, names: Sequence[str], timed: NDArray[np.bool_]) -> Column:
     """The most telling reason that any of these columns gives for each row, or None."""
-    codes, levels = np.full(len(timed), ABSENT), []  # type: (NDArray[np.int64], list[Value])
+    codes = np.full(len(timed), ABSENT)
+    levels: list[Value] = []
     vague = np.ones(len(timed), dtype=np.bool_)
     for name in sorted(names, key=lambda name: ({"time": 0, "error": 1, "note": 3}.get(hint_of(name), 2), name)):
         reasons = _reasons(name, table[name], timed)

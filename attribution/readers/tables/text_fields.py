@@ -14,7 +14,8 @@ NAME = r"[^\W\d][\w./]*+(?: ?[(\[][^\W\d][\w/%]{0,11}[)\]])?"
 UNIT = r"(?P<unit>[^\W\d][\w/]{0,11})"
 TIMES_SIZE = r"\s?[x×*]\s?\d+"
 VALUES = [
-    rf"(?P<number>{NUMBER})(?!\.?\d|{TIMES_SIZE})(?:\s?{UNIT}(?![\w/]| ?[=:：]))?(?!\w)",
+    rf"(?P<bracket>\( *)?(?P<number>{NUMBER})(?(bracket)\)|(?!\.?\d|{TIMES_SIZE}))"
+    rf"(?:\s?{UNIT}(?![\w/]| ?[=:：]))?(?!\w)",
     rf"(?P<group>{NESTED})",
     r"""(?P<quote>["'])(?P<quoted>.*?)(?P=quote)""",
     rf"(?P<word>\d+(?:{TIMES_SIZE})+|[^\s,，;；|=:：(){{}}\[\]]++(?! ?=|\(|[:：](?!\s*\d[\d.]* ?[mun]?s)))",
@@ -25,6 +26,8 @@ PAIR = re.compile(
     rf"""(?<![\w.])(?:-D|(?P<flag>--))?(?P<name>{NAME})["']?(?: *[=:：] *|(?(flag) (?=\d)|(?!)))(?:{VALUE})"""
 )
 QUANTITY = re.compile(rf"(?<![\w.])(?P<number>{NUMBER})\s?{UNIT}")
+SPACED = re.compile(rf"(?<![\w.])(?P<name>[A-Za-z]\w*+) +(?P<number>{NUMBER})(?![\w./])")
+SIZES = re.compile(r"[(\[] *\d+(?:, *\d+)+ *[)\]]|\b\d+(?:x\d+)+\b")
 BARE = re.compile(rf"(?:^|->|=>|→|[:：,\t])\s*(?P<number>{NUMBER}|inf|nan)\s*$")
 WORDS_BEFORE = re.compile(r"((?:[^\W\d_]+ ){1,2})$")
 VERDICT = re.compile(r"(?<![A-Za-z])(PASS(ED)?|OK|ok|[Pp]assed)(?![A-Za-z])|[✓✅]")
@@ -49,7 +52,9 @@ def parse_line(line: str) -> Line:
     if verdict and FAILED.search(line, verdict.start, verdict.end):
         fields = [field for field in fields if not verdict.start <= field.start < verdict.end]
     lead = line[: fields[0].start] if fields else line
-    fields += [field for start, end in gaps for field in _quantities(line, start, end)]
+    fields += [field for gap in gaps for field in _unmarked(line, *gap)]
+    if (fields or verdict) and not any(hint_of(field.name) in ("param", "config", "unknown") for field in fields):
+        fields += [Field("config", *found.span()) for gap in gaps if (found := SIZES.search(line, *gap))]
     bare = None if any(hint_of(field.name) in MEASURES for field in fields) else BARE.search(line, gaps[-1][0])
     if bare and (fields or not line[: bare.start()].strip()):
         fields.append(Field("time", *bare.span("number")))
@@ -71,7 +76,8 @@ def _pairs(line: str) -> tuple[list[Field], list[tuple[int, int]]]:
         )
         gaps.append((place, found.end() if is_verdict else found.start()))
         place = found.end() if is_verdict else max(found.end(), field.end)
-        if not is_verdict and not LOGGING.fullmatch(found["name"]):
+        is_chain = found["word"] and line[found.start() - 1 : found.start()] == "="  # m=n=k
+        if not (is_verdict or is_chain or LOGGING.fullmatch(found["name"])):
             fields.append(field)
     return fields, [*gaps, (place, len(line))]
 
@@ -107,6 +113,20 @@ def _with_words_before(line: str, start: int, floor: int, name: str) -> str:
             break
         name = f"{word} {name}"
     return name
+
+
+def _unmarked(line: str, start: int, end: int) -> list[Field]:
+    """Fields with no sign between name and value: "1.2 ms", and "TILE 16" where the name is a telling one."""
+    fields = _quantities(line, start, end)
+    taken = {field.start for field in fields}
+    for found in SPACED.finditer(line, start, end):
+        if found.start("number") not in taken and hint_of(found["name"]) in ("param", "shape", "time"):
+            fields += (
+                []
+                if found["name"].islower() and len(found["name"]) < 3
+                else [Field(found["name"], *found.span("number"))]
+            )
+    return fields
 
 
 def _quantities(line: str, start: int, end: int) -> list[Field]:

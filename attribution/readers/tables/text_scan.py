@@ -110,7 +110,8 @@ def _place(text: str, field: Field) -> tuple[str, int, int, Unit | None]:
 
 
 def scan(name: str, data: bytes, parse: Callable[[str], Line]) -> Scan:
-    patterns, units = _Patterns(name, parse), {}  # type: (_Patterns, dict[str, Unit])
+    patterns = _Patterns(name, parse)
+    units: dict[str, Unit] = {}
     pieces: dict[str, list[tuple[Indices, NDArray]]] = defaultdict(list)
     pattern_of, first_line = [], 0
     for chunk in _chunks(_marked(data)):

@@ -567,6 +567,62 @@ HARNESS = rows(
 )
 MIXED = [
     case(
+        "grid from size",
+        sweep("Block Size,Grid Size,Array Size,time_ms", "{a},{b},{ab},{t}"),
+        1500,
+        "Block_Size",
+        "Array Size",
+    ),
+    case("best beside each", sweep("config,best_config,time_ms", "BM={a} w={b},BM=16 w=2,{t}"), 1500, "BM w"),
+    case(
+        "initials", sweep("TS,WIDTH,size,when,time_ms", "{a},{b},1024,2025-03-0{i} 10:00,{t}"), 1500, "TS WIDTH", "size"
+    ),
+    case("no signs", sweep("", "TILE {a} UNROLL {b} time {t} ms"), 1500, "TILE UNROLL", trials=9),
+    case(
+        "bare tuples", rows("(16, 2): 1.5 ms", "(32, 2): 2.5 ms", "(64, 2): OOM"), 1500, "config_1 config_2", failed=1
+    ),
+    case(
+        "numbers in brackets",
+        sweep(
+            "",
+            "{i}/9: BK={a} TM={b}\ndimensions(m=n=k) 128\nAverage elapsed time: ({t}) ms, performance: (  {u}) GFLOPS. size: (128).",
+        ),
+        1500,
+        "BK TM",
+        "size",
+        trials=9,
+    ),
+    case(
+        "sizes under labels",
+        {"unit": "ms", "BM16_BN32": {"512": 1.5, "1024": 3.5}, "BM32_BN32": {"512": 1.75, "1024": 3.25}},
+        1500,
+        "BM BN",
+        "size",
+    ),
+    case(
+        "other events",
+        rows(
+            *(json.dumps(row | {"event": "trial"}) for row in records()),
+            json.dumps(records(event="best")[0]),
+            '{"event": "done"}',
+        ),
+        1500,
+        "BM warps",
+        trials=4,
+    ),
+    case(
+        "sections of a table",
+        "M=512, N=64\n"
+        + sweep("tile,warps,time_ms", "{a},{b},{t}")
+        + "\nM=1024, N=64\n"
+        + sweep("tile,warps,time_ms", "{a},{b},{t}"),
+        1500,
+        "tile warps",
+        "M N",
+        trials=18,
+        workloads=2,
+    ),
+    case(
         "one operator in two cases",
         rows("kernel,tile,time_ms", "gemm,16,2.5", "GEMM,32,1.5", "gemm,64,3.5"),
         1500,

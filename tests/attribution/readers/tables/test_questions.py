@@ -62,6 +62,17 @@ def test_a_table_with_only_an_occupancy_asks_which_way_is_better():
     assert asked("tile,occupancy\n16,0.5\n32,0.75\n").option == "direction"
 
 
+def test_a_cross_table_gives_a_trial_for_each_cell():
+    trials = trials_of("block\\N,512,1024\n16,1.5,4.5\n32,1.25,3.5\n", unit="us")
+
+    assert (len(trials), trials.shape_of(3), trials.config(3), trials.time_us[3]) == (
+        4,
+        {"N": 1024},
+        {"block": 32},
+        3.5,
+    )
+
+
 def test_no_nul_reaches_a_record():
     from_csv = trials_of("ti\0le,time_ms,error\n16,2.5,\n32,,ba\0d\n" + "64,1.5,\n" * 40)
     from_json = trials_of('[{"tile": "a\\u0000", "time_ms": 1.5}]')
