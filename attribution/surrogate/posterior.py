@@ -15,7 +15,8 @@ from attribution.surrogate.pool import Pool
 from attribution.workloads import Indices
 
 TAIL_VARIANCE = 2  # of Student's t with 4 degrees of freedom, over its scale's square
-FEW_TRIALS = 20  # settings learnt from few trials fit them too well: variances grow by 1 + FEW_TRIALS / trials
+# Settings learnt from few trials fit them too well, more so with no cost model: variances grow by 1 + this / trials.
+FEW_TRIALS, FEW_TRIALS_UNAIDED = 20, 60
 
 
 class Posterior:
@@ -24,6 +25,7 @@ class Posterior:
         at = np.minimum(np.searchsorted(fit.rows, rows), len(fit.rows) - 1)
         fitted = np.take(fit.rows, at) == rows
         self._fit = fit
+        self._widening = 1 + (FEW_TRIALS if fit.encoder.is_gemm else FEW_TRIALS_UNAIDED) / len(fit.rows)
         self._experts = [_Expert(one, points, log_time, np.where(fitted, one.doubt[at], 1)) for one in fit.processes]
 
     def belief(self, workload: int, shape: Config, configs: Sequence[Config]) -> Belief:
@@ -32,7 +34,7 @@ class Posterior:
         means, covariances = zip(*(expert.predict(points) for expert in self._experts), strict=True)
         mean = np.mean(means, axis=0)
         apart = np.array(means) - mean
-        covariance = (sum(covariances) + apart.T @ apart) / len(means) * (1 + FEW_TRIALS / len(self._fit.rows))
+        covariance = (sum(covariances) + apart.T @ apart) / len(means) * self._widening
         chance = self._fit.chance.of(points) if self._fit.chance else np.ones(len(points))
         return Belief(list(configs), mean, covariance, chance)
 

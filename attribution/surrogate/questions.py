@@ -1,5 +1,6 @@
 """Shapes and configurations as people type them, in the terms of a log."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -17,6 +18,7 @@ from attribution.surrogate.prediction import predict
 from attribution.surrogate.results import Prediction
 from attribution.workloads import Space
 
+GROUPED = re.compile(r"[1-9]\d{0,2}([,.\s]\d{3})+")  # among whole numbers, 1,024 and 1.024 are thousands
 MOST_ROWS = 100_000
 MOST_MATCHED = 256  # levels that typed text is compared with
 
@@ -59,7 +61,8 @@ def _unsaid(name: str, column: Column) -> Value:
 
 
 def _value(name: str, column: Column, text: str) -> Value:
-    value = parse_value(text)
+    whole = all(type(level) is int for level in column.levels)
+    value = parse_value(re.sub(r"\D", "", text) if whole and GROUPED.fullmatch(text) else text)
     if column.code_of(value) is not None:
         return value
     spelt = text.removeprefix("'").casefold()  # as a spreadsheet keeps it

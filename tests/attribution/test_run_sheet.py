@@ -44,3 +44,8 @@ def test_a_higher_rate_is_a_shorter_time():
 def test_a_sheet_with_no_times_is_refused():
     with pytest.raises(InputError, match=r"runs\.csv"):
         handed_back(run_sheet([(SHAPE, {"p": 1})]), "")
+
+
+def test_a_column_of_notes_does_not_turn_runs_left_empty_into_failures():
+    sheet = run_sheet([(SHAPE, {"p": value}) for value in (1, 2, 3)]).replace("time_us", "time_us,note")
+    assert handed_back(sheet, "40,warm", ",later", "50,").time_us.tolist() == [40, 50]

@@ -81,8 +81,8 @@ def test_lists_and_mixed_values_are_modelled(ask):
 
 
 def test_a_table_saved_by_a_spreadsheet_reads_the_same(ask):
-    saved = "Ideas for Monday\r\n\r\nm;TILE;Unroll;layout;FUSED;note\r\n512;48,0;2;Tiled;TRUE;first\r\n;;;;;\r\n"
-    assert ask(saved) == ask([ONE | {"tile": 48}])
+    saved = "Ideas for Monday\r\n\r\nm;TILE;Unroll;layout;FUSED;note\r\n1 024;48,0;2;Tiled;TRUE;first\r\n;;;;;\r\n"
+    assert ask(saved) == ask([ONE | {"M": 1024, "tile": 48}])
 
 
 @pytest.mark.parametrize(
