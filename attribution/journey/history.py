@@ -29,7 +29,6 @@ def regressions(steps: Sequence[Measured], limit: float | None) -> dict[int, int
     """
     timer = series_timer(steps)
     series = [(step.position, step.timing.times[timer]) for step in steps if timer and timer in step.timing.times]
-    series = [(position, time) for position, time in series if time.us > 0]
     logs, least = [math.log(time.us) for _, time in series], math.log1p(SMALLEST if limit is None else limit)
     is_history = len(series) > LONG
     scatter = MAD_TO_SD * median(abs(new - old) for old, new in pairwise(logs)) if is_history else 0

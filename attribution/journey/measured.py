@@ -11,9 +11,12 @@ from attribution.journey.options import JourneyOptions, StepOptions
 from attribution.journey.results import Step
 from attribution.journey.sources import StepFiles, main_profile
 from attribution.journey.timing import Time, Timing, standard_error, timing_of
+from attribution.narration import listing
 from attribution.records.metrics import LATENCY, US_PER
 from attribution.records.profile import Profile
 from attribution.records.readings import Breakdown
+
+SHORTEST_US, LONGEST_US = 1e-6, 1e15
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,9 @@ def _measured(
     profile = capture.profile
     work = Work(profile, count.iterations) if profile is not None and count else None
     timing = timing_of(work, _breakdown(files), _latency(files, given))
-    if not timing.times or timing.times[timing.timer].us <= 0:
-        raise InputError(f"{', '.join(files.files)}: every time in it is 0.")
     times = {timer: time.us for timer, time in timing.times.items()}
+    if not (times and all(SHORTEST_US < time < LONGEST_US for time in times.values())):
+        raise InputError(f"{listing(files.files)}: its times add up to 0, or to more than any step can take.")
     basis = None if timing.timer == "kernel" else timing.timer
     launches = work.launches_of(work.rows) if work and work.profile.counts_launches else None
     derived = {

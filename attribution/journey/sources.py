@@ -13,6 +13,7 @@ from attribution.errors import InputError
 from attribution.findings import Finding
 from attribution.journey.options import JourneyOptions
 from attribution.narration import listing
+from attribution.records.ceilings import Ceilings
 from attribution.records.profile import Profile
 from attribution.records.readings import Readings
 from attribution.records.steps import Steps, TableStep
@@ -28,6 +29,7 @@ class StepFiles:
     readings: list[Readings] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     note: str = ""  # the user's own, from a table
+    is_row: bool = False  # a table names it as a step
 
     @property
     def timed(self) -> bool:
@@ -51,8 +53,9 @@ def gather(files: Sequence[tuple[str, Any]], options: JourneyOptions) -> tuple[l
     typed = {name for name, given in options.steps.items() if "latency_ms" in given.readings}
     timed = [step for step in steps.values() if step.timed or step.name in typed]
     if not timed:
-        listed = ", ".join(name for name, _ in files)
-        raise InputError(f"{listed}: no profile and no latency here, so there is no step to show.")
+        peaks = any(isinstance(record, Ceilings) for _, record in files)
+        advice = " Measured peaks describe a device: add them to one, or plot them with `roofline`." * peaks
+        raise InputError(f"{listing([name for name, _ in files])}: there is no profile and no latency here.{advice}")
     findings += _place_strays([step for step in steps.values() if not (step.timed or step.name in typed)], timed)
     position = {name: place for place, name in enumerate(options.order)}
     return sorted(timed, key=lambda step: position.get(step.name, len(position))), findings
@@ -122,7 +125,7 @@ def _add(step: StepFiles, file: str, record: Profile | Readings | Steps | TableS
         step.readings.append(record)
     else:
         row = record.steps[0] if isinstance(record, Steps) else record
-        step.note = row.note or step.note
+        step.note, step.is_row = row.note or step.note, True
         step.profiles += [] if row.profile is None else [row.profile]
         step.readings += [] if row.readings is None else [row.readings]
 
@@ -167,14 +170,19 @@ def _add_latencies(steps: dict[str, StepFiles], file: str, table: Steps, alone: 
 
 def _place_strays(strays: list[StepFiles], timed: list[StepFiles]) -> list[Finding]:
     """Readings in a file of their own name: with several steps, only the user knows whose they are."""
-    files = [file for stray in strays for file in stray.files]
+    rows = [stray.name for stray in strays if stray.is_row]
+    loose = [stray for stray in strays if not stray.is_row]
+    files = [file for stray in loose for file in stray.files]
+    findings = [Finding("untimed_step", "warning", f"Left out for want of a time: {listing(rows)}.")] if rows else []
     if len(timed) == 1:
         timed[0].files += files
-        timed[0].readings += [held for stray in strays for held in stray.readings]
-    if len(timed) == 1 or not files:
-        return []
-    text = f"Not used, as they belong to no step: {listing(files)}."
-    return [Finding("unused_file", "warning", text, "Put each in its step's folder, or name it after the step.")]
+        timed[0].readings += [held for stray in loose for held in stray.readings]
+    elif files:
+        text = f"Not used, as they belong to no step: {listing(files)}."
+        findings.append(
+            Finding("unused_file", "warning", text, "Put each in its step's folder, or name it after the step.")
+        )
+    return findings
 
 
 def _plain(name: str) -> str:

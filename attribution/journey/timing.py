@@ -82,7 +82,7 @@ def standard_error(repeats: Sequence[float]) -> float:
 
 def common_timer(before: Timing, after: Timing) -> Timer | None:
     """A speedup comes from one timer: a profiler alone can double a step."""
-    return next((t for t in TIMERS if all(t in side.times and side.times[t].us > 0 for side in (before, after))), None)
+    return next((timer for timer in TIMERS if timer in before.times and timer in after.times), None)
 
 
 def _kernel_times(work: Work) -> list[float]:

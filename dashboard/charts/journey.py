@@ -57,7 +57,7 @@ def parts(summary: JourneySummary, pair: Comparison) -> Chart | None:
 
 
 def operators(profile: StepProfile) -> Chart | None:
-    return roofline_chart(profile.points, profile.roofs) if profile.points else None
+    return roofline_chart(profile.points, profile.roofs, groups=profile.point_operators) if profile.points else None
 
 
 def history(summary: JourneySummary) -> Chart | None:

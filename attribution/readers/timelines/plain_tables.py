@@ -2,7 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from statistics import median
+from unicodedata import normalize
+
+from msgspec.structs import replace
 
 from attribution.errors import AmbiguousInput
 from attribution.readers.delimited import MISSING, NUMBER, read_dicts, read_rows, with_decimal_point
@@ -10,12 +14,13 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.timelines import table_shapes
 from attribution.readers.timelines.before_after import Pair, steps_of
-from attribution.readers.timelines.rows import amount
+from attribution.readers.timelines.rows import TOTAL, amount
 from attribution.records.metrics import LATENCY, METRICS, US_PER, metric_of, split_unit
 from attribution.records.readings import Readings
 from attribution.records.steps import Steps, TableStep
 
-TOTAL = re.compile(r"(grand )?total.*|sum|all|overall|(whole )?model|end.to.end|e2e|总计|合计|总耗时", re.IGNORECASE)
+LATENCY_UNIT = "ms"
+WHOLE = re.compile(r"total .*|all|overall|(whole )?model|end.to.end|e2e|总耗时", re.IGNORECASE)
 QUANTITY = re.compile(r"[~≈]?\s*([-+]?[\d.,]+(?:[eE][-+]?\d+)?)\s*([^\d\s]*)")
 THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 BLANK = {*MISSING, "–", "—", "?"}
@@ -25,13 +30,10 @@ def read_steps(source: Source, options: ReadOptions) -> Steps:
     header = table_shapes.small_header(source)
     names, label = (header.names, table_shapes.step_column(header) or "") if header else ([], "")
     note = table_shapes.named(names, table_shapes.NOTE) or ""
-    rows = defaultdict(list)
-    for row in read_dicts(source, [label]):
-        rows[row.pop(label)].append(row)
+    rows = _by_step((row.pop(label), row) for row in read_dicts(source, [label]))
     steps = [
-        TableStep(name, readings=readings, note=repeats[0].get(note, ""))
+        TableStep(name, None, _readings(source, options, "step-table", name, repeats), repeats[0].get(note, ""))
         for name, repeats in rows.items()
-        if (readings := _readings(source, options, "step-table", name, repeats)).values and name
     ]
     return _steps(source, "step-table", steps)
 
@@ -39,17 +41,17 @@ def read_steps(source: Source, options: ReadOptions) -> Steps:
 def read_latencies(source: Source, options: ReadOptions) -> Steps:
     """Milliseconds. A name that comes again, or a further number on its row, is a repeated measurement."""
     if table_shapes.is_step_table(source):
-        return read_steps(source, options)
+        try:
+            return read_steps(source, options)
+        except AmbiguousInput:
+            return read_steps(source, replace(options, unit=LATENCY_UNIT))
     rows = [row for row in read_rows(source) if any(row[1:])]
     column = LATENCY
     if rows and not QUANTITY.fullmatch(rows[0][1]):
-        column, rows = f"latency {split_unit(rows[0][1])[1] or 'ms'}", [row[:2] for row in rows[1:]]
-    repeats: dict[str, list[dict[str, str]]] = defaultdict(list)
-    for name, *cells in rows:
-        repeats[name] += [{column: cell} for cell in cells]
+        column, rows = f"latency {split_unit(rows[0][1])[1] or LATENCY_UNIT}", [row[:2] for row in rows[1:]]
     steps = [
-        TableStep(name, readings=_readings(source, options, "latency-list", name, cells))
-        for name, cells in repeats.items()
+        TableStep(name, None, _readings(source, options, "latency-list", name, repeats))
+        for name, repeats in _by_step((name, {column: cell}) for name, *cells in rows for cell in cells).items()
     ]
     return _steps(source, "latency-list", steps)
 
@@ -58,16 +60,32 @@ def read_operators(source: Source, options: ReadOptions) -> Steps:
     name, *sides = table_shapes.operator_columns(source) or ("", "", "")
     units = [split_unit(side)[1] for side in sides]
     columns = [f"time {unit or max(units)}" for unit in units]
-    pairs, totals = [], []
+    pairs: list[Pair] = []
+    totals: list[float] = []
     for row in read_dicts(source, [name, *sides]):
         times = [
             _value(source, options, column, row[side], row[name]) for column, side in zip(columns, sides, strict=True)
         ]
-        if TOTAL.fullmatch(row[name]):
-            totals = [time for time in times if time]
-        else:
+        if WHOLE.fullmatch(row[name]) or TOTAL.fullmatch(row[name]):
+            totals = totals or [time for time in times if time]
+        elif any(time is not None for time in times):
             pairs.append(Pair(row[name], *(None if time is None else time * US_PER["ms"] for time in times)))
-    return steps_of(source, "operator-table", pairs, totals if len(totals) == len(sides) else ())
+    totals = totals if len(totals) == len(sides) else []
+    for pair in pairs:
+        if any((time or 0) > total * US_PER["ms"] for time, total in zip(pair[1:], totals, strict=False)):
+            raise source.error(f"{pair.name} takes longer than the total. Check the units and the decimal marks.")
+    return steps_of(source, "operator-table", pairs, totals)
+
+
+def _by_step(rows: Iterable[tuple[str, dict[str, str]]]) -> dict[str, list[dict[str, str]]]:
+    """Under the first spelling of each name. A spreadsheet's total is no step."""
+    spellings: dict[str, str] = {}
+    steps = defaultdict(list)
+    for name, row in rows:
+        if not TOTAL.fullmatch(name) and (name or any(map(QUANTITY.fullmatch, row.values()))):
+            key = normalize("NFKC", name).casefold()
+            steps[spellings.setdefault(key, name) or f"step {len(steps) + 1}"].append(row)
+    return steps
 
 
 def _steps(source: Source, format_name: str, steps: list[TableStep]) -> Steps:
@@ -95,15 +113,16 @@ def _value(source: Source, options: ReadOptions, column: str, cell: str, row: st
     """In the unit of the column's metric. A unit in the cell wins over the column's."""
     if cell in BLANK:
         return None
-    quantity = QUANTITY.fullmatch(cell)
+    quantity = QUANTITY.fullmatch(re.sub(r"(?<=\d) (?=\d{3})", "", normalize("NFKC", cell)))
     digits, unit = quantity.groups() if quantity else (cell, "")
     digits = digits.replace(",", "") if THOUSANDS.fullmatch(digits) else with_decimal_point(digits)
     metric, scale = metric_of(column)
     if metric not in METRICS:
         return amount(source, digits.lstrip("-"), f"{column} of {row}") * (-1 if digits.startswith("-") else 1)
     value, scales = amount(source, digits, f"{column} of {row}"), METRICS[metric].scales
-    unit = split_unit(unit or (options.unit or "" if metric == LATENCY else ""))[1]
-    scale = scales.get(unit, scale) if unit else scale
+    unit = unit.strip("%") or (options.unit if metric == LATENCY else None) or ""
+    if unit and metric != "fps" and (scale := scales.get(split_unit(unit)[1] or unit)) is None:
+        raise source.error(f"{unit!r} is not a unit of {METRICS[metric].label.lower()}, as {cell!r} of {row} needs")
     if scale is None and metric == LATENCY:
         raise AmbiguousInput(f"{source.name}: in what unit are its times?", "unit", ["ms", "us", "s"])
     if scale is None:

@@ -1,6 +1,7 @@
 """What the small readers share: amounts in cells, typed JSON, and a profile from rows."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from attribution.readers import json_text
 from attribution.readers.source import Source
 from attribution.records.profile import Profile
 
+TOTAL = re.compile(r"((grand )?totals?|sum|总计|合计):?", re.IGNORECASE)  # the row that a spreadsheet adds
 LARGEST = 1e18
 COLLECTIVES = ("nccl", "rccl", "msccl", "hcom_", "hccl")
 

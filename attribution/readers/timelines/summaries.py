@@ -5,11 +5,12 @@ import re
 from attribution.readers.delimited import has_columns, read_dicts
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
-from attribution.readers.timelines.rows import Row, amount, profile_of
+from attribution.readers.timelines.rows import TOTAL, Row, amount, profile_of
 from attribution.records.metrics import US_PER, split_unit
 from attribution.records.profile import Profile
 
 NSYS_TOTAL = re.compile(r"total time \(.?s\)", re.IGNORECASE)
+GROUPED = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")  # counts and nanoseconds are whole, so these points part thousands
 NSYS_RULE = re.compile(r"\s*-{3,}(\s+-{3,})+\s*")
 # rocprof writes these under the same header as kernels.
 NOT_A_KERNEL = re.compile(
@@ -37,19 +38,22 @@ def read_rocprof(source: Source, options: ReadOptions) -> Profile:
 def read_op_statistic(source: Source, options: ReadOptions) -> Profile:
     table = read_dicts(source, ("OP Type", "Count", "Total Time(us)"), ["Core Type"])
     rows = [
-        row._replace(
-            name=f"{row.name} on {cells['Core Type']}" if cells.get("Core Type") else row.name, operator=row.name
-        )
-        for row, cells in zip(_rows(source, table, "OP Type", "Total Time(us)", "Count", 1), table, strict=True)
+        Row(f"{kind} on {core}" if core else kind, time, calls, kind)
+        for kind, time, calls, core in _rows(source, table, "OP Type", "Total Time(us)", "Count", 1)
     ]
     return profile_of(source, "op_statistic", rows, notes=["op_statistic leaves out communication."])
 
 
 def _rows(source: Source, table: list[dict[str, str]], name: str, time: str, calls: str, scale: float) -> list[Row]:
-    def number(row: dict[str, str], column: str) -> float:
-        return amount(source, row[column].replace(",", ""), f"{column} of {row[name] or 'a row'}")
+    def number(row: dict[str, str], column: str, is_whole: bool) -> float:
+        cell = row[column].replace(".", "") if is_whole and GROUPED.fullmatch(row[column]) else row[column]
+        return amount(source, re.sub(r"[,\s]", "", cell), f"{column} of {row[name] or 'a row'}")
 
-    return [Row(row[name], number(row, time) * scale, number(row, calls)) for row in table]
+    return [
+        Row(row[name], number(row, time, scale == US_PER["ns"]) * scale, number(row, calls, True), row.get("Core Type"))
+        for row in table
+        if (row[time] or row[calls]) and not TOTAL.fullmatch(row[name])
+    ]
 
 
 def _console_table(source: Source, columns: tuple[str, ...]) -> list[dict[str, str]]:

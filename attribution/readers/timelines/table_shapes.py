@@ -100,7 +100,8 @@ def named(names: list[str], pattern: re.Pattern[str]) -> str | None:
 
 
 def _is_aside(name: str) -> bool:
-    return metric_of(name)[0] not in METRICS and any(named([name], pattern) for pattern in (NOTE, DERIVED, STEP))
+    words = split_unit(name)[0]
+    return metric_of(name)[0] not in METRICS and any(pattern.fullmatch(words) for pattern in (NOTE, DERIVED, STEP))
 
 
 def _is_small_text(source: Source) -> bool:

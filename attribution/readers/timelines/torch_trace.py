@@ -109,7 +109,7 @@ def _device_profile(source: Source, events: dict[str, list[Event]], trace: _Trac
         notes=["It covers several devices; their kernels are summed."] if len(devices) > 1 else [],
         **torch_operators.of_launches(source, events["operator"], origins),
     )
-    if not len(marks):
+    if (iteration_of == OUTSIDE).all():
         return replace(kernels, copies=copies)
     return replace(
         kernels,

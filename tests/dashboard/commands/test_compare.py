@@ -88,6 +88,20 @@ def test_steps_in_files_of_one_name_take_their_folders_names(compare, tmp_path):
     assert by_folder["steps"][1]["readings"]["peak_power_w"] == 493.3
 
 
+def test_a_latency_file_may_have_a_header_and_is_in_milliseconds(compare, tmp_path):
+    (tmp_path / "ms.csv").write_text("name,latency\nresnet50-4-fused,3\nsome other step,9\n")
+    assert [step["step_us"] for step in compare(RESNET[3], "--latency", tmp_path / "ms.csv")["steps"]] == [3000]
+
+
+def test_a_step_with_no_time_is_named(compare, tmp_path):
+    (tmp_path / "steps.csv").write_text("step,latency_ms,power_w\nstock,3,\nplanned,,12\n")
+    report = compare(tmp_path / "steps.csv")
+    assert (texts(report, "untimed_step"), report["steps"][0]["readings"]) == (
+        ["Left out for want of a time: planned."],
+        {"latency_ms": 3},
+    )
+
+
 def test_a_step_does_not_differ_from_itself(compare):
     report = compare(RESNET[3], RESNET[3], "--fail-over", "0%")
     assert {row["after_us"] - row["before_us"] for row in report["changes"]} == {0}

@@ -175,6 +175,7 @@ def test_a_table_of_steps_keeps_its_notes_and_converts_its_units():
         "step,name,time_s,speedup\n1,stock,0.0015,1x\n2,tuned,0.0005,3x\n",
         "step,FPS\nstock,666.66667\ntuned,2000\n",
         "stock\t1.5\ntuned\t0.5\n",
+        "step,latency_us,\nstock,1 500,\ntuned,400,\nTUNED,600,\nTotal,2500,\n",
     ],
 )
 def test_steps_as_people_type_them(text):
@@ -190,6 +191,22 @@ def test_a_latency_with_no_unit_is_asked_about():
         typed(text)
     assert asked.value.option == "unit"
     assert typed(text, unit="us").steps[0].readings.values["latency_ms"] == pytest.approx(0.142)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("step,latency_ms\nstock,2 min\ntuned,1\n", "'min' is not a unit of latency"),
+        ("operator;before_ms;after_ms\nconv;125;42\ntotal;1.200;450\n", "conv takes longer than the total"),
+    ],
+)
+def test_a_doubtful_cell_is_not_guessed_at(text, message):
+    with pytest.raises(InputError, match=message):
+        typed(text)
+
+
+def test_a_spreadsheets_total_and_grouped_digits_change_no_sum():
+    assert typed("Name;Calls;TotalDurationNs\nk;1.000;900.000\nTotal;1.000;900.000\n").total_us == 900
 
 
 def test_a_repeated_latency_counts_by_its_median():
