@@ -17,7 +17,7 @@ def _broker() -> dict[str, Any]:
     messages.mkdir(parents=True, exist_ok=True)
     folders = {"data_folder_in": str(messages), "data_folder_out": str(messages), "control_folder": str(control)}
     return {
-        "broker_url": "filesystem://",
+        "broker_url": "filesystem://localhost",
         "broker_transport": "dashboard.jobs.transport:Transport",
         "broker_transport_options": folders,
         "worker_prefetch_multiplier": 0,  # a polled transport stalls for seconds whenever a limit is reached

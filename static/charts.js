@@ -23,6 +23,7 @@
     element.dataset.state = "loading";
     try {
       const [item] = await Promise.all([specification(element), loadBokeh()]);
+      if (!element.isConnected) return; // replaced while it loaded
       Bokeh.set_log_level("warn");
       await Bokeh.embed.embed_item(item, element);
       element.dataset.state = "drawn";

@@ -4,6 +4,7 @@ import argparse
 import os
 import signal
 import threading
+import warnings
 
 from dashboard.commands.installation import add_data_option, open_installation
 
@@ -18,6 +19,8 @@ def run(args: argparse.Namespace) -> int:
     if args.supervised:
         threading.Thread(target=_end_with_supervisor, daemon=True).start()
     os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
+    # Celery warns root against pickled messages; these are JSON, and hold only a job's id.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     open_installation(args)
 
     from django.conf import settings

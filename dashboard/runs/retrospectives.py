@@ -78,7 +78,7 @@ def _count_shapes(progress: Progress, done: int, total: int) -> None:
 
 def _with_operator(trials: Trials, file_stem: str) -> Trials:
     """Everything is filed under an operator, so a log that names none takes its kind, or its file's name."""
-    name = kind_of(file_stem, trials.shape_of(0)) or file_stem
+    name = kind_of(file_stem, {}) or kind_of(None, trials.shape_of(0)) or file_stem
     return replace(trials, operator=trials.operator.mapped(lambda level: name if level is None else str(level)))
 
 

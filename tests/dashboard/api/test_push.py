@@ -1,0 +1,69 @@
+import json
+from functools import partial
+
+import httpx
+import pytest
+from django.core.signals import request_finished, request_started
+from django.core.wsgi import get_wsgi_application
+from django.db import close_old_connections
+
+from dashboard import cli
+from dashboard.commands import push
+from dashboard.runs.models import Run
+from tests.data import PUBLISHED, RECORDED
+
+
+@pytest.fixture
+def pushed(owner, token_of, run_jobs, monkeypatch, capsys):
+    """Runs `push` against the site in this process, and gives its exit status and what it printed."""
+    transport = httpx.WSGITransport(get_wsgi_application())
+    monkeypatch.setattr(httpx, "Client", partial(httpx.Client, transport=transport, trust_env=False))
+    monkeypatch.setattr(push.time, "sleep", lambda seconds: run_jobs())
+    monkeypatch.setenv("RETROTUNE_TOKEN", token_of(owner))
+    for signal in (request_started, request_finished):
+        signal.disconnect(close_old_connections)  # it would end the test's transaction
+
+    def run(*arguments):
+        status = cli.run(["push", *map(str, arguments), "--url", "http://127.0.0.1"])
+        return status, capsys.readouterr()
+
+    yield run
+    for signal in (request_started, request_finished):
+        signal.connect(close_old_connections)
+
+
+def test_push_prints_the_runs_id_and_address(pushed):
+    status, printed = pushed(PUBLISHED / "synergy.csv", "--json", "--wait")
+    said, run = json.loads(printed.out), Run.objects.get()
+    assert (status, said["id"]) == (0, str(run.id))
+    assert said["url"].endswith(run.get_absolute_url())
+    assert "1.60×" in said["headline"]
+
+
+def test_pushed_steps_with_one_file_name_form_a_journey(pushed, tmp_path):
+    trace, run = tmp_path / "trace.json.gz", []
+    for step, name in (("v1.0", "1-fp32"), ("v1.1", "4-fused")):
+        trace.write_bytes((RECORDED / f"resnet50-{name}.pt.trace.json.gz").read_bytes())
+        assert pushed(trace, "--step", step, "--wait", *run)[0] == 0
+        run = ["--run", Run.objects.get().id]
+    steps = json.loads(Run.objects.get().current_report.summary)["steps"]
+    assert [step["name"] for step in steps] == ["v1.0", "v1.1"]
+
+
+def test_a_folder_keeps_its_paths(pushed, tmp_path):
+    (tmp_path / "logs/a").mkdir(parents=True)
+    (tmp_path / "logs/a/synergy.csv").write_bytes((PUBLISHED / "synergy.csv").read_bytes())
+    pushed(tmp_path / "logs")
+    assert Run.objects.get().files.get().path == "logs/a/synergy.csv"
+
+
+def test_problems_end_with_status_2_and_their_cause(pushed, tmp_path, monkeypatch):
+    empty = tmp_path / "empty.csv"
+    empty.touch()
+    outcomes = [pushed(tmp_path / "absent.csv"), pushed(empty, "--wait")]
+    monkeypatch.setenv("RETROTUNE_TOKEN", "revoked")
+    outcomes.append(pushed(empty))
+    causes = ["absent.csv: there is no such file", "empty.csv: the file is empty", "not a token"]
+    assert [(status, cause in printed.err) for (status, printed), cause in zip(outcomes, causes, strict=True)] == [
+        (2, True)
+    ] * 3
