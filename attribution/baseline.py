@@ -1,8 +1,8 @@
 """Which configuration a workload is compared with: the user's, else a marked row, else the operator's saved one."""
 
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +15,11 @@ from attribution.results import Baseline, BaselineOffer, BaselineSource
 from attribution.workloads import Indices, Workload, Workloads
 
 MOST_LISTED = 12
+READ_OTHERWISE = "That column was read as something else; if it was tuned, say so with --params or on the file's page."
 
 
-class Located(NamedTuple):
+@dataclass(frozen=True)
+class Located:
     baseline: Baseline
     index: int | None = None  # the workload's configuration, where it was tried
     open_names: tuple[str, ...] = ()  # the parameters that a partial baseline leaves undecided
@@ -147,14 +149,19 @@ def _level(column: Column, value: Value) -> Value:
 
 def _check_names(config: Config, trials: Trials) -> None:
     params = {name.casefold() for name in trials.params}
-    # A parameter that never varies may have been read as part of the shape, or left out.
-    others = {name.casefold() for name in [*trials.shape, *(column.name for column in trials.provenance.columns)]}
-    known = params | others if any(name.casefold() in params for name in config) else params
+    varies = {column.name.casefold(): len(set(column.examples)) > 1 for column in trials.provenance.columns}
+    varies |= {name.casefold(): len(column.levels) > 1 for name, column in trials.shape.items()}
+    # A parameter that never varies may have been read as part of the shape, or left out: naming it does no harm.
+    harmless = {name for name in varies if not varies[name] and params & {given.casefold() for given in config}}
     for name in config:
-        if name.casefold() not in known:
-            close = get_close_matches(name, trials.params, n=1)
-            hint = f"Did you mean {close[0]}?" if close else f"Its parameters are {_listed(tuple(trials.params))}."
+        if name.casefold() not in params | harmless:
+            hint = READ_OTHERWISE if name.casefold() in varies else _nearest(name, trials)
             raise InputError(f"{file_names(trials)}: the baseline names {name}, which is not a parameter. {hint}")
+
+
+def _nearest(name: str, trials: Trials) -> str:
+    close = get_close_matches(name, trials.params, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Its parameters are {_listed(tuple(trials.params))}."
 
 
 def _listed(values: tuple[Value, ...]) -> str:

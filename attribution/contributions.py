@@ -88,7 +88,7 @@ def _estimate(mixes: Mixes, log_time: Floats, surrogate: "Surrogate") -> Split:
     from attribution.experiments import next_runs, trust
 
     missing = np.flatnonzero(mixes.missing)
-    belief = surrogate.belief(mixes.workload, [mixes.config(mix) for mix in missing])
+    belief = surrogate.belief(mixes.workload, [mixes.config(mix) for mix in missing.tolist()])
     runs = mixes.may_run.copy()
     runs[missing], log_time[missing] = np.maximum(belief.chance, LEAST_CHANCE), belief.mean
     weights = mixes.weights_for(runs)

@@ -98,7 +98,9 @@ def _lay_out(workload: Workload, baseline: int, best: int, groups: Groups) -> Mi
         index = np.full(2 ** len(groups), NOT_TRIED)
         index[members @ (1 << np.arange(len(groups)))] = tried
         return Mixes(workload, baseline, best, groups, all_mixes(len(groups)), index)
-    sampled, paths = sampled_orders(len(groups))
+    running = members[workload.ran[tried]]
+    is_constrained = not missing and len(running) < 2 ** len(groups)
+    sampled, paths = sampled_orders(len(groups), running if is_constrained else None)
     known = {row.tobytes(): config for row, config in zip(members, tried.tolist(), strict=True)}
     index = np.array([known.get(row.tobytes(), NOT_TRIED) for row in sampled])
     return Mixes(workload, baseline, best, groups, sampled, index, paths)
@@ -143,7 +145,7 @@ def _forced_moves(mixes: Mixes) -> Flags:
     moves = stops[end] & ~stops[start]
     forced = moves[moves.sum(axis=1) > 1]
     # Orders do run, but so few that the sample held none of them.
-    return forced if len(forced) else moves[:2].any(axis=0, keepdims=True)
+    return forced if len(forced) else np.atleast_2d(moves[:2].any(axis=0))
 
 
 def _depths(leads_to: Flags) -> Indices:

@@ -8,7 +8,7 @@ from attribution.errors import InputError
 from attribution.options import AnalysisOptions
 from attribution.records.trials import Trials
 from attribution.records.values import Config, show_config, spread_over
-from attribution.results import Retrospective, show_shape
+from attribution.results import Retrospective, WorkloadDetail, show_shape
 from attribution.summary import summarise
 from attribution.workloads import Workload, Workloads, group_workloads, matches_shape
 
@@ -26,7 +26,8 @@ def report_on(workloads: Workloads, options: AnalysisOptions, progress: Progress
     baselines = Baselines(workloads, options)
     located = [baselines.locate(workload) for workload in chosen]
     baselines.require_given(located)
-    analyst, details = Analyst(workloads, options), []
+    analyst = Analyst(workloads, options)
+    details: list[WorkloadDetail] = []
     for workload, baseline in zip(chosen, located, strict=True):
         if progress and len(details) % (len(chosen) // PROGRESS_STEPS + 1) == 0:
             progress(len(details), len(chosen))

@@ -4,6 +4,7 @@ Mix number m takes the best's value for group i where bit i of m is set, so mix 
 """
 
 from functools import cache
+from itertools import compress
 from math import factorial
 
 import numpy as np
@@ -13,6 +14,7 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 SAMPLED_MIXES = 1000
+RUNNING_ORDERS = 200
 
 
 @cache
@@ -41,18 +43,39 @@ def pair_weights(groups: int) -> tuple[list[tuple[int, int]], NDArray[np.intp], 
     return pairs, np.array(squares), np.array(shares)
 
 
-def sampled_orders(groups: int) -> tuple[Flags, NDArray[np.intp]]:
+def sampled_orders(groups: int, running: Flags | None = None) -> tuple[Flags, NDArray[np.intp]]:
     """Mixes x groups, baseline first and best last, and orders x steps: the mixes that each order passes through.
 
-    Each order comes with its reverse, which makes the estimate exact for interactions of two.
+    Each order comes with its reverse, which makes the estimate exact for interactions of two. Where only the
+    `running` mixes can be built, few such orders would run, so they are drawn from those that do.
     """
     rng = np.random.default_rng(0)
-    ranks = rng.permuted(np.tile(np.arange(groups), (max(1, SAMPLED_MIXES // groups // 2), 1)), axis=1)
-    ranks = np.concatenate([ranks, groups - 1 - ranks])
+    ranks = None if running is None else _running_orders(running, rng)
+    if ranks is None:
+        ranks = rng.permuted(np.tile(np.arange(groups), (max(1, SAMPLED_MIXES // groups // 2), 1)), axis=1)
+        ranks = np.concatenate([ranks, groups - 1 - ranks])
     steps = ranks[:, None, :] < np.arange(groups + 1)[None, :, None]
     singles = np.eye(groups, dtype=bool)
     members, index = np.unique(np.concatenate([*steps, singles, ~singles]), axis=0, return_inverse=True)
     return members, index[: len(ranks) * (groups + 1)].reshape(len(ranks), groups + 1)
+
+
+def _running_orders(running: Flags, rng: np.random.Generator) -> NDArray[np.intp] | None:
+    """Orders x groups: the step at which each group changes. Every order that runs is as likely as any other."""
+    bits = [1 << group for group in range(running.shape[1])]
+    ways = {sum(bits): 1.0}
+    for mix in sorted((sum(compress(bits, row)) for row in running.tolist()), reverse=True)[1:]:
+        ways[mix] = sum(ways.get(mix | bit, 0) for bit in bits if not mix & bit)
+    if not ways[0]:
+        return None
+    ranks = np.empty((RUNNING_ORDERS, len(bits)), dtype=np.intp)
+    for order in ranks:
+        mix = 0
+        for step in range(len(bits)):
+            shares = [0 if mix & bit else ways.get(mix | bit, 0) / ways[mix] for bit in bits]
+            group = int(rng.choice(len(bits), p=shares))
+            order[group], mix = step, mix | bits[group]
+    return ranks
 
 
 def path_weights(members: Flags, paths: NDArray[np.intp], runs: Floats) -> Floats | None:

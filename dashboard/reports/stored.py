@@ -27,7 +27,7 @@ def summary_of(report: Report) -> Summary:
 
 def detail_of(report: Report, key: str) -> WorkloadDetail:
     _require_retrospective(report)
-    return _details.decode(get_object_or_404(report.workloads.values_list("detail", flat=True), key=key))
+    return _details.decode(get_object_or_404(report.workloads, key=key).detail)
 
 
 def decoded(results: QuerySet[WorkloadResult]) -> Iterator[WorkloadDetail]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
@@ -42,7 +43,7 @@ def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     summary, table, detail = summary_of(scope.report), load_table(scope.report.folder), _shape(request, scope)
     query = _query(request, table, detail)
     found = Paginator(table.select(query), PAGE_ROWS).get_page(request.GET.get("page"))
-    context = _table_context(summary, table, detail, found.object_list) | {"page": found, "query": query}
+    context = _table_context(summary, table, detail, np.asarray(found.object_list)) | {"page": found, "query": query}
     filters = [_filter(one, query) for one in _settings(table, detail) if 1 < len(one.levels) <= MOST_CHOICES]
     label = short_label(summary, detail) if detail else ""
     return render(request, "reports/trials.html", context | {"scope": scope, "filters": filters, "shape_label": label})

@@ -93,3 +93,9 @@ def test_a_log_that_cannot_be_split_says_why(name, code):
     report = analyze(RECORDED / name)
     assert code in codes(report)
     assert all(workload["no_split"] and not workload["contributions"] for workload in report["workloads"])
+
+
+def test_a_baseline_may_name_a_constant_but_not_a_column_that_was_read_as_the_shape():
+    assert baseline_of(sweep(M=64), "--baseline", "block=1,warps=1,M=64")["time_us"] == 90
+    status, _, errors = call(sweep(M=64) + sweep(M=128), "--baseline", "block=1,warps=1,M=64")
+    assert (status, "--params" in errors) == (2, True)

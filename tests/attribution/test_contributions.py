@@ -138,3 +138,11 @@ def test_a_sweep_holds_the_others_at_the_best_or_retunes_them():
         "from_baseline_us": [210, 320, 710, 680],
         "fastest_us": [210, 650, 980, 680],
     }
+
+
+def test_the_one_order_that_can_be_built_is_found_among_many_changes():
+    names = [f"knob{number}" for number in range(18)]
+    times = [1000 / (1 + done) for done in range(19)]
+    rows = [{name: 1 + (at < done) for at, name in enumerate(names)} | {"time_us": times[done]} for done in range(19)]
+    expected = {name: math.log((at + 2) / (at + 1)) for at, name in enumerate(names)}
+    assert gains(from_ones(rows, names, "--complete")) == pytest.approx(expected)
