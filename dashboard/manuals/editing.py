@@ -10,7 +10,7 @@ from dashboard.teams.models import User
 
 def tidy(text: str) -> str:
     """Browsers send CRLF, and merging wants every line ended."""
-    return "\n".join(text.replace("\0", "").splitlines()).strip("\n") + "\n"
+    return "\n".join(text.splitlines()).strip("\n") + "\n"
 
 
 def locked(manual: Manual) -> Manual:

@@ -17,7 +17,7 @@ _REPORT_LINK = re.compile(r"/reports/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12
 
 
 def choices(manual: Manual, query: QueryDict) -> dict[str, Any]:
-    words, part_words = (query.get(name, "").replace("\0", "") for name in ("q", "part_q"))
+    words, part_words = (query.get(name, "") for name in ("q", "part_q"))
     reports = _reports(manual, words)
     report = next((one for one in reports if str(one.id) == query.get("report")), reports[0] if reports else None)
     if report is None:

@@ -33,7 +33,7 @@ class LinkForm(forms.Form):
 @never_cache
 def share_report(request: HttpRequest, report_id: UUID) -> HttpResponse:
     report = fetch(request, Report, report_id, Role.EDITOR)
-    chosen = report.workloads.filter(key=request.GET.get("shape", "").replace("\0", ""))
+    chosen = report.workloads.filter(key=request.GET.get("shape", ""))
     detail = next(decoded(chosen), None) if report.workload_count > 1 else None
     if detail is None:
         return _share(request, report, {"summary": report.headline})

@@ -35,7 +35,7 @@ def team_page(request: HttpRequest) -> HttpResponse:
 def activity(request: HttpRequest) -> HttpResponse:
     team = current_team(request)
     events = Event.objects.filter(team=team).order_by("-created")
-    for word in request.GET.get("q", "").replace("\0", "").split()[:10]:
+    for word in request.GET.get("q", "").split()[:10]:
         events = events.filter(Q(actor__icontains=word) | Q(action__icontains=word) | Q(subject__icontains=word))
     page = Paginator(events, 50).get_page(request.GET.get("page"))
     return render(request, "teams/activity.html", {"team": team, "page": page})

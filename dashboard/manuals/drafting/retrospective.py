@@ -179,8 +179,9 @@ class RetrospectiveWriter(Writer):
         ):
             found = by_code[kind.code]
             finding, detail = found.get(self.example.key) or next(iter(found.values()))
-            others = f" and {count(len(found) - 1, 'other shape')}, for example" * (len(found) > 1)
-            yield f"On {self._label(detail)}{others}: " * (self.summary.workloads > 1) + finding_text(finding)
+            where = f"On {self._label(detail)}: " * (self.summary.workloads > 1)
+            others = f" The report has a finding of this kind for {count(len(found) - 1, 'other shape')}."
+            yield where + finding_text(finding) + others * (len(found) > 1)
 
     def _validity(self) -> Iterator[str]:
         summary = self.summary

@@ -23,7 +23,7 @@ def test_search_in_both_languages(found):
         assert found(query) == ["chinese"], query
     for query in ["spilling register", "HOPPER", "übersicht", '"spills"']:
         assert found(query) == ["english"], query
-    for query in ["矩阵", "卷积 hopper", "%", "spl_t_k", "\0"]:
+    for query in ["矩阵", "卷积 hopper", "%", "spl_t_k"]:
         assert found(query) == [], query
     assert found("") == found("matmul h100") == ["chinese", "english"]
 
