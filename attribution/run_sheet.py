@@ -33,7 +33,7 @@ def plan_sheet(configs: Sequence[Config], shape: Config) -> str:
 
 
 def relative_measure(unit: str, *, is_rate: bool) -> str:
-    """The last column's name for a log in cycles, a score or a bare rate, none of which is microseconds."""
+    """The last column's name for a log that is not in units of time."""
     return f"{unit} ({'higher' if is_rate else 'lower'} is better)"
 
 

@@ -8,10 +8,12 @@ from attribution.figures import UNKNOWN, percent
 from attribution.narration import Clock, shown_in
 from attribution.records.values import Config, show_value
 from attribution.results import Summary, WorkloadDetail
+from attribution.run_sheet import TIME, relative_measure
 from attribution.surrogate.results import NextRuns, Prediction
 from dashboard.reports.tables import Table
 
 MOST_SHAPES_IN_SHEET = 100
+PER_SECOND = 1e6  # the scale of a rate whose inverse is a time
 DOUBTFUL = 0.9  # a lower chance of running is worth saying
 
 
@@ -33,6 +35,7 @@ class Suggested:
     shared: str  # the values that every row has
     narrowings: list[Narrowing]
     has_all_shapes: bool  # whether one file can hold every shape's runs
+    measure: str
 
 
 def suggested(summary: Summary, detail: WorkloadDetail) -> Suggested:
@@ -44,7 +47,16 @@ def suggested(summary: Summary, detail: WorkloadDetail) -> Suggested:
     shared = ", ".join(f"{name}={shown_in(best, name)}" for name in every if name not in names)
     settles = sorted(runs.settles, key=lambda one: -one.margin) if runs else []
     margins = [(" + ".join(one.params), one.margin, one.margin_after or None) for one in settles]
-    return Suggested(names, rows, shared, _narrowings(margins), 1 < summary.workloads <= MOST_SHAPES_IN_SHEET)
+    return Suggested(
+        names, rows, shared, _narrowings(margins), 1 < summary.workloads <= MOST_SHAPES_IN_SHEET, measure_of(summary)
+    )
+
+
+def measure_of(summary: Summary) -> str:
+    """The column to fill in: a log in frames per second, cycles or a score keeps its own unit."""
+    if summary.relative_time or summary.rate_scale == PER_SECOND:
+        return relative_measure(summary.unit or "score", is_rate=summary.rate_scale is not None)
+    return TIME
 
 
 def _narrowings(margins: Sequence[tuple[str, float, float | None]]) -> list[Narrowing]:

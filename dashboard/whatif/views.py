@@ -5,17 +5,16 @@ from collections.abc import Iterable
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from attribution.narration import Clock
 from attribution.records.values import Config
 from attribution.results import Summary, WorkloadDetail
-from attribution.run_sheet import TIME, relative_measure, run_sheet
+from attribution.run_sheet import run_sheet
 from attribution.surrogate.stored import load_model
 from dashboard.reports import stored
 from dashboard.reports.scope import ReportScope
 from dashboard.site.downloads import download
 from dashboard.whatif import asking
 from dashboard.whatif.forms import PlanForm
-from dashboard.whatif.tables import MOST_SHAPES_IN_SHEET, plan_table
+from dashboard.whatif.tables import MOST_SHAPES_IN_SHEET, measure_of, plan_table
 
 
 def next_runs_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
@@ -25,9 +24,7 @@ def next_runs_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     rows = _rows(summary, [stored.detail_of(report, key)] if key else stored.decoded(first))
     if not rows:
         raise Http404
-    clock = Clock(summary)
-    measure = relative_measure(clock.unit or "score", is_rate=clock.is_rate) if clock.is_relative else TIME
-    return download(run_sheet(rows, measure), f"{report.title} next runs", "csv", "text/csv")
+    return download(run_sheet(rows, measure_of(summary)), f"{report.title} next runs", "csv", "text/csv")
 
 
 def what_if(request: HttpRequest, scope: ReportScope, key: str) -> HttpResponse:

@@ -62,14 +62,14 @@ def test_rows_left_empty_are_not_failures(run, owner, signed_in, run_jobs):
     assert sum(detail.failed for detail in after) == 1
 
 
-def test_a_log_in_cycles_gets_a_sheet_in_cycles(make_run, owner, signed_in, run_jobs):
+@pytest.mark.parametrize(("unit", "better"), [("cycles", "lower"), ("FPS", "higher")])
+def test_a_sheet_keeps_the_unit_of_its_log(make_run, owner, signed_in, run_jobs, unit, better):
     log = [
-        {name: row[name] for name in row if name != "time_us"} | {"cycles": row["time_us"]}
-        for row in sparse_log(each=9)
+        {name: row[name] for name in row if name != "time_us"} | {unit: row["time_us"]} for row in sparse_log(each=9)
     ]
     run, client = make_run(("log.csv", log_text(log)), baseline=BASELINE), signed_in(owner)
     sheet, before = client.get(sheet_url(run)).text, details(run)
-    assert sheet.splitlines()[0].endswith(",status,cycles (lower is better)")
+    assert sheet.splitlines()[0].endswith(f",status,{unit} ({better} is better)")
     after = add(client, run, run_jobs, sheet.replace(",,\n", ",,5000\n"))
     assert [now.trials - was.trials for now, was in zip(after, before, strict=True)] == [
         len(detail.next_experiments) for detail in before
