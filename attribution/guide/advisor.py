@@ -2,7 +2,6 @@
 
 import base64
 import io
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +15,7 @@ from attribution.guide.conditions import is_number
 from attribution.guide.model import ShapeModel
 from attribution.guide.results import Recommendation
 from attribution.guide.shapes import Shapes
-from attribution.records.values import Config, canonical, identity, show_config, show_value
+from attribution.records.values import Config, canonical, identity, show_config, show_value, spread_over
 from hwmodel.operators import Gemm
 from hwmodel.tiles import Tiling
 
@@ -41,7 +40,7 @@ class Advisor:
     def complete(self, wanted: Config) -> Config:
         """The shape under the log's own names. A size that never varied need not be given."""
         known = self.model.grid.shapes.values
-        wanted = _with_sizes_apart(wanted, known[0])
+        wanted = spread_over(known[0], wanted)
         given = {name.casefold(): value for name, value in wanted.items()}
         names = ", ".join(known[0]) or "none"
         if unknown := [name for name in wanted if name.casefold() not in map(str.casefold, known[0])]:
@@ -109,16 +108,6 @@ class Advisor:
             if identity(shape[name]) not in labels:
                 beyond.append(f"{name} was never {show_value(shape[name])}")
         return f"This is an extrapolation, so the loss may be larger: {'; '.join(beyond)}." if beyond else ""
-
-
-def _with_sizes_apart(wanted: Config, example: Config) -> Config:
-    """Tables hold shape=1x3x64x64 as shape_1 to shape_4, and people ask for it as they wrote it."""
-    apart = {}
-    for name, value in wanted.items():
-        whole = name in example or f"{name}_1" not in example
-        sizes = enumerate(re.findall(r"\d+", show_value(value)), 1)
-        apart |= {name: value} if whole else {f"{name}_{place}": int(size) for place, size in sizes}
-    return apart
 
 
 def _array_to_text(array: Any) -> str:

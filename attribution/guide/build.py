@@ -25,7 +25,7 @@ MOST_RANKED = 512  # unless a larger budget is asked for
 SHAPES_SHOWN = 12
 DEFAULT_CUT = 16
 DEFAULT_LOSS = 0.01  # the default budget grows until it loses no more than this
-EXHAUSTIVE = 0.9
+EXHAUSTIVE, SPARSE = 0.9, 0.5  # shares of all pairs of shape and configuration
 FEW_SHAPES = 5
 FEW_COMBINATIONS = 0.5
 
@@ -84,7 +84,7 @@ class Study:
         ids = self._ranked(max(MOST_RANKED, budget or 0), constraints)
         wanted = min(budget or self._least_default(), len(ids))
         curve = self._curve(ids, wanted)
-        allowed = np.inf if budget else DEFAULT_LOSS
+        allowed = DEFAULT_LOSS if self._lists_checked and not budget else np.inf
         enough = (point for point in curve if point.size >= wanted and (point.expected_loss or 0) <= allowed)
         columns = {name: family.trials.params[name] for name in family.first.names}
         return Space(
@@ -125,7 +125,8 @@ class Study:
         if family.coverage < EXHAUSTIVE:
             yield (
                 f"On average a shape tried {percent(family.coverage)} of these configurations. Losses count only "
-                "what a shape tried, against the best that it found; its true best may be faster."
+                "what a shape tried, against the best that it found; its true best may be faster. That overstates "
+                "the loss of a list, most of which a shape never tried."
             )
         elif family.tried < FEW_COMBINATIONS * family.combinations and not family.trials.provenance.complete:
             yield (
@@ -146,9 +147,13 @@ class Study:
         elif cost and self.chip is None:
             yield "The device is unknown, so the catalogue's best fit stands in. Name it for better advice."
 
+    @property
+    def _lists_checked(self) -> bool:
+        return bool(self.validation.folds) and self.family.coverage >= SPARSE
+
     def _least_default(self) -> int:
-        """Where no loss can be checked, at least every winner and what ties with it."""
-        if self.validation.folds:
+        """Where a list's loss cannot be checked, at least every winner and what ties with it."""
+        if self._lists_checked:
             return max(1, self.family.tried // DEFAULT_CUT)
         return max(self.family.tried // DEFAULT_CUT, int((self.grid.regret <= TIE).any(axis=0).sum()))
 

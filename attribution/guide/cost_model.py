@@ -16,7 +16,7 @@ from attribution.guide.chip import TYPICAL, Chip, known_chips
 from attribution.guide.grid import Grid, evenly
 from attribution.records.trials import Floats
 from hwmodel.operators import Gemm
-from hwmodel.tiles import Tiling
+from hwmodel.tiles import Figure, Tiling
 
 Singles = NDArray[np.float32]
 
@@ -123,7 +123,7 @@ def _unpack(sizes: Floats, tiling: Floats) -> tuple[Gemm, Tiling]:
     return Gemm(*np.moveaxis(sizes, -1, 0)), Tiling(*np.moveaxis(tiling, -1, 0))
 
 
-def _tile_terms(gemm: Gemm, tile: Tiling, model: CostModel) -> list[Floats]:
+def _tile_terms(gemm: Gemm, tile: Tiling, model: CostModel) -> list[Figure]:
     cores, resident = model.chip.cores, model.chip.resident(tile, model.element_bytes)
     rounds = np.ceil(tile.tiles(gemm) / cores)
     slots, steps = rounds * cores, tile.k_steps(gemm)

@@ -122,7 +122,7 @@ def _proposals(cases: Cases) -> Iterator[tuple[list[Condition], int]]:
     names = _most_telling(sample)
     yield from _best_values(sample, names[: 2 * MOST_FACTORS])
     numbers = {name: sample.numbers(name).astype(np.float32) for name in cases.columns if name in names}
-    usable = [name for name in names if np.all(cases.numbers(name) >= 0)][:MOST_FACTORS]
+    usable = [name for name in names if _is_amount(cases.numbers(name))][:MOST_FACTORS]
     factors = [name for name in numbers if name in usable]
     divisors = [name for name in factors if np.all(cases.numbers(name) > 0)]
     for quantities in filter(None, _quantities(factors, divisors, _addable(numbers, divisors))):
@@ -171,6 +171,11 @@ def _simple(cases: Cases, name: str) -> Iterator[Condition]:
     yield from (Condition(quantity, "==", level) for level in levels)
     if len(column.levels) > 2 and all(map(is_number, column.levels)):
         yield from (Condition(quantity, side, level) for level in levels for side in (">=", "<="))
+
+
+def _is_amount(numbers: Floats) -> bool:
+    """Not negative, and of a size whose products fit a float32."""
+    return bool(np.all((numbers == 0) | ((numbers > 1e-9) & (numbers < 1e9))))
 
 
 def _addable(numbers: dict[str, NDArray[np.float32]], names: list[str]) -> list[tuple[str, str]]:

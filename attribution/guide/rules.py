@@ -19,6 +19,7 @@ MOST_RULES = 6
 LEAST_SAVING = 0.004  # of mean log time, for one more rule to be worth reading
 PRODUCT_DISCOUNT = 0.97  # between equally good splits, the one on a single size wins
 MEASURED_SHARE = 0.25
+MODEL_MAY_COST = 0.04  # on a rule's measured shapes, for the sake of its modelled ones
 SHORTLIST = 200
 MOST_LIMITS = 16
 MOST_COLUMNS = 8
@@ -29,7 +30,7 @@ class Leaf:
     conditions: list[Condition]
     members: Flags  # of the scenarios
     ranked: Indices  # candidates of the model, the best for these members first
-    regret: float  # the first one's weighted sum over the members
+    regret: float  # the least weighted sum over the members
 
     @property
     def config(self) -> int:
@@ -69,6 +70,7 @@ def telling_quantities(grid: Grid) -> list[Quantity]:
     """Each size that varies, and the products of sizes that the hardware sees, such as the rows of a convolution."""
     names = [name for name in grid.view.numeric if len({shape[name] for shape in grid.shapes.values}) > 1]
     names = names[:MOST_COLUMNS]
+    products: list[tuple[str, ...]]
     if not grid.view.tiled:
         products = list(combinations(names, 2)) if len(names) <= 4 else []
     else:
@@ -104,12 +106,15 @@ class _Tree:
         self.shortlist = np.argsort(-(np.exp(-scenarios.regret / 0.1).T @ weight), kind="stable")[:SHORTLIST]
         self.shortlist = np.union1d(self.shortlist, scenarios.regret[: self.measured].argmin(axis=1))
         self.weighted = weighted[:, self.shortlist]
+        self.measured_regret = scenarios.regret[: self.measured, self.shortlist]
         self.meets = _meeting(splits, scenarios.shapes)
         self.appeal = np.array([PRODUCT_DISCOUNT if split.quantity.names[1:] else 1 for split in splits])
 
     def leaf(self, conditions: list[Condition], members: Flags) -> Leaf:
         totals = self.weighted[members].sum(axis=0)
-        return Leaf(conditions, members, self.shortlist[np.argsort(totals, kind="stable")], float(totals.min()))
+        on_measured = self.measured_regret[members[: self.measured]].mean(axis=0)
+        order = np.lexsort((totals, on_measured > on_measured.min() + MODEL_MAY_COST))
+        return Leaf(conditions, members, self.shortlist[order], float(totals.min()))
 
     def best_split(self, leaf: Leaf) -> tuple[float, int]:
         own = self.weighted[leaf.members]

@@ -74,7 +74,7 @@ class Fold:
     def by_budget(self, sizes: list[int]) -> Floats:
         """Shapes x sizes. Where a shape tried none of a list, the list runs on to the first that it tried."""
         ranked = self.left_out.regret[:, self.lessons.ranking]
-        first = _first_tried(ranked, np.arange(ranked.shape[1])[None])
+        first = _first_tried(ranked, np.arange(ranked.shape[1], dtype=float)[None])
         best = np.fmin.accumulate(ranked, axis=1)[:, np.minimum(sizes, ranked.shape[1]) - 1]
         return np.where(np.isnan(best), first[:, None], best)
 

@@ -59,6 +59,6 @@ def merge_operators(source: Operator, target: Operator) -> None:
         setattr(target, setting, getattr(target, setting) or getattr(source, setting))
     target.save()
     source.shapes.update(operator=target)
-    target.runs.add(*source.runs.values_list("id", flat=True))
+    target.runs.add(*source.runs.only("id"))
     source.delete()
     refresh(target.team_id, [target.id])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from uuid import uuid5
 
 import msgspec
 
@@ -15,7 +16,6 @@ from dashboard.knowledge.best_known import Result, best_known, results_by_device
 from dashboard.knowledge.models import BestKnown, Knowledge, StoredGuide
 from dashboard.knowledge.pooling import pooled_trials
 from dashboard.knowledge.search import searchable
-from dashboard.runs.models import Run
 from dashboard.runs.options import to_json
 from hwmodel.operators import OperatorModel
 
@@ -45,7 +45,10 @@ def _learn(operator: Operator, device: str, results: list[Result]) -> _Learnt:
     stated = {operator.name: msgspec.convert(operator.hardware, OperatorModel)}
     hardware = HardwareInputs(devices=team_devices(operator.team_id), operators=stated)  # type: ignore[arg-type]
     trials, note = pooled_trials(operator, device, sources, hardware.devices)
-    knowledge = Knowledge(team_id=operator.team_id, operator=operator, device=device, note=note)
+    # The same id each time, so that a page being drawn during a refresh still finds its rows.
+    knowledge = Knowledge(
+        id=uuid5(operator.id, device), team_id=operator.team_id, operator=operator, device=device, note=note
+    )
     best = best_known(knowledge, results)
     knowledge.run_count, knowledge.shape_count, knowledge.last_run = len(sources), len(best), sources[0].date
     words = [operator.name, *operator.aliases, operator.kind, str(knowledge), *sorted({row.dtype for row in best})]
@@ -69,9 +72,10 @@ def _store(job: Job, learnt: list[_Learnt]) -> None:
     if operator is None or newer.exists():
         return
     operator.knowledge.all().delete()
-    alive = set(Run.objects.filter(operators=operator).values_list("id", flat=True))
+    alive = list(operator.runs.only("id"))  # one may have been deleted meanwhile
     for each in learnt:
         each.knowledge.save()
-        each.knowledge.runs.set(alive & sources_of(each.results).keys())
+        sources = sources_of(each.results)
+        each.knowledge.runs.set([run for run in alive if run.id in sources])
         BestKnown.objects.bulk_create(each.best, BATCH)
         StoredGuide.objects.bulk_create(each.guides)

@@ -34,8 +34,11 @@ class Selection:
 
     @cached_property
     def stored(self) -> StoredGuide | None:
-        named = [each for each in self.guides if str(each.position) == self.request.GET.get("guide")]
-        return next(iter(named or self.guides), None)
+        if self.knowledge is None:
+            return None
+        named = (each.position for each in self.guides if str(each.position) == self.request.GET.get("guide"))
+        rows = self.knowledge.guides.filter(position=next(named, 0))
+        return (rows if "s0" in self.request.GET else rows.defer("advisor")).first()
 
     @cached_property
     def guide(self) -> Guide | None:
