@@ -21,6 +21,7 @@ from dashboard.paths import PACKAGE
 ANALYZE = [sys.executable, "-c", "from dashboard.cli import main; main()", "analyze", "--json"]
 OPTUNA = [sys.executable, "-c", "import sys, benchmarks.analysis as b; b.optuna_importances(sys.argv[1])"]
 PARAMS = {"block_m": [16, 32, 64, 128], "block_n": [16, 32, 64, 128], "block_k": [32, 64, 128], "num_warps": [2, 4]}
+GENERATED_BASELINE = ",".join([*(f"{name}={values[0]}" for name, values in PARAMS.items()), "unroll=1"])
 MATMUL_BASELINE = "block_m=32,block_n=32,block_k=32,split_k=1,num_warps=4,num_stages=2,group_m=1"
 
 
@@ -76,7 +77,7 @@ def write_sweep(path: Path, shapes: int, unrolls: int) -> None:
     frame.to_csv(path, index=False)
 
 
-def _generated(folder: Path, shapes: int, unrolls: int) -> str:
+def generated(folder: Path, shapes: int, unrolls: int) -> str:
     """Written by a child, since a process's peak memory counts its parent's at the time of the fork."""
     path = folder / f"{shapes}x{unrolls}.csv"
     code = f"import sys, benchmarks.analysis as b; b.write_sweep(b.Path(sys.argv[1]), {shapes}, {unrolls})"
@@ -85,8 +86,7 @@ def _generated(folder: Path, shapes: int, unrolls: int) -> str:
 
 
 def _tenfold(label: str, small: str, large: str) -> None:
-    baseline = ["--baseline", ",".join([*(f"{name}={values[0]}" for name, values in PARAMS.items()), "unroll=1"])]
-    first, second = (measure([*ANALYZE, path, *baseline], rounds=1) for path in (small, large))
+    first, second = (measure([*ANALYZE, path, "--baseline", GENERATED_BASELINE], rounds=1) for path in (small, large))
     print(f"{label}\n  one        {first}\n  ten times  {second}")
     print(f"  {second.cpu_s / first.cpu_s:.1f}x the CPU time, {second.peak_mb / first.peak_mb:.1f}x the memory")
 
@@ -100,13 +100,13 @@ def main() -> None:
     print("matmul.csv  ", measure([*ANALYZE, str(data / "recorded/matmul.csv"), "--baseline", MATMUL_BASELINE]))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        sweep = _generated(folder, 1, 2517)
+        sweep = generated(folder, 1, 2517)
         large = str(sgemm.resolve()) if sgemm else sweep
         ours, theirs = measure([*ANALYZE, large]), measure([*OPTUNA, large], rounds=1)
         print(f"{Path(large).name}\n  Retrotune  {ours}\n  Optuna     {theirs}")
         print(f"  {theirs.wall_s / ours.wall_s:.0f}x faster, {theirs.cpu_s / ours.cpu_s:.0f}x by CPU time")
-        _tenfold("241,632 trials of one shape", sweep, _generated(folder, 1, 25170))
-        _tenfold("1,300 shapes of 192 trials", _generated(folder, 1300, 2), _generated(folder, 13000, 2))
+        _tenfold("241,632 trials of one shape", sweep, generated(folder, 1, 25170))
+        _tenfold("1,300 shapes of 192 trials", generated(folder, 1300, 2), generated(folder, 13000, 2))
 
 
 if __name__ == "__main__":

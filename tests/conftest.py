@@ -11,7 +11,7 @@ from dashboard.jobs import queue, runner
 from dashboard.jobs.models import Job
 from dashboard.teams.models import Membership, Role, Team, User
 
-pytest_plugins = ["tests.live", "tests.services"]
+pytest_plugins = ["tests.live"]
 PASSWORD = "tile-sizes-all-day"
 
 

@@ -1,63 +1,15 @@
-"""A real `start` process and a real Chromium."""
+"""Fixtures for a real `start` process, real PostgreSQL and Redis, and a real Chromium."""
 
-import os
-import re
 import shutil
-import signal
-import socket
-import subprocess
-import sys
-import time
-from contextlib import suppress
 
-import httpx
 import pytest
 
-from tests.data import ROOT
+from benchmarks.servers import Postgres, Redis, Site, chromium_path, postgres_programs
 
 
 def require(request, present, what):
     if not present:
         (pytest.fail if request.config.getoption("--all") else pytest.skip)(f"{what} is missing")
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-class Site:
-    """`manage.py start` on an empty data folder."""
-
-    def __init__(self, folder, **environment):
-        self.folder, self.environment = folder, environment
-        self.port = free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
-        self.log = folder / "start.log"
-
-    def __enter__(self):
-        command = [sys.executable, "-c", "from dashboard.cli import main; main()", "start"]
-        command += ["--port", str(self.port), "--data", str(self.folder / "data")]
-        environment = os.environ | {"DJANGO_SETTINGS_MODULE": "dashboard.settings"} | self.environment
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(command, cwd=ROOT, env=environment, stdout=log, stderr=log)
-        deadline = time.monotonic() + 120
-        while self.process.poll() is None and time.monotonic() < deadline:
-            with suppress(httpx.TransportError):
-                httpx.get(f"{self.url}/healthz", trust_env=False, timeout=60)
-                return self
-            time.sleep(0.1)
-        self.process.kill()
-        raise AssertionError(f"the site did not start:\n{self.log.read_text()}")
-
-    def __exit__(self, *error):
-        self.process.send_signal(signal.SIGINT)
-        self.process.wait(30)
-
-    @property
-    def setup_link(self):
-        return re.search(rf"{self.url}/\S{{20,}}", self.log.read_text()).group()
 
 
 @pytest.fixture
@@ -67,10 +19,24 @@ def site(tmp_path):
 
 
 @pytest.fixture
+def postgres(request):
+    require(request, postgres_programs(), "PostgreSQL")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis(request):
+    require(request, shutil.which("redis-server"), "Redis")
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture
 def browser(request):
     from playwright.sync_api import sync_playwright
 
-    path = os.environ.get("RETROTUNE_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    path = chromium_path()
     require(request, path, "Chromium (on PATH, or in RETROTUNE_CHROMIUM)")
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=path)

@@ -9,6 +9,7 @@ from django.dispatch import receiver
 
 from attribution.journey.options import JourneyOptions, StepOptions, Target
 from attribution.readers.options import ReadOptions
+from dashboard.examples import DATA
 from dashboard.manuals.drafting import draft_manual
 from dashboard.runs.intake import create_run, stem_of
 from dashboard.runs.models import Report, Run
@@ -16,7 +17,6 @@ from dashboard.runs.options import Attach, FileAnswers, RunOptions, to_json
 from dashboard.runs.signals import report_published
 from dashboard.teams.models import Team, User
 
-DATA = Path(__file__).parent / "data"
 H100 = "NVIDIA H100 80GB HBM3"
 RECORDED_WITH = "PyTorch 2.11, Triton 3.6"
 

@@ -2,9 +2,10 @@
 
 import psycopg
 
+from benchmarks.servers import Site
 from tests.accounts import sign_up
 from tests.data import RECORDED
-from tests.live import Site, wait_for_charts
+from tests.live import wait_for_charts
 
 BASELINE = {"block_m": "32", "block_n": "16", "block_k": "32", "split_k": "false", "num_warps": "4", "num_stages": "1"}
 

@@ -1,0 +1,173 @@
+"""From file to answer through the command line, the API and the browser, and then every page, at several sizes.
+
+A page's time is the slowest of its first three loads over loopback, so caches do not flatter it.
+"""
+
+import argparse
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.analysis import GENERATED_BASELINE, MATMUL_BASELINE, generated, measure
+from benchmarks.member import Member
+from benchmarks.reliability import children
+from benchmarks.servers import RETROTUNE, Site, chromium_path, wait_until
+from dashboard.examples import DATA
+
+DRAWN = "[data-chart][data-state=drawn]"
+IDLE = "from dashboard.jobs.models import Job; print(Job.objects.filter(state__in=['queued', 'running']).count())"
+MORE_RUNS = """
+import uuid
+from dashboard.runs.models import Report, Run
+run = Run.objects.get(title="small")
+report, operator = run.current_report, run.operators.get()
+runs = Run.objects.bulk_create(
+    Run(team=run.team, title=f"copy {n}", search_text=run.search_text) for n in range(%d - Run.objects.count())
+)
+kept = {name: getattr(report, name) for name in "team kind headline summary inputs schema_version speedup".split()}
+for copy, made in zip(runs, Report.objects.bulk_create(Report(run=copy, number=1, **kept) for copy in runs)):
+    copy.current_report = made
+Run.objects.bulk_update(runs, ["current_report"], 500)
+operator.runs.add(*runs)
+"""
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    files: list[Path]
+    baseline: str = ""
+    command: str = "analyze"
+
+    @property
+    def options(self) -> dict[str, str]:
+        return {"baseline": self.baseline, "device": "H100 SXM"} if self.baseline else {}
+
+
+def cases(folder: Path, large: bool) -> Iterator[Case]:
+    yield Case("small", [DATA / "published/ascend-conv2d.csv"])
+    yield Case("36,864 trials", [DATA / "recorded/matmul.csv"], MATMUL_BASELINE)
+    yield Case("four traces", sorted(DATA.glob("recorded/resnet50-*")), command="compare")
+    sizes = {"241,632 trials": (1, 2517), "1,300 shapes": (1300, 2)}
+    sizes |= {"2.4 million trials": (1, 25170), "13,000 shapes": (13000, 2)} if large else {}
+    for title, size in sizes.items():
+        yield Case(title, [Path(generated(folder, *size))], GENERATED_BASELINE)
+
+
+def through_command_line(case: Case) -> float:
+    options = [part for name, value in case.options.items() for part in (f"--{name}", value)]
+    return measure([*RETROTUNE, case.command, *map(str, case.files), *options, "--json"], rounds=1).wall_s
+
+
+def through_api(member: Member, case: Case) -> tuple[float, str]:
+    files = {path.name: path.read_bytes() for path in case.files}
+    start = time.perf_counter()
+    run_id = member.upload(files, title=case.title, operator=case.title, **case.options).json()["id"]
+    if error := member.finished(run_id)["error"]:
+        raise SystemExit(error)
+    member.report(run_id)
+    return time.perf_counter() - start, run_id
+
+
+def through_browser(page: Page, case: Case) -> float:
+    """From the drop to the first drawn chart. No baseline is chosen yet, as for anyone who drops a log."""
+    page.goto("/upload/")
+    start = time.perf_counter()
+    page.set_input_files("input[name=files]", case.files)
+    page.wait_for_url("**/reports/**")
+    page.locator("[data-chart]").first.scroll_into_view_if_needed()
+    page.wait_for_selector(DRAWN)
+    return time.perf_counter() - start
+
+
+def first_chart(page: Page, url: str) -> float:
+    start = time.perf_counter()
+    page.goto(url, wait_until="commit")
+    page.locator("[data-chart]").first.scroll_into_view_if_needed()
+    page.wait_for_selector(DRAWN)
+    return time.perf_counter() - start
+
+
+def slowest(member: Member, urls: list[str]) -> str:
+    loads = [(url, member.http.get(url).raise_for_status()) for url in urls for _ in range(3)]
+    url, response = max(loads, key=lambda load: load[1].elapsed)
+    largest = max(len(response.content) for _, response in loads)
+    name = re.sub(r"[0-9a-f-]{20,}", "*", url.partition("?")[0])
+    return (
+        f"{response.elapsed.total_seconds() * 1000:4.0f} ms ({name}), at most {largest / 1000:.0f} kB, {len(urls)} URLs"
+    )
+
+
+def pages_and_charts(member: Member, run_id: str) -> tuple[list[str], list[str]]:
+    report = member.http.get(f"/runs/{run_id}/")
+    linked = re.findall(r'(?:href|hx-get)="(/(?:reports|runs|operators)/[^"#]*)', report.text)
+    pages = [url.replace("&amp;", "&") for url in linked if not re.search(r"\.(csv|md|html)", url)]
+    pages = [report.url.path, *{url.partition("?")[0]: url for url in pages}.values()]
+    charts = {chart for url in pages for chart in re.findall(r'data-chart="([^"]+)', member.http.get(url).text)}
+    return pages, sorted(chart.replace("&amp;", "&") for chart in charts)
+
+
+def worker_peak_mb(site: Site) -> float:
+    statuses = [Path(f"/proc/{pid}/status").read_text() for pid in children(children(site.process.pid)[0])]
+    return max(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) for status in statuses) / 1024
+
+
+def time_case(site: Site, member: Member, page: Page, case: Case) -> None:
+    def settle() -> None:
+        wait_until(lambda: site.python(IDLE) == "0", "jobs hang", 900)
+
+    command_s, browser_s = through_command_line(case), through_browser(page, case)
+    page.goto("about:blank")
+    settle()
+    member.http.delete(f"/api/v1/runs/{member.http.get('/api/v1/runs').json()['items'][0]['id']}")  # and its cache
+    settle()
+    api_s, run_id = through_api(member, case)
+    settle()
+    pages, charts = pages_and_charts(member, run_id)
+    print(f"{case.title}: command line {command_s:.2f} s, API {api_s:.2f} s, browser {browser_s:.2f} s")
+    print(f"  slowest page  {slowest(member, pages)}\n  slowest chart {slowest(member, charts)}")
+    print(
+        f"  first chart drawn after {first_chart(page, pages[0]):.2f} s; worker peak {worker_peak_mb(site):.0f} MB",
+        flush=True,
+    )
+    page.goto("about:blank")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", action="store_true", help="add 2.4 million trials and 13,000 shapes")
+    large = parser.parse_args().large
+    with tempfile.TemporaryDirectory() as name, Site(Path(name)) as site, sync_playwright() as playwright:
+        member = Member(site)
+        context = playwright.chromium.launch(executable_path=chromium_path()).new_context(base_url=site.url)
+        context.add_cookies(
+            [{"name": key, "value": value, "url": site.url} for key, value in member.http.cookies.items()]
+        )
+        context.set_default_timeout(900_000)
+        page = context.new_page()
+        for case in cases(Path(name), large):
+            time_case(site, member, page, case)
+        operator = site.python(
+            "from dashboard.runs.models import Run; print(Run.objects.get(title='small').operators.get().id)"
+        )
+        lists = [
+            "/",
+            "/?q=copy+99",
+            "/?page=30",
+            "/operators/",
+            "/operators/?q=small",
+            f"/operators/{operator}/",
+            "/api/v1/runs",
+        ]
+        for count in (1000, 10_000):
+            site.python(MORE_RUNS % count)
+            print(f"{count:,} runs in a team: slowest list {slowest(member, lists)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""A small site with one of everything, for the data folder that each release leaves in tests/dashboard/backups.
+
+To add a release's: in an empty RETROTUNE_DATA, `migrate`, then `shell -c "import tests.stored_site as s; s.freeze()"`.
+"""
+
+import html
+import json
+import re
+import zipfile
+
+import msgspec
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.db import connection
+from django.test import Client
+
+from dashboard import __version__
+from dashboard.api.tokens import issue_token
+from dashboard.catalog.models import Device, Operator
+from dashboard.jobs import runner
+from dashboard.jobs.models import Job
+from dashboard.manuals.models import Revision
+from dashboard.runs.intake import create_run
+from dashboard.runs.models import Run
+from dashboard.runs.options import RunOptions
+from dashboard.sharing.models import ShareLink
+from dashboard.teams.models import Membership, Role, Team, User
+from hwmodel.devices import find_device
+from tests.data import PUBLISHED, ROOT
+from tests.manuals import BASELINE, approved_manual, log
+
+
+def freeze():
+    _build()
+    target = ROOT / f"tests/dashboard/backups/fixtures/data-{__version__}.zip"
+    target.with_suffix(".json").write_text(json.dumps(_read(), indent=1, ensure_ascii=False) + "\n")
+    connection.cursor().execute("DELETE FROM django_session")
+    connection.cursor().execute("VACUUM")
+    connection.close()
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in [settings.DATA_DIR / "retrotune.sqlite3", *sorted(settings.MEDIA_ROOT.rglob("*"))]:
+            if path.is_file():
+                archive.write(path, path.relative_to(settings.DATA_DIR))
+
+
+def read_all():
+    print(json.dumps(_read()))
+
+
+def _build():
+    team = Team.objects.create(name="Kernels 内核")
+    owner, teammate = (User.objects.create_user(name) for name in ("owner", "teammate"))
+    issue_token(Membership.objects.create(team=team, user=owner, role=Role.OWNER), "CI")
+    Membership.objects.create(team=team, user=teammate, role=Role.EDITOR)
+    own = msgspec.structs.replace(find_device("H100 SXM"), name="Lab H100", aliases=[])
+    Device.objects.create(team=team, name=own.name, figures=msgspec.json.encode(own).decode())
+    name, text = log(device=own.name)
+    tuned = create_run(team, owner, [(name, ContentFile(text.encode()))], "Matmul", RunOptions(BASELINE))
+    for name in ("ascend-conv2d.csv", "edge-model-journey.csv", "diffusion-before-after.csv"):
+        create_run(team, owner, [(name, ContentFile((PUBLISHED / name).read_bytes()))])
+    while job := Job.objects.filter(state=Job.State.QUEUED).order_by("created").first():
+        runner.attempt(job.id)
+    tuned.refresh_from_db()
+    revision = approved_manual(tuned, owner, teammate, "不要改回 block=32。")
+    revision.manual.comments.create(team=team, author=teammate, section="Why", text="Checked on the lab machine.")
+    revision.share_links.create(team=team)
+    tuned.current_report.share_links.create(team=team)
+
+
+def _read():
+    """Opens every stored thing's page, with its charts, and returns what must never change."""
+    client, stranger = Client(SERVER_NAME="127.0.0.1"), Client(SERVER_NAME="127.0.0.1")
+    client.force_login(User.objects.get(username="owner"), "django.contrib.auth.backends.ModelBackend")
+    stored = {}
+    for run in Run.objects.order_by("title"):
+        report = run.current_report
+        assert report.headline in _open(client, "/") or len(report.headline) > 180
+        _open(client, report.get_absolute_url())
+        _open(client, f"{report.get_absolute_url()}export.md")
+        if report.kind == "retrospective":
+            _open(client, f"{report.get_absolute_url()}trials/")
+            _open(client, f"{report.get_absolute_url()}what-if/{report.workloads.get(position=0).key}/")
+        sizes = [len(client.get(f"/runs/files/{file.id}/download/").getvalue()) for file in run.files.all()]
+        stored[run.title] = {"headline": report.headline, "speedup": report.speedup, "file_sizes": sizes}
+    for url in [f"/operators/{one.id}/" for one in Operator.objects.all()] + ["/manuals/", "/api-tokens/", "/devices/"]:
+        _open(client, url)
+    assert "不要改回" in _open(client, Revision.objects.get().get_absolute_url())
+    links = [_open(stranger, link.get_absolute_url()) for link in ShareLink.objects.all()]
+    return stored | {"share links": len(links)}
+
+
+def _open(client, url):
+    response = client.get(url, follow=True)
+    assert response.status_code == 200, (url, response.status_code)
+    for chart in re.findall(r'data-chart="([^"]+)', response.text):
+        assert client.get(html.unescape(chart)).status_code == 200, chart
+    return html.unescape(response.text)
