@@ -48,7 +48,7 @@ FEW_LEVELS = 16
 def infer_roles(table: Table, known: dict[str, Role], figures: Floats) -> dict[str, Role]:
     """Roles for every column, starting from those `known`. `figures` are the times or rates, or NaN."""
     roles = dict(known)
-    for name, cells in table.items():
+    for name in table:
         if name not in roles and (role := _plain_role(name, table, roles)):
             roles[name] = role
     evidence = _Evidence(table, roles, figures)
