@@ -1,11 +1,12 @@
 """The retrospective in sentences."""
 
 import math
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from attribution.bars import Bar, bars_of
 from attribution.figures import count, duration, factor, number, percent, ratio
-from attribution.records.values import Config, Value, show_value
+from attribution.records.values import Config, Value, identity, show_value
 from attribution.results import Interaction, Summary, WorkloadDetail
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from attribution.records.trials import Provenance
 
 NOTABLE = 0.02  # a log gain smaller than this is not worth a sentence
+LONG_LIST = 4
 FAIR_SHARE = 0.12
 WINNERS_ONLY = "The log holds only the winner of each search, so nothing shows what the other configurations cost."
 UNPRINTED = "The log does not print the mixes of baseline and best."
@@ -57,7 +59,8 @@ def run_headline(summary: Summary, featured: WorkloadDetail) -> str:
         return f"Perhaps {ratio(summary.speedup)} faster over {scope}: with no repeats, that may be luck."
     doubt = f" On {unsure:,} of them the gain may be noise." if unsure else ""
     top = max(summary.parameters, key=lambda parameter: parameter.log_gain or 0, default=None)
-    credit = f"; {top.name} bought the most, {factor(top.log_gain)}" if top and top.log_gain else ""
+    hedge = "an estimated " if summary.estimated else ""
+    credit = f"; {top.name} bought the most, {hedge}{factor(top.log_gain)}" if top and top.log_gain else ""
     if summary.speedup and summary.speedup < 1:
         return f"{slower(-math.log(summary.speedup)).capitalize()} than the baseline over {scope} (geometric mean)."
     return f"{ratio(summary.speedup)} faster over {scope} (geometric mean){credit}.{doubt}"
@@ -114,7 +117,10 @@ def shown_in(config: Config | None, name: str) -> str:
 
 
 def brief(value: Value) -> str:
-    """A value in a sentence or a label, where seventeen digits help nobody."""
+    """A value in a sentence or a label, where seventeen digits or twelve equal items help nobody."""
+    if isinstance(value, list | tuple) and len(value) > LONG_LIST:
+        runs = [(text, len(list(run))) for text, run in groupby(map(identity, value))]
+        return f"[{', '.join(text + f' ×{length}' * (length > 1) for text, length in runs)}]"
     return f"{value:.5g}" if isinstance(value, float) else show_value(value)
 
 
@@ -153,7 +159,7 @@ def _best_alone(detail: WorkloadDetail, time_us: float | None, clock: Clock) -> 
     if time_us is None:
         return "The log names the winning configuration, but gives no time."
     if detail.configs == 1:
-        return f"One configuration, at {clock(time_us)}."
+        return f"The one configuration in the log runs at {clock(time_us)}."
     tied = f"{count(detail.tie_count, 'other')} within 5% or the noise" if detail.tie_count else "no other within 5%"
     return f"The best of {count(detail.configs, 'configuration')} runs at {clock(time_us)}, with {tied}."
 

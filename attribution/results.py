@@ -184,6 +184,7 @@ class Summary(msgspec.Struct, kw_only=True):
     within_noise: int
     may_be_luck: int = 0
     split: int  # workloads with contributions
+    estimated: int = 0  # those of them that rest on estimates
     baseline_offers: list[BaselineOffer]
     failures: Failures
     findings: list[Finding]  # about the whole run; each workload holds its own

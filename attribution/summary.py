@@ -40,6 +40,7 @@ def summarise(workloads: Workloads, details: list[WorkloadDetail], findings: lis
         within_noise=sum(detail.verdict == "within_noise" for detail in details),
         may_be_luck=sum(detail.may_be_luck for detail in details),
         split=sum(map(_has_split, details)),
+        estimated=sum(_has_split(detail) and detail.trust is not None for detail in details),
         baseline_offers=baseline_offers(workloads),
         failures=explain_failures(trials),
         findings=[*_about_the_log(provenance, details), *findings],

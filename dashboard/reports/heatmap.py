@@ -42,10 +42,11 @@ class Heatmap:
 def heatmap(summary: Summary, details: Iterable[WorkloadDetail]) -> Heatmap:
     shown = list(details)
     used = {name for detail in shown if detail.best for name in detail.best.params}
-    varied = [parameter for parameter in summary.parameters if parameter.name in used and len(parameter.values) > 1]
+    present = [parameter for parameter in summary.parameters if parameter.name in used]
+    varied = [parameter for parameter in present if len(parameter.values) > 1] or present
     parameters = sorted(varied, key=lambda parameter: -(parameter.log_gain or 0))[:MOST_COLUMNS]
     names = [parameter.name for parameter in parameters]
-    overall = list(map(_overall, parameters)) if summary.split else []
+    overall = [_overall(parameter, bool(summary.estimated)) for parameter in parameters] if summary.split else []
     return Heatmap(names, [_row(summary, detail, names) for detail in shown], overall)
 
 
@@ -85,17 +86,17 @@ def _gain(detail: WorkloadDetail, name: str) -> Cell:
 
 
 def _cost(detail: WorkloadDetail, name: str) -> Cell:
-    moves = next((sweep.moves for sweep in detail.sweeps if sweep.param == name), [])
-    if not moves:
+    sweep = next((sweep for sweep in detail.sweeps if sweep.param == name), None)
+    if not (sweep and sweep.moves):
         return Cell(_best_value(detail, name))
-    cost = moves[0][0]
-    title = f"The next best {name} costs {percent(cost)}"
+    cost = sweep.moves[0][0]
+    title = f"The next best {name} costs {percent(cost)}" + ", with other changes too" * (not sweep.is_controlled)
     return Cell(_best_value(detail, name), f"+{percent(cost)}", title, _shade(math.log1p(cost)))
 
 
-def _overall(parameter: Parameter) -> Cell:
+def _overall(parameter: Parameter, estimated: bool) -> Cell:
     gain = parameter.log_gain
-    return Cell() if gain is None else Cell(text=factor(gain), style=_shade(gain))
+    return Cell() if gain is None else Cell(text="≈" * estimated + factor(gain), style=_shade(gain))
 
 
 def _best_value(detail: WorkloadDetail, name: str) -> str:
