@@ -8,12 +8,11 @@ from statistics import median
 from attribution.journey.comparison import judge
 from attribution.journey.measured import Measured
 from attribution.journey.results import LONG, Timer
-from attribution.journey.timing import TIMERS
+from attribution.journey.timing import MAD_TO_SD, TIMERS
 
 SMALLEST = 0.05  # a slowdown worth marking, where the user set no limit
 RECENT = 5
 SCATTERS = 4  # hundreds of steps are tested, so the bar stands high
-MAD_TO_SD = 1.4826
 
 
 def series_timer(steps: Sequence[Measured]) -> Timer | None:

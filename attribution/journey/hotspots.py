@@ -24,6 +24,7 @@ from hwmodel.precisions import precision_of
 from hwmodel.roofline import Point, Roofs, device_roofs, roof_name
 
 EXAMINED, SHAPES, PLOTTED, ADVISED = 30, 60, 40, 6  # how many operators, shapes of each, points and pieces of advice
+VISIBLE = 0.01  # of the longest point's time: shorter launches would only stretch the axes
 WORTH = 0.01  # of the step
 USEFUL = ("matrix_util", "vector_util", "dram_util", "load_util", "store_util")
 REMEDIES = {
@@ -53,7 +54,8 @@ def profile_of(step: Measured, device: Device | None) -> StepProfile | None:
     parts = step.timing.parts_of(timer)
     spots += [_part(part, time, step.timing) for part, time in parts.items() if abs(time) > 1e-9 * total]
     longest = sorted((shape for shapes in placed.values() for shape in shapes), key=lambda shape: -shape.time_us)
-    points = [shape.point for shape in longest[:PLOTTED]]
+    plotted = [shape for shape in longest[:PLOTTED] if shape.time_us >= VISIBLE * longest[0].time_us]
+    points = [shape.point for shape in plotted]
     return StepProfile(
         step.position,
         timer,
@@ -61,7 +63,7 @@ def profile_of(step: Measured, device: Device | None) -> StepProfile | None:
         sorted(spots, key=lambda spot: -spot.time_us),
         _to_tune(spots, total),
         points,
-        [shape.operator for shape in longest[:PLOTTED]],
+        [shape.operator for shape in plotted],
         _roofs(work.profile, device),
         {name: times for held in step.files.readings for name, times in held.fusion_passes.items()},
         _notes(step, work, device, bool(points)),

@@ -10,7 +10,7 @@ from attribution.journey.iterations import Capture, Count, count_iterations
 from attribution.journey.options import JourneyOptions, StepOptions
 from attribution.journey.results import Step
 from attribution.journey.sources import StepFiles, main_profile
-from attribution.journey.timing import Time, Timing, standard_error, timing_of
+from attribution.journey.timing import Time, Timing, median_error, timing_of
 from attribution.narration import listing
 from attribution.records.metrics import LATENCY, US_PER
 from attribution.records.profile import Profile
@@ -94,7 +94,7 @@ def _latency(files: StepFiles, given: StepOptions) -> Time | None:
     if LATENCY in given.readings:
         return Time(given.readings[LATENCY] * US_PER["ms"], math.nan)
     held = next((held for held in reversed(files.readings) if held.values.get(LATENCY)), None)
-    return Time(held.values[LATENCY] * US_PER["ms"], standard_error(held.latencies_ms)) if held else None
+    return Time(held.values[LATENCY] * US_PER["ms"], median_error(held.latencies_ms)) if held else None
 
 
 def _breakdown(files: StepFiles) -> Breakdown | None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import fmean, stdev
+from statistics import fmean, median, stdev
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from attribution.journey.groups import Rows, Work
 from attribution.journey.results import ChangeKind, Timer
 from attribution.records.readings import Breakdown
 
+MAD_TO_SD = 1.4826
 TIMERS: tuple[Timer, ...] = ("unprofiled", "profiled", "kernel")  # the most trusted first
 
 
@@ -78,6 +79,14 @@ def standard_error(repeats: Sequence[float]) -> float:
     if len(repeats) < 2 or min(repeats) <= 0:
         return math.nan
     return stdev(repeats) / fmean(repeats) / math.sqrt(len(repeats))
+
+
+def median_error(repeats: Sequence[float]) -> float:
+    """One cold repeat moves neither a median nor this, so it cannot hide a regression as noise."""
+    if len(repeats) < 4:
+        return standard_error(repeats)
+    middle = median(repeats)
+    return MAD_TO_SD * median(abs(time - middle) for time in repeats) / middle * math.sqrt(math.pi / 2 / len(repeats))
 
 
 def common_timer(before: Timing, after: Timing) -> Timer | None:

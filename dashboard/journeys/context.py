@@ -23,8 +23,7 @@ from dashboard.reports.charts import Slot
 from dashboard.reports.offline import render_offline
 from hwmodel import vocabulary
 
-STEPS_SHOWN, ROWS_SHOWN, NAMES_SHOWN, PASSES_SHOWN = 25, 25, 12, 12
-ALWAYS_SHOWN = (LATENCY, "power_w", "memory_mb", "cosine")
+STEPS_SHOWN, ROWS_SHOWN, SPOTS_SHOWN, NAMES_SHOWN, PASSES_SHOWN = 25, 25, 15, 12, 12
 BADGES = {True: "good", False: "critical", None: "warning"}
 MATCHED_BY = {
     "operator": "Matched as two spellings of one operator.",
@@ -48,13 +47,14 @@ def overview_context(
     )
     return {
         "summary": summary,
-        "headline": re.split(r"(?<=[)sn]\.) ", summary.headline, maxsplit=1),
+        "headline": re.split(r"(?<=\.) ", summary.headline, maxsplit=1),
         "is_history": is_history,
         "gauges": _gauges(summary),
         "findings": summary.findings,
         "progress_chart": _slot(progress_chart(summary), base_url, "progress"),
         "progress_height": charts.HISTORY_HEIGHT if is_history else rows_height(len(steps) + 1),
         "step_rows": [_step_row(summary, position, readings) for position in positions],
+        "regressions": [(at, step.title) for at, step in enumerate(steps) if step.regression][::-1][:NAMES_SHOWN],
         "reading_labels": [describe(name).label for name in readings],
         "has_step_times": any(step.step_us for step in steps),
         "has_kernels": any(step.kernel_us for step in steps),
@@ -81,7 +81,7 @@ def pair_context(summary: JourneySummary, pair: Comparison, base_url: str | None
 
 
 def profile_context(summary: JourneySummary, profile: StepProfile, base_url: str | None = None) -> dict[str, Any]:
-    shown, rest = profile.hotspots[:ROWS_SHOWN], profile.hotspots[ROWS_SHOWN:]
+    shown, rest = profile.hotspots[:SPOTS_SHOWN], profile.hotspots[SPOTS_SHOWN:]
     largest = max(spot.time_us for spot in shown) if shown else 0
     return {
         "profile": profile,
@@ -134,7 +134,8 @@ def _gauges(summary: JourneySummary) -> list[dict[str, Any]]:
     """The last step's readings: the usual four, and any other that has a target."""
     last = summary.steps[-1]
     accuracy = "accuracy" if "accuracy" in last.readings and "cosine" not in last.readings else "cosine"
-    names = dict.fromkeys([*ALWAYS_SHOWN[:-1], accuracy, *(target.name for target in summary.targets)])
+    time = "kernel_ms" if last.step_us is None else LATENCY
+    names = dict.fromkeys([time, "power_w", "memory_mb", accuracy, *(target.name for target in summary.targets)])
     return [
         {
             "label": "Accuracy (cosine)" if name == "cosine" else describe(name).label,
@@ -153,7 +154,8 @@ def _gauges(summary: JourneySummary) -> list[dict[str, Any]]:
 def _reading(step: Step, name: str) -> str:
     if name not in step.readings:
         return ""
-    return duration(step.step_us) if name == LATENCY else wording.reading(name, step.readings[name])
+    times = {LATENCY: step.step_us, "kernel_ms": step.kernel_us}
+    return duration(times[name]) if times.get(name) else wording.reading(name, step.readings[name])
 
 
 def _step_row(summary: JourneySummary, position: int, readings: list[str]) -> dict[str, Any]:

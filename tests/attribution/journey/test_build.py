@@ -233,6 +233,14 @@ def test_the_gate_needs_a_slowdown_over_the_limit_and_beyond_noise(last_ms, limi
     assert journey.summary.gate.passed is passed
 
 
+@pytest.mark.parametrize(("repeats", "passed"), [([90, 11, 11.1, 10.9, 11], False), ([8, 14, 11, 9, 13], True)])
+def test_scatter_excuses_a_slowdown_but_one_cold_repeat_does_not(repeats, passed):
+    sides = [
+        Readings("list", "file", {"latency_ms": time}, latencies_ms=times) for time, times in ((10, []), (11, repeats))
+    ]
+    assert journey_of(*sides, fail_over=0.05).summary.gate.passed is passed
+
+
 def test_a_noisy_history_marks_its_real_regression_only():
     draw = random.Random(1)
     times = {f"commit {n}": (120 if n >= 200 else 100) * draw.lognormvariate(0, 0.02) for n in range(300)}
