@@ -47,7 +47,7 @@ def standard_errors(trials: Trials, order: Indices, starts: Indices, bounds: Ind
 
 def judge(
     times_us: tuple[float, float], errors: tuple[float, float], tried: int, resolution_us: float | None
-) -> tuple[Verdict, Noise]:
+) -> tuple[Verdict | None, Noise]:
     """Whether the best of `tried` configurations beats the baseline by more than luck. Pairs are (baseline, best)."""
     gain, se = math.log(times_us[0] / times_us[1]), math.hypot(*errors)
     known = math.isfinite(se)
@@ -56,6 +56,8 @@ def judge(
     threshold = NormalDist().inv_cdf(1 - FALSE_CLAIMS / max(tried, 2)) * spread
     is_near = threshold / BORDERLINE < gain < threshold * (BORDERLINE if known else BORDERLINE_UNKNOWN)
     noise = Noise(threshold, se if known else None, is_near)
+    if gain < -threshold:
+        return None, noise  # slower than a reference time from outside the search
     if gain <= threshold:
         return "within_noise", noise
     return "faster" if known else "noise_unknown", noise

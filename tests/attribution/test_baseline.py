@@ -99,3 +99,9 @@ def test_a_baseline_may_name_a_constant_but_not_a_column_that_was_read_as_the_sh
     assert baseline_of(sweep(M=64), "--baseline", "block=1,warps=1,M=64")["time_us"] == 90
     status, _, errors = call(sweep(M=64) + sweep(M=128), "--baseline", "block=1,warps=1,M=64")
     assert (status, "--params" in errors) == (2, True)
+
+
+def test_a_best_that_is_slower_than_a_bare_time_is_not_called_noise():
+    (workload,) = analyze(sweep(baseline_us=15))["workloads"]
+    assert (workload["speedup"], workload["verdict"]) == (0.5, None)
+    assert workload["headline"].startswith("No gain: the best trial is 2.00× slower")

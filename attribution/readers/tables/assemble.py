@@ -61,7 +61,7 @@ def assemble(
         repeats_us=None if repeats_us is None else _repeats(repeats_us, ran, source.name),
         cost_s=None if cost_s is None else _floats(cost_s),
         is_baseline=None if is_baseline is None else np.asarray(is_baseline, dtype=np.bool_),
-        baseline_us=None if baseline_us is None else _floats(baseline_us),
+        baseline_us=None if baseline_us is None else _times(_floats(baseline_us)),
         counters={name: _floats(values) for name, values in (counters or {}).items()},
         outcomes={name: _floats(values) for name, values in (outcomes or {}).items()},
     )
@@ -75,6 +75,10 @@ def padded(lists: Sequence[Sequence[float]], name: str) -> Floats:
     grid = np.full((len(lists), width), np.nan)
     grid[np.arange(width) < lengths[:, None]] = _floats(list(chain.from_iterable(lists)))
     return grid
+
+
+def _times(time_us: Floats) -> Floats:
+    return np.where(_is_time(time_us), time_us, np.nan)
 
 
 def _is_time(time_us: Floats) -> NDArray[np.bool_]:
