@@ -20,6 +20,7 @@ LEAST_SAVING = 0.004  # of mean log time, for one more rule to be worth reading
 PRODUCT_DISCOUNT = 0.97  # between equally good splits, the one on a single size wins
 MEASURED_SHARE = 0.25
 MODEL_MAY_COST = 0.04  # on a rule's measured shapes, for the sake of its modelled ones
+OPENINGS = 4
 SHORTLIST = 200
 MOST_LIMITS = 16
 MOST_COLUMNS = 8
@@ -41,16 +42,11 @@ class Leaf:
 
 
 def grow_rules(scenarios: Scenarios, splits: list[Condition]) -> list[Leaf]:
+    """The best first split is often not the one that saves most at once, so a tree is grown from each of a few."""
     tree = _Tree(scenarios, splits)
-    leaves = [tree.leaf([], np.ones(len(scenarios.shapes), dtype=bool))]
-    while splits and len(leaves) < min(MOST_RULES, max(2, 2 * scenarios.measured // 3)):
-        offers = [tree.best_split(leaf) for leaf in leaves]
-        index = int(np.argmax([saving for saving, _ in offers]))
-        saving, split = offers[index]
-        if saving < LEAST_SAVING:
-            break
-        leaves[index : index + 1] = tree.halves(leaves[index], split)
-    return leaves
+    root = tree.leaf([], np.ones(len(scenarios.shapes), dtype=bool))
+    grown = [[root], *(tree.grown(tree.halves(root, split)) for split in tree.openings(root))]
+    return min(grown, key=tree.price)
 
 
 def possible_splits(grid: Grid) -> list[Condition]:
@@ -105,7 +101,7 @@ class _Tree:
         weighted = weight[:, None] * np.minimum(scenarios.regret, 1)
         self.shortlist = np.argsort(-(np.exp(-scenarios.regret / 0.1).T @ weight), kind="stable")[:SHORTLIST]
         self.shortlist = np.union1d(self.shortlist, scenarios.regret[: self.measured].argmin(axis=1))
-        self.weighted = weighted[:, self.shortlist]
+        self.weighted = weighted[:, self.shortlist].astype(np.float32)
         self.measured_regret = scenarios.regret[: self.measured, self.shortlist]
         self.meets = _meeting(splits, scenarios.shapes)
         self.appeal = np.array([PRODUCT_DISCOUNT if split.quantity.names[1:] else 1 for split in splits])
@@ -116,14 +112,37 @@ class _Tree:
         order = np.lexsort((totals, on_measured > on_measured.min() + MODEL_MAY_COST))
         return Leaf(conditions, members, self.shortlist[order], float(totals.min()))
 
-    def best_split(self, leaf: Leaf) -> tuple[float, int]:
-        own = self.weighted[leaf.members]
-        inside = self.meets[:, leaf.members].astype(float) @ own
-        saving = leaf.regret - inside.min(axis=1) - (own.sum(axis=0) - inside).min(axis=1)
+    def openings(self, root: Leaf) -> list[int]:
+        """The best split on each of the most promising quantities."""
+        savings, by_quantity = self._savings(root), dict[Quantity, int]()
+        for split in np.argsort(-savings, kind="stable")[: (savings > 0).sum()]:
+            by_quantity.setdefault(self.splits[split].quantity, int(split))
+        return list(by_quantity.values())[:OPENINGS]
+
+    def grown(self, leaves: list[Leaf]) -> list[Leaf]:
+        savings = list(map(self._savings, leaves))
+        while len(leaves) < min(MOST_RULES, 2 * self.measured // 3) and np.max(savings) >= LEAST_SAVING:
+            index, split = map(int, np.unravel_index(np.argmax(savings), np.shape(savings)))
+            leaves[index : index + 1] = halves = self.halves(leaves[index], split)
+            savings[index : index + 1] = map(self._savings, halves)
+        return leaves
+
+    def price(self, leaves: list[Leaf]) -> float:
+        """The regret on measured shapes counts twice here, as it is what readers check the rules against."""
+        shown = sum(self.measured_regret[leaf.members[: self.measured], self._place(leaf)].sum() for leaf in leaves)
+        return sum(leaf.regret + LEAST_SAVING for leaf in leaves) + MEASURED_SHARE * float(shown) / self.measured
+
+    def _place(self, leaf: Leaf) -> int:
+        return int(np.searchsorted(self.shortlist, leaf.config))
+
+    def _savings(self, leaf: Leaf) -> NDArray[np.float64]:
+        """Of each split. Every rule has a measured shape behind it."""
         behind = (self.meets & leaf.members)[:, : self.measured].sum(axis=1)
-        # Every rule has a measured shape behind it.
-        saving *= self.appeal * ((behind > 0) & (behind < leaf.members[: self.measured].sum()))
-        return float(saving.max()), int(saving.argmax())
+        usable = (behind > 0) & (behind < leaf.members[: self.measured].sum())
+        own, savings = self.weighted[leaf.members], np.zeros(len(self.splits))
+        inside = self.meets[usable][:, leaf.members].astype(np.float32) @ own
+        savings[usable] = leaf.regret - inside.min(axis=1) - (own.sum(axis=0) - inside).min(axis=1)
+        return savings * self.appeal
 
     def halves(self, leaf: Leaf, split: int) -> list[Leaf]:
         condition, meets = self.splits[split], self.meets[split]
