@@ -29,16 +29,13 @@ class Model:
 
     def belief(self, workload: int, shape: Config, configs: Sequence[Config]) -> Belief:
         if not self.has_block(workload):
-            return self.local_belief(workload, shape, configs, NEIGHBOURS)
+            rows = neighbourhood(self.pool, self.fit.encoder, shape, configs, NEIGHBOURS)
+            return Posterior(self.fit, self.pool, rows).belief(workload, shape, configs)
         block = int(self._blocks[workload])
         if not self._kept or self._kept[0] != block:
             first, end = self.pool.bounds[self._blocks.searchsorted([block, block + 1])]
             self._kept = block, Posterior(self.fit, self.pool, self.pool.running(np.arange(first, end)))
         return self._kept[1].belief(workload, shape, configs)
-
-    def local_belief(self, workload: int, shape: Config, configs: Sequence[Config], neighbours: int) -> Belief:
-        rows = neighbourhood(self.pool, self.fit.encoder, shape, configs, neighbours)
-        return Posterior(self.fit, self.pool, rows).belief(workload, shape, configs)
 
     def has_block(self, workload: int) -> bool:
         """Whether one factorisation serves every question about the workload."""

@@ -16,7 +16,17 @@ MOST_SCANNED = 400_000  # rows of other shapes
 STEP = 0.5  # any change counts for this much, besides its size in doublings
 
 
-def nearest_shapes(pool: Pool, encoder: Encoder, shape: Config) -> Indices:
+def neighbourhood(pool: Pool, encoder: Encoder, shape: Config, configs: Sequence[Config], size: int) -> Indices:
+    """About `size` rows, nearest first: up to half from the nearest shape, the rest from the next few."""
+    nearest, *others = _nearest_shapes(pool, encoder, shape)[:MOST_SHAPES].tolist()
+    scanned = np.diff(pool.bounds)[others].cumsum()
+    others = others[: max(1, int(scanned.searchsorted(MOST_SCANNED)))]
+    parts = [_nearest_rows(pool, encoder, nearest, configs, size // 2 if others else size)]
+    each = (size - len(parts[0])) // max(len(others), 1)
+    return np.concatenate(parts + [_nearest_rows(pool, encoder, other, configs, each) for other in others])
+
+
+def _nearest_shapes(pool: Pool, encoder: Encoder, shape: Config) -> Indices:
     """Workloads that have a trial that ran, nearest first."""
     every = np.arange(len(pool))
     places = side_by_side([axis.encode_rows(pool.shapes[axis.name], every) for axis in encoder.shape], len(pool))
@@ -24,7 +34,7 @@ def nearest_shapes(pool: Pool, encoder: Encoder, shape: Config) -> Indices:
     return order[pool.ran_counts[order] > 0]
 
 
-def nearest_rows(pool: Pool, encoder: Encoder, workload: int, configs: Sequence[Config], count: int) -> Indices:
+def _nearest_rows(pool: Pool, encoder: Encoder, workload: int, configs: Sequence[Config], count: int) -> Indices:
     """Rows of the workload that ran, nearest to `configs` first."""
     own = slice(*pool.bounds[workload : workload + 2])
     boxes = [[config] for config in configs] if len(configs) <= MOST_APART else [list(configs)]
@@ -33,16 +43,6 @@ def nearest_rows(pool: Pool, encoder: Encoder, workload: int, configs: Sequence[
     ranked = [_least(np.where(failed, np.inf, _distances(pool, encoder, own, box)), count) for box in boxes]
     merged = np.transpose(ranked).ravel()
     return own.start + merged[np.sort(np.unique(merged, return_index=True)[1])]
-
-
-def neighbourhood(pool: Pool, encoder: Encoder, shape: Config, configs: Sequence[Config], size: int) -> Indices:
-    """About `size` rows, ascending: up to half from the nearest shape, the rest from the next few."""
-    nearest, *others = nearest_shapes(pool, encoder, shape)[:MOST_SHAPES].tolist()
-    scanned = np.diff(pool.bounds)[others].cumsum()
-    others = others[: max(1, int(scanned.searchsorted(MOST_SCANNED)))]
-    parts = [nearest_rows(pool, encoder, nearest, configs, size // 2 if others else size)]
-    each = (size - len(parts[0])) // max(len(others), 1)
-    return np.sort(np.concatenate(parts + [nearest_rows(pool, encoder, other, configs, each) for other in others]))
 
 
 def _distances(pool: Pool, encoder: Encoder, rows: slice, box: list[Config]) -> Floats:

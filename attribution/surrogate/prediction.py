@@ -12,24 +12,24 @@ from attribution.surrogate.belief import Belief
 from attribution.surrogate.model import Model
 from attribution.surrogate.nearby import MOST_APART
 from attribution.surrogate.pool import UNSEEN, Pool
+from attribution.surrogate.posterior import Posterior
 from attribution.surrogate.results import Z90, Prediction
+from attribution.workloads import Indices
 
 MOST_TOGETHER = 256
 MOST_LOG_TIME = 200  # so that a wild extrapolation stays a number
 
 
-def predict(model: Model, shape: Config, configs: Sequence[Config], neighbours: int | None = None) -> list[Prediction]:
-    """With `neighbours`, from that many nearby trials only, which is quick enough for a page."""
+def predict(model: Model, shape: Config, configs: Sequence[Config], rows: Indices | None = None) -> list[Prediction]:
+    """With `rows`, from those trials only, which is quick enough for a page."""
     pool, workload = model.pool, model.pool.find(shape)
     known = [_known(pool, workload, config) for config in configs]
     wanted = [config for config, answer in zip(configs, known, strict=True) if answer is None]
     size, estimates = MOST_TOGETHER if model.has_block(workload) else MOST_APART, []
     for first in range(0, len(wanted), size):
         some = wanted[first : first + size]
-        belief = (
-            model.local_belief(workload, shape, some, neighbours) if neighbours else model.belief(workload, shape, some)
-        )
-        estimates += _estimates(pool, shape, belief)
+        source = model if rows is None else Posterior(model.fit, pool, rows)
+        estimates += _estimates(pool, shape, source.belief(workload, shape, some))
     remaining = iter(estimates)
     return [answer or next(remaining) for answer in known]
 

@@ -12,7 +12,7 @@ from attribution.records.column import ABSENT, Column
 from attribution.records.values import Config, show_value
 from attribution.results import WorkloadDetail, show_shape
 from attribution.surrogate.model import Model
-from attribution.surrogate.nearby import nearest_rows, nearest_shapes
+from attribution.surrogate.nearby import neighbourhood
 from attribution.surrogate.prediction import predict
 from attribution.surrogate.questions import values_in
 from dashboard.whatif.tables import interval, risk
@@ -52,8 +52,10 @@ def answer(model: Model, form: dict[str, list[Field]], cells: Mapping[str, str])
         config = values_in(pool.trials.params, _under(PARAM, cells))
     except InputError as error:
         return {"problem": f"{error}."}
-    prediction, workload = predict(model, shape, [config], NEIGHBOURS)[0], pool.find(shape)
-    nearest = int(nearest_shapes(pool, model.fit.encoder, shape)[0])
+    rows = neighbourhood(pool, model.fit.encoder, shape, [config], NEIGHBOURS)
+    prediction, workload = predict(model, shape, [config], rows)[0], pool.find(shape)
+    nearest = int(pool.workload_of(rows)[0])
+    shown = rows[pool.workload_of(rows) == nearest][:NEAREST].tolist()
     best_us = pool.best_us(workload) if workload == nearest else None
     return {
         "prediction": prediction,
@@ -64,7 +66,10 @@ def answer(model: Model, form: dict[str, list[Field]], cells: Mapping[str, str])
         "against_best": _against(prediction.time_us, best_us),
         "best_time": clock(best_us),
         "other_shape": _shown(pool.shape(nearest), form["shape_fields"]) if workload != nearest else "",
-        **_nearest(model, nearest, config, [field.name for field in form["param_fields"]], clock),
+        "nearest": [
+            (_differences(pool.trials.config(row), config, form["param_fields"]), clock(pool.trials.time_us[row]))
+            for row in shown
+        ],
     }
 
 
@@ -73,14 +78,9 @@ def _shown(shape: Config, fields: list[Field]) -> str:
     return show_shape({field.name: shape[field.name] for field in fields if field.name in shape} | shape)
 
 
-def _nearest(model: Model, workload: int, config: Config, order: list[str], clock: Clock) -> dict[str, Any]:
-    trials = model.pool.trials
-    rows = nearest_rows(model.pool, model.fit.encoder, workload, [config], NEAREST)[:NEAREST].tolist()
-    return {"nearest": [(_differences(trials.config(row), config, order), clock(trials.time_us[row])) for row in rows]}
-
-
-def _differences(trial: Config, asked: Config, order: list[str]) -> list[tuple[str, str]]:
-    return [(name, shown_in(trial, name)) for name in order if shown_in(trial, name) != shown_in(asked, name)]
+def _differences(trial: Config, asked: Config, fields: list[Field]) -> list[tuple[str, str]]:
+    values = ((field.name, shown_in(trial, field.name)) for field in fields)
+    return [(name, value) for name, value in values if value != shown_in(asked, name)]
 
 
 def _against(time_us: float | None, best_us: float | None) -> str:

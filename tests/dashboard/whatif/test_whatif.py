@@ -65,7 +65,9 @@ def test_rows_left_empty_are_not_failures(run, owner, signed_in, run_jobs):
 @pytest.mark.parametrize(("unit", "better"), [("cycles", "lower"), ("FPS", "higher")])
 def test_a_sheet_keeps_the_unit_of_its_log(make_run, owner, signed_in, run_jobs, unit, better):
     log = [
-        {name: row[name] for name in row if name != "time_us"} | {unit: row["time_us"]} for row in sparse_log(each=9)
+        {name: row[name] for name in row if name != "time_us"}
+        | {unit: row["time_us"] if better == "lower" else 1e6 / row["time_us"]}
+        for row in sparse_log(each=9)
     ]
     run, client = make_run(("log.csv", log_text(log)), baseline=BASELINE), signed_in(owner)
     sheet, before = client.get(sheet_url(run)).text, details(run)
