@@ -56,8 +56,8 @@ def written(frame: pd.DataFrame) -> Iterator[tuple[str, str]]:
         "text among other lines",
         "".join(text_line(row) + f"step {row['M']} loss 2.31 lr 0.0003 elapsed\n" * 9 for row in records[::5]),
     )
-    cells = frame.to_csv(index=False, sep="|", lineterminator=" |\n| ").replace("|", " | ").split("\n", 1)
-    yield "Markdown", f"| {cells[0]}\n{'|---' * len(frame.columns)}|\n{cells[1].removesuffix('|  ')}"
+    cells = [f"| {line.replace(',', ' | ')} |" for line in frame.to_csv(index=False).splitlines()]
+    yield "Markdown", "\n".join([cells[0], "|---" * len(frame.columns) + "|", *cells[1:]])
 
 
 def text_line(row: dict[str, Any]) -> str:

@@ -103,7 +103,7 @@ def frame_under(source: Source, header: Header, names: Sequence[str] | None = No
                 names=names,
                 header=0 if header.line else None,
                 index_col=False,
-                skipinitialspace=True,
+                skipinitialspace=_is_padded(source, header.separator),
                 keep_default_na=False,
                 encoding_errors="replace",
                 **(defaults | options),
@@ -115,6 +115,13 @@ def frame_under(source: Source, header: Header, names: Sequence[str] | None = No
     for name in frame.select_dtypes(exclude=["number", "bool"]) if header.decimal == "," else ():
         frame[name] = frame[name].map(lambda cell: with_decimal_point(cell) if isinstance(cell, str) else cell)
     return frame
+
+
+def _is_padded(source: Source, separator: str) -> bool:
+    """Skipping spaces costs pandas its fast path, so it is asked to only where cells start with one."""
+    if '"' in source.head:
+        return any(f"{separator} " in unquoted for unquoted in source.head.split('"')[::2])
+    return b" " in source.utf8 and f"{separator} ".encode() in source.utf8
 
 
 def _body(source: Source, header: Header) -> io.BytesIO:

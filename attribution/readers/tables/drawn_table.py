@@ -83,12 +83,7 @@ def _barred_tables(text: str) -> Iterator[Drawn]:
             headings = {level: held for level, held in headings.items() if level < len(marks)} | {len(marks): title}
         facts = facts | facts_in(prose)
         unruled = RULE_LINE.sub("", "\n" + block.replace("**", "").replace("`", "").replace("\\|", "/"))
-        header, _, rows = (
-            (INDENT.sub("\n", unruled) if block[0] in " \t" else unruled)
-            .replace("\n|", "\n")
-            .strip("\n")
-            .partition("\n")
-        )
+        header, _, rows = INDENT.sub("\n", unruled).replace("\n|", "\n").strip("\n").partition("\n")
         if rows and RULE.search(block):
             names = [name.strip() for name in header.strip().removesuffix("|").split("|")]
             yield Drawn("|".join(names), f"\n{rows}", headings, facts)

@@ -287,6 +287,8 @@ class _Evidence:
             if np.isfinite(cells.sample.numbers).any():
                 return _result_role(name)
             return "label" if _is_varied(cells) or self._redundant(name) else "param"
+        if re.fullmatch(r"[pq]\d+", words_of(name)) and not (is_fractional(cells) or self._follows_time(name)):
+            return "param"  # p1, p2, ... and not percentiles
         few = 1 < len(np.unique(cells.sample.numbers)) <= min(FEW_LEVELS, len(cells) // (1 + is_fractional(cells)))
         if few and cells.filled.all() and not self._follows_time(name) and not re.search("rank|best", words_of(name)):
             is_switch = set(cells.column.levels) <= {0, 1} and not re.search("spill", words_of(name))

@@ -47,6 +47,8 @@ def looks_like_status(cells: Cells) -> bool:
 
 def failures(table: Table, names: Sequence[str], timed: NDArray[np.bool_]) -> Column:
     """The most telling reason that any of these columns gives for each row, or None."""
+    if len(names) == 1:
+        return _reasons(names[0], table[names[0]], timed).compacted()
     codes = np.full(len(timed), ABSENT)
     levels: list[Value] = []
     vague = np.ones(len(timed), dtype=np.bool_)

@@ -566,6 +566,8 @@ HARNESS = rows(
     ),
 )
 MIXED = [
+    case("numbered parameters", sweep("p1,p2,p10,time_ms,p99", "{a},{b},1,{t},9.{i}"), 1500, "p1 p2 p10"),
+    case("uneven indents", "| tile | time_ms |\n|--|--|\n  | 16 | 1.5 |\n| 32 | 2.5 |\n", 1500, "tile", trials=2),
     case(
         "grid from size",
         sweep("Block Size,Grid Size,Array Size,time_ms", "{a},{b},{ab},{t}"),
