@@ -13,6 +13,7 @@ from attribution.journey.comparison import compare
 from attribution.journey.hotspots import profile_of
 from attribution.journey.measured import Measured, measure
 from attribution.journey.options import JourneyOptions
+from attribution.journey.plotted import journey_of_rooflines
 from attribution.journey.results import LONG, Comparison, Journey, JourneySummary, Step, StepProfile
 from attribution.journey.sources import gather
 from attribution.readers.counters.msprof_op import join_parts
@@ -24,12 +25,14 @@ SEVERITIES = ("critical", "warning", "info")
 
 def build_journey(files: Sequence[tuple[str, Any]], options: JourneyOptions, devices: Sequence[Device] = ()) -> Journey:
     """`files` are (relative path, record) in the order given; `devices` are the team's own."""
+    peaks = [record for _, record in files if isinstance(record, Ceilings)]
+    if peaks and len(peaks) == len(files):
+        return journey_of_rooflines(peaks)
     gathered, remarks = gather(join_parts(files), options)
     measured = measure(gathered, options)
     regressed = history.regressions(measured, options.fail_over)
     pairs = sorted({*_pairs(measured, options), *((earlier, later) for later, earlier in regressed.items())})
     comparisons = {(a, b): _comparison(measured[a], measured[b], devices) for a, b in pairs}
-    peaks = [record for _, record in files if isinstance(record, Ceilings)]
     alone = (profile_of(step, choose_device(options.device or step.step.device, devices, peaks)) for step in measured)
     profiles = [profile for profile in alone if profile]
     neighbours = [comparisons[pair] for pair in pairwise(range(len(measured)))]

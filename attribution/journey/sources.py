@@ -13,7 +13,6 @@ from attribution.errors import InputError
 from attribution.findings import Finding
 from attribution.journey.options import JourneyOptions
 from attribution.narration import listing
-from attribution.records.ceilings import Ceilings
 from attribution.records.profile import Profile
 from attribution.records.readings import Readings
 from attribution.records.steps import Steps, TableStep
@@ -53,9 +52,7 @@ def gather(files: Sequence[tuple[str, Any]], options: JourneyOptions) -> tuple[l
     typed = {name for name, given in options.steps.items() if "latency_ms" in given.readings}
     timed = [step for step in steps.values() if step.timed or step.name in typed]
     if not timed:
-        peaks = any(isinstance(record, Ceilings) for _, record in files)
-        advice = " Measured peaks describe a device: add them to one, or plot them with `roofline`." * peaks
-        raise InputError(f"{listing([name for name, _ in files])}: there is no profile and no latency here.{advice}")
+        raise InputError(f"{listing([name for name, _ in files])}: there is no profile and no latency here.")
     findings += _place_strays([step for step in steps.values() if not (step.timed or step.name in typed)], timed)
     position = {name: place for place, name in enumerate(options.order)}
     return sorted(timed, key=lambda step: position.get(step.name, len(position))), findings

@@ -10,7 +10,18 @@ from attribution.figures import UNKNOWN, duration, number
 from attribution.findings import Finding
 from attribution.hardware.display import show_counter
 from attribution.journey import wording
-from attribution.journey.results import LONG, Change, Comparison, Hardware, Journey, JourneySummary, Step, StepProfile
+from attribution.journey.names import short_name
+from attribution.journey.results import (
+    LONG,
+    Change,
+    Comparison,
+    Hardware,
+    Journey,
+    JourneySummary,
+    Kernel,
+    Step,
+    StepProfile,
+)
 from attribution.records.metrics import LATENCY, describe
 from dashboard import paths
 from dashboard.charts import journey as charts
@@ -58,6 +69,7 @@ def overview_context(
         "reading_labels": [describe(name).label for name in readings],
         "has_step_times": any(step.step_us for step in steps),
         "has_kernels": any(step.kernel_us for step in steps),
+        "is_timed": bool(steps[-1].times_us),
         "has_launches": any(step.launches for step in steps),
     }
 
@@ -183,11 +195,16 @@ def _change_row(change: Change, largest_us: float, alone: bool) -> dict[str, Any
         "width": _width(abs(change.delta_us), largest_us),
         "sides": []
         if plain
-        else [(title, kernels, names[:NAMES_SHOWN] if names[1:] else []) for title, kernels, names in sides if kernels],
+        else [(title, kernels, _operators(names, kernels)) for title, kernels, names in sides if kernels],
         "matched_by": MATCHED_BY.get(change.matched_by or ""),
         "counters": _counters(change.hardware) if change.hardware else [],
         "open": alone,
     }
+
+
+def _operators(names: list[str], kernels: list[Kernel]) -> list[str]:
+    """Worth listing where there are several, and they are not the kernels themselves."""
+    return [] if len(names) < 2 or kernels[0].name in names else list(map(short_name, names[:NAMES_SHOWN]))
 
 
 def _counters(hardware: Hardware) -> list[tuple[str, str, str]]:

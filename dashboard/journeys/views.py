@@ -110,7 +110,7 @@ def _comparison(request: HttpRequest, scope: ReportScope, summary: JourneySummar
 
 
 def _alone(request: HttpRequest, scope: ReportScope, summary: JourneySummary) -> dict[str, Any]:
-    profiled = [position for position, step in enumerate(summary.steps) if step.kernel_us is not None]
+    profiled = [position for position, step in enumerate(summary.steps) if step.kernel_us or not step.times_us]
     position = _position(request.GET, "step", summary, max(profiled, default=0))
     profile = stored.profile_of(scope.report, position)
     alone = profile and context.profile_context(summary, profile, scope.base_url)

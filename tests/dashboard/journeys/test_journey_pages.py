@@ -74,6 +74,19 @@ def test_odd_queries_fall_back_and_unknown_charts_are_not_found(make_run, signed
     }
 
 
+def test_a_finished_roofline_alone_is_shown(make_run, signed_in, owner):
+    roofline = (
+        "memroofs 20\nmem_roof_names 'DRAM'\ncomproofs 1000\ncomp_roof_names 'FMA'\nAI 10\nFLOPS 50\nlabels 'blur'\n"
+    )
+    run, client = make_run(("roofline_data.txt", roofline)), signed_in(owner)
+    url = run.current_report.get_absolute_url()
+    for path in ("", "export.html", "export.md"):
+        assert "“blur” is memory-bound, at 25% of its roof." in text_of(client.get(url + path))
+    assert client.get(f"{url}journey/roofline-0.json").status_code == 200
+    assert client.get(reverse("journey-edit", args=[run.id])).status_code == 200
+    assert client.post(reverse("manual-draft", args=[run.current_report_id]), follow=True).status_code == 200
+
+
 def test_a_retrospective_has_no_journey_routes(make_run, signed_in, owner):
     run, client = make_run(PUBLISHED / "synergy.csv"), signed_in(owner)
     assert client.get(run.current_report.get_absolute_url() + "steps.csv").status_code == 404

@@ -1,0 +1,45 @@
+"""Files that hold a finished roofline and no times, as mperf's do. Each is a step with only a chart to show."""
+
+from collections.abc import Sequence
+
+from attribution.errors import InputError
+from attribution.figures import count, percent
+from attribution.hardware.kernels import kernel
+from attribution.journey.results import Journey, JourneySummary, Step, StepProfile
+from attribution.journey.sources import stem
+from attribution.narration import listing
+from attribution.records.ceilings import Ceilings
+from hwmodel.roofline import Point
+
+
+def journey_of_rooflines(files: Sequence[Ceilings]) -> Journey:
+    plotted = [held for held in files if held.points]
+    if not plotted:
+        raise InputError(
+            f"{listing([held.source for held in files])}: these are only a device's measured peaks. "
+            "Add a profile or a tuner's log to judge against them, or save them on the Devices page."
+        )
+    profiles = [_profile(position, held) for position, held in enumerate(plotted)]
+    summary = JourneySummary(
+        _headline(plotted[-1].points), list(map(_step, plotted)), None, findings=profiles[-1].findings
+    )
+    return Journey(summary, {}, profiles)
+
+
+def _step(held: Ceilings) -> Step:
+    name = stem(held.source.rpartition("/")[2])
+    return Step(held.source, name, None, None, None, None, device=held.device, files=[held.source])
+
+
+def _profile(position: int, held: Ceilings) -> StepProfile:
+    findings = [finding for point in held.points for finding in kernel(held.source, point).findings]
+    return StepProfile(position, "kernel", 0, [], [], held.points, [], held.roofs, notes=held.notes, findings=findings)
+
+
+def _headline(points: Sequence[Point]) -> str:
+    judged = [point for point in points if point.share_of_roof]
+    if not judged:
+        return f"{count(len(points), 'kernel')} on a roofline."
+    worst = min(judged, key=lambda point: point.share_of_roof or 0)
+    text = f"“{worst.label}” is {worst.bound}-bound, at {percent(worst.share_of_roof)} of its roof."
+    return text if len(points) == 1 else f"{text} Of {count(len(points), 'kernel')}, it has the most to gain."
