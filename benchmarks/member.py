@@ -13,7 +13,7 @@ PASSWORD = "tile-sizes-all-day"
 class Member:
     def __init__(self, site: Site) -> None:
         self.http = httpx.Client(base_url=site.url, trust_env=False, timeout=300, follow_redirects=True)
-        self.submit(site.setup_link, username="owner", password1=PASSWORD, password2=PASSWORD)
+        self.submit(site.setup_link, team="Kernels", username="owner", password1=PASSWORD, password2=PASSWORD)
         self.token = re.findall(r'id="secret" readonly value="([^"]+)"', self.submit("/api-tokens/", name="CI").text)[0]
         self.http.headers["Authorization"] = f"Bearer {self.token}"
 

@@ -187,13 +187,12 @@ def crowd(seconds: float = 30) -> None:
         with ThreadPoolExecutor(READERS + UPLOADERS) as pool:
             browsing, uploading = pool.map(browse, range(READERS)), pool.map(upload, range(UPLOADERS))
             views, uploads = [view for seen in browsing for view in seen], Counter(sum(uploading, []))  # noqa: RUF017
+        errors = site.log.read_text().count("ERROR")
         median = statistics.median(elapsed for _, elapsed in views)
         print(
             f"{READERS} browse while {UPLOADERS} upload, on SQLite: page statuses {dict(Counter(s for s, _ in views))},"
         )
-        print(
-            f"  median {median * 1000:.0f} ms; uploads {dict(uploads)}; {site.log.read_text().count('ERROR')} errors logged"
-        )
+        print(f"  median {median * 1000:.0f} ms; uploads {dict(uploads)}; {errors} errors logged")
 
 
 def main() -> None:

@@ -34,7 +34,8 @@ def delete_run(run: Run, user: User | None) -> None:
             f"This run is evidence in {citing}. An owner can delete the manual, and then the run."
         ) from error
     Shape.objects.filter(team=run.team_id, results=None).delete()
-    _remove_after_commit([*folders, *_drop_unused(upload_ids)])
+    _remove_after_commit(folders)
+    discard_unused(upload_ids)
     audit.record(run.team, user, "deleted", f"the run {run.title}")
     run_deleted.send(Run, team_id=run.team_id, operator_ids=operator_ids)
 
@@ -43,16 +44,16 @@ def delete_run(run: Run, user: User | None) -> None:
 def remove_file(file: RunFile, user: User | None) -> None:
     """Earlier reports stay as they are."""
     file.delete()
-    _remove_after_commit(_drop_unused([file.upload_id]))
+    discard_unused([file.upload_id])
     audit.record(file.team, user, "removed", f"the file {file.path} from {file.run.title}")
     reanalyse(file.run)
 
 
-def _drop_unused(upload_ids: Iterable[UUID]) -> list[Path]:
-    unused = Upload.objects.filter(id__in=upload_ids, run_files=None)
+def discard_unused(upload_ids: Iterable[UUID]) -> None:
+    unused = Upload.objects.filter(id__in=list(upload_ids), run_files=None)
     paths = [path for upload in unused for path in (Path(upload.file.path), upload.cache_folder)]
     unused.delete()
-    return paths
+    _remove_after_commit(paths)
 
 
 def _remove_after_commit(paths: list[Path]) -> None:

@@ -1,11 +1,6 @@
 """The first half of a run's job: read each file, and note on it what was understood or why it was refused."""
 
-import hashlib
 import logging
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,13 +15,13 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.summary import summarise
 from attribution.readers.unpack import Budget, sources_from
-from attribution.records.store import is_saved, load_trials, save_trials
 from attribution.records.trials import Trials
-from dashboard import __version__
 from dashboard.jobs.queue import Progress
+from dashboard.runs import parsed
+from dashboard.runs.deletion import discard_unused
 from dashboard.runs.intake import link_files, store_files
-from dashboard.runs.models import RememberedAnswer, Run, RunFile, Upload
-from dashboard.runs.options import Question, Understood, answers_of, layered, options_of, to_json
+from dashboard.runs.models import RememberedAnswer, Run, RunFile
+from dashboard.runs.options import FileAnswers, Question, Understood, answers_of, layered, options_of, to_json
 
 READING_SHARE = 0.3  # of the job's progress bar
 TITLES = {known.name: known.title for known in registry.FORMATS}
@@ -39,20 +34,17 @@ class ReadFile:
     record: Any
 
 
-def sources_of(upload: Upload, name: str, budget: Budget | None = None) -> Iterator[Source]:
-    return sources_from(Path(upload.file.path), name, budget)
-
-
 def read_files(run: Run, progress: Progress) -> list[ReadFile]:
     """One file that cannot be read never costs the others."""
     read: list[ReadFile] = []
     seen: set[Any] = set()
+    unpacked = Budget()  # archives' members are stored, so together they get one budget
     # An archive adds its members to the run, so look again until nothing is new.
     while files := [file for file in _plain_files(run) if file.id not in seen]:
         for done, file in enumerate(files):
             progress(READING_SHARE * done / len(files), f"Reading {file.path}")
             seen.add(file.id)
-            state, understood, record = _outcome(run, file)
+            state, understood, record = _outcome(run, file, unpacked)
             # A slow, older job must not describe a file whose answers have changed since.
             current = RunFile.objects.filter(id=file.id, run__revision=run.revision)
             current.update(state=state, understood=to_json(understood))
@@ -65,9 +57,9 @@ def _plain_files(run: Run) -> list[RunFile]:
     return list(run.files.exclude(state=RunFile.State.UNPACKED).select_related("upload"))
 
 
-def _outcome(run: Run, file: RunFile) -> tuple[str, Understood, Any]:
+def _outcome(run: Run, file: RunFile, unpacked: Budget) -> tuple[str, Understood, Any]:
     try:
-        record = _read(run, file, layered(options_of(run).read, answers_of(file).read))
+        record = _read(run, file, layered(options_of(run).read, answers_of(file).read), unpacked)
         if record is None:
             return RunFile.State.UNPACKED, Understood(title="Archive"), None
         facts = summarise(record)
@@ -86,40 +78,40 @@ def _outcome(run: Run, file: RunFile) -> tuple[str, Understood, Any]:
     return RunFile.State.READ, Understood(title, facts, fingerprint=fingerprint), record
 
 
-def _read(run: Run, file: RunFile, options: ReadOptions) -> Any:
+def _read(run: Run, file: RunFile, options: ReadOptions, unpacked: Budget) -> Any:
     """The file's record, or None for an archive."""
-    cached = file.upload.cache_folder / hashlib.sha256(to_json([__version__, file.path, options]).encode()).hexdigest()
-    if is_saved(cached):
-        return load_trials(cached)
+    if (record := parsed.recall(parsed.place_of(file, options))) is not None:
+        return record
     members = []
-    for source in sources_of(file.upload, file.path):
-        if source.name == file.path:
-            return _parse(run, source, options, cached)
-        members += store_files(run.team, [(source.name, ContentFile(source.data))])
-    with transaction.atomic():
-        link_files(run, members)
+    try:
+        for source in sources_from(Path(file.upload.file.path), file.path):
+            if source.name == file.path:
+                return _parse(file, source, options)
+            unpacked.spend(file.path, len(source.data))
+            members += store_files(run.team, [(source.name, ContentFile(source.data))])
+        with transaction.atomic():
+            link_files(run, members)
+    finally:
+        discard_unused(upload.id for _, upload in members)
     return None
 
 
-def _parse(run: Run, source: Source, options: ReadOptions, cached: Path) -> Any:
+def _parse(file: RunFile, source: Source, options: ReadOptions) -> Any:
     try:
         record = registry.read(source, options)
     except AmbiguousInput as asked:
-        remembered = RememberedAnswer.objects.filter(team=run.team_id, fingerprint=asked.fingerprint or "").first()
-        if remembered is None:
+        remembered = RememberedAnswer.objects.filter(team=file.team_id, fingerprint=asked.fingerprint or "").first()
+        if remembered is None or asked.option not in remembered.options:
             raise
-        return registry.read(source, layered(msgspec.convert(remembered.options, ReadOptions), options))
-    if isinstance(record, Trials):
-        _cache(record, cached)
+        settled = msgspec.convert(remembered.options, ReadOptions)
+        record = registry.read(source, options := layered(settled, options))
+        _adopt(file, settled)
+    parsed.keep(record, parsed.place_of(file, options))
     return record
 
 
-def _cache(trials: Trials, folder: Path) -> None:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    draft = Path(tempfile.mkdtemp(dir=folder.parent))
-    try:
-        save_trials(trials, draft)
-        with suppress(OSError):  # another worker has just stored the same
-            draft.rename(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+def _adopt(file: RunFile, settled: ReadOptions) -> None:
+    """The team's answer becomes the file's own, so that a later, different one leaves this file as it was."""
+    unchanged = RunFile.objects.filter(id=file.id, answers=file.answers)
+    file.answers = to_json(FileAnswers(read=layered(settled, answers_of(file).read)))
+    unchanged.update(answers=file.answers)
