@@ -100,7 +100,7 @@ def frame_under(source: Source, header: Header, names: Sequence[str] | None = No
                 _body(source, header),
                 sep=header.separator,
                 decimal=header.decimal,
-                names=names,
+                names=list(names),
                 header=0 if header.line else None,
                 index_col=False,
                 skipinitialspace=_is_padded(source, header.separator),

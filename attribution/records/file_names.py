@@ -40,7 +40,12 @@ def facts_of(names: Sequence[str]) -> list[NameFacts]:
     tokens = [_tokens(name) for name in names]
     seen = Counter(token for own in tokens for token in set(own))
     differing = [[token for token in own if seen[token] < len(names)] for own in tokens]
-    return [_facts(*said) for said in zip(tokens, differing, _bare_sizes(tokens), strict=True)]
+    facts = [_facts(*said) for said in zip(tokens, differing, _bare_sizes(tokens), strict=True)]
+    words = ["_".join(filter(str.isalpha, own)) for own in differing]
+    if any(kind_of(own, {}) for own in words):  # beside "softmax", "scan" is an operator too
+        for said, own in zip(facts, words, strict=True):
+            said.described |= {"operator": own} if own else {}
+    return facts
 
 
 def _bare_sizes(tokens: list[list[str]]) -> list[list[int]]:
@@ -83,8 +88,6 @@ def _add_word(facts: NameFacts, token: str) -> None:
         facts.described["device"] = token
     elif precision_of(token):
         facts.described["dtype"] = token
-    elif kind_of(token, {}):
-        facts.described["operator"] = token
     elif numbered and (usual_role(numbered[1]) or numbered[1].lower() in ("block", "tile", "threads", "unroll")):
         facts.params[numbered[1]] = int(numbered[2][:18])
 

@@ -107,6 +107,12 @@ def test_devices_are_never_pooled():
     assert by_column.workload_count() == 2
 
 
+def test_operators_can_come_from_the_names():
+    trials = merged({"rms_norm_512.csv": sweep(), "cross_entropy_4096.csv": sweep()})
+
+    assert (trials.operator.levels, trials.shape["size"].levels) == (("cross_entropy", "rms_norm"), (512, 4096))
+
+
 def test_unrelated_kernels_stay_apart():
     trials = merged({"scan.csv": sweep(), "sort.csv": sweep(header="radix,unroll,time_ms")})
 
