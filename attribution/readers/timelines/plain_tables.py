@@ -80,7 +80,7 @@ def read_operators(source: Source, options: ReadOptions) -> Steps:
 def _by_step(rows: Iterable[tuple[str, dict[str, str]]]) -> dict[str, list[dict[str, str]]]:
     """Under the first spelling of each name. A spreadsheet's total is no step."""
     spellings: dict[str, str] = {}
-    steps = defaultdict(list)
+    steps: dict[str, list[dict[str, str]]] = defaultdict(list)
     for name, row in rows:
         if not TOTAL.fullmatch(name) and (name or any(map(QUANTITY.fullmatch, row.values()))):
             key = normalize("NFKC", name).casefold()
