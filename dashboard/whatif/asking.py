@@ -6,7 +6,7 @@ from typing import Any
 
 from attribution.errors import InputError
 from attribution.figures import ratio
-from attribution.narration import Clock, shown_in
+from attribution.narration import Clock, brief, shown_in
 from attribution.ranges import beyond
 from attribution.records.column import ABSENT, Column
 from attribution.records.values import Config, show_value
@@ -101,7 +101,7 @@ def _choices(column: Column) -> list[tuple[str, str]] | None:
     if len(column.levels) > MOST_CHOICES:
         return None
     below, above = (beyond(column.levels, upwards=upwards) for upwards in (False, True))
-    choices = [(show_value(level), show_value(level)) for level in column.levels]
+    choices = [(show_value(level), brief(level)) for level in column.levels]
     before, after = ([(show_value(end), f"{show_value(end)} (untried)")] if end else [] for end in (below, above))
     return [("", "not set")] * bool((column.codes == ABSENT).any()) + before + choices + after
 
