@@ -30,7 +30,7 @@ class Member:
         return self.http.get(f"/api/v1/runs/{run_id}").raise_for_status().json()
 
     def finished(self, run_id: str) -> dict[str, Any]:
-        wait_until(lambda: self.status(run_id)["status"] not in ("queued", "running"), f"run {run_id} hangs", 900)
+        wait_until(lambda: self.status(run_id)["status"] not in ("queued", "running"), f"run {run_id} hangs", 300)
         return self.status(run_id)
 
     def report(self, run_id: str) -> dict[str, Any]:
