@@ -10,8 +10,13 @@ from dashboard.jobs import runner
 
 def _broker() -> dict[str, Any]:
     if settings.REDIS_URL:
-        # Fail fast in a request: the job's row is stored, and the sweep sends its message later.
-        options = {"socket_connect_timeout": 2, "max_retries": 0}
+        options = {
+            # Fail fast in a request: the job's row is stored, and the sweep sends its message later.
+            "socket_connect_timeout": 2,
+            "max_retries": 0,
+            # Leases do this job. An acknowledgement that fails while Redis is down would stall its worker for good.
+            "ack_emulation": False,
+        }
         return {"broker_url": settings.REDIS_URL, "broker_transport_options": options, "worker_prefetch_multiplier": 1}
     messages, control = settings.DATA_DIR / "queue/messages", settings.DATA_DIR / "queue/control"
     messages.mkdir(parents=True, exist_ok=True)
