@@ -88,7 +88,7 @@ def _role_values(role: str, column: Column | None, count: int) -> Floats:
     if column is None:
         return np.full(count, unknown, dtype=float)
     levels = np.array([*(role_value(role, level) for level in column.levels), np.nan], dtype=float)
-    return np.nan_to_num(levels, nan=unknown)[column.codes]
+    return np.nan_to_num(levels, nan=unknown).clip(min=1)[column.codes]  # every role is a count
 
 
 def _traits(columns: list[Column], count: int) -> Floats:
