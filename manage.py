@@ -11,40 +11,41 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 
 
-def install(requirements: str, stamp: Path, wanted: str) -> None:
+def stamp_of(requirements: str) -> tuple[Path, str]:
+    return VENV / f"{requirements}.stamp", str(zlib.crc32((ROOT / requirements).read_bytes()))
+
+
+def is_installed(requirements: str) -> bool:
+    stamp, wanted = stamp_of(requirements)
+    return PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted
+
+
+def install(requirements: str) -> None:
     import fcntl
     import subprocess
 
     with (ROOT / ".venv.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if is_current(stamp, wanted):
+        if is_installed(requirements):
             return
         print(f"Installing {requirements} into .venv (first use only)...", file=sys.stderr)
-        create = (
-            []
-            if (VENV / "bin" / "pip").exists() and PYTHON.exists()
-            else [[sys.executable, "-m", "venv", "--clear", str(VENV)]]
-        )
-        pip = [str(PYTHON), "-m", "pip", "install", "-q", "--disable-pip-version-check", "-r", str(ROOT / requirements)]
-        for step in [*create, pip]:
+        steps = [[str(PYTHON), "-m", "pip", "install", "-q", "--disable-pip-version-check", "-r", requirements]]
+        if not (PYTHON.exists() and (VENV / "bin" / "pip").exists()):
+            steps.insert(0, [sys.executable, "-m", "venv", "--clear", str(VENV)])
+        for step in steps:
             # Standard output belongs to the command: with --json it holds one object and nothing else.
-            if subprocess.run(step, stdout=sys.stderr).returncode:
+            if subprocess.run(step, cwd=ROOT, stdout=sys.stderr).returncode:
                 sys.exit("Could not set up .venv; the messages above say why. Run the same command to try again.")
+        stamp, wanted = stamp_of(requirements)
         stamp.write_text(wanted)
-
-
-def is_current(stamp: Path, wanted: str) -> bool:
-    return PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted
 
 
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - this file runs under whatever python3 is
         sys.exit("Retrotune needs Python 3.11 or newer.")
-    requirements = "requirements-dev.txt" if sys.argv[1:2] == ["test"] else "requirements.txt"
-    wanted = str(zlib.crc32((ROOT / "requirements.txt").read_bytes() + (ROOT / requirements).read_bytes()))
-    stamp = VENV / f"{requirements}.stamp"
-    if not is_current(stamp, wanted):
-        install(requirements, stamp, wanted)
+    for requirements in ["requirements.txt", *["requirements-dev.txt"] * (sys.argv[1:2] == ["test"])]:
+        if not is_installed(requirements):
+            install(requirements)
     if Path(sys.prefix).resolve() != VENV.resolve():
         os.execv(PYTHON, [str(PYTHON), str(ROOT / "manage.py"), *sys.argv[1:]])
 

@@ -44,7 +44,7 @@ def _make_tables(source: Path, manifest: Manifest) -> list[type[Model]]:
         raise InputError(f"{source}: it was made by Retrotune {manifest.retrotune_version}. Upgrade, then restore.")
     last_of_each_app = list(dict(sorted(manifest.migrations)).items())
     executor.migrate(last_of_each_app)
-    return stored_models(executor.loader.project_state(last_of_each_app).apps)  # type: ignore[arg-type]
+    return stored_models(executor.loader.project_state(last_of_each_app).apps)
 
 
 def _load_rows(archive: ZipFile, model: type[Model]) -> None:

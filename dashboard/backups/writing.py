@@ -37,7 +37,7 @@ def _write_tables(archive: ZipFile) -> None:
         if not applied:
             raise InputError(f"There is no installation in {settings.DATA_DIR}. Name its folder with --data.")
         archive.writestr(MANIFEST, msgspec.json.encode(Manifest(FORMAT_VERSION, __version__, applied)))
-        for model in stored_models(loader.project_state(applied).apps):  # type: ignore[arg-type]
+        for model in stored_models(loader.project_state(applied).apps):
             with archive.open(member_of(model), "w", force_zip64=True) as member:
                 for row in model._base_manager.order_by("pk").values().iterator(500):
                     member.write(msgspec.json.encode(row) + b"\n")

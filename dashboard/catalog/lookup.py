@@ -6,11 +6,17 @@ from uuid import UUID
 import msgspec
 
 from dashboard.catalog.models import Device, Operator
+from dashboard.teams.models import Team
 from hwmodel import devices
 
 
 def slug_of(name: str) -> str:
     return "-".join(name.casefold().split())[:200]
+
+
+def lock_catalog(team_id: UUID) -> None:
+    """Until the transaction ends. Two runs that share shapes would otherwise deadlock on PostgreSQL."""
+    Team.objects.select_for_update(no_key=True).get(id=team_id)
 
 
 def known_operators(team_id: UUID, names: Iterable[str]) -> dict[str, Operator]:

@@ -1,12 +1,14 @@
 """A run's job: files to records, records to a report, and the report into the database."""
 
 import shutil
+from uuid import uuid5
 
 from django.utils import timezone
 
 from attribution.errors import InputError
 from attribution.records.trials import Trials
 from dashboard import __version__
+from dashboard.catalog.lookup import lock_catalog
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import Commit, Progress
 from dashboard.runs.answer import Answer
@@ -27,7 +29,7 @@ def analyse_run(job: Job, progress: Progress) -> Commit:
         if run.files.filter(state=RunFile.State.QUESTION).exists():
             return _nothing
         raise InputError("None of the files could be read." if run.files.exists() else "This run has no files.")
-    report = Report(team=run.team, run=run, number=run.revision, title=run.title, analysis_version=__version__)
+    report = _new_report(run, job)
     answer_with = answer_retrospective if any(isinstance(read.record, Trials) for read in files) else answer_journey
     try:
         answer = answer_with(report, files, progress)
@@ -36,6 +38,13 @@ def analyse_run(job: Job, progress: Progress) -> Commit:
         raise
     report.inputs = to_json({"files": list(map(_cited, files)), "options": options_of(run), **answer.inputs})
     return lambda: _publish(report, answer)
+
+
+def _new_report(run: Run, job: Job) -> Report:
+    """Its id follows from the attempt, so that what a killed attempt left on disk can be found."""
+    shutil.rmtree(Report(id=uuid5(job.id, str(job.attempt - 1))).folder, ignore_errors=True)
+    id = uuid5(job.id, str(job.attempt))
+    return Report(id=id, team=run.team, run=run, number=run.revision, title=run.title, analysis_version=__version__)
 
 
 def _nothing() -> None:
@@ -52,6 +61,7 @@ def _publish(report: Report, answer: Answer) -> None:
     if run is None or run.reports.filter(number__gte=report.number).exists():
         shutil.rmtree(report.folder, ignore_errors=True)
         return
+    lock_catalog(run.team_id)
     report.save()
     operators = answer.store_rows()
     affected = {*run.operators.values_list("id", flat=True), *(operator.id for operator in operators)}

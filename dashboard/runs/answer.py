@@ -1,6 +1,6 @@
 """What each kind of report hands back to the job, besides filling in the Report itself."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from dashboard.catalog.models import Operator
@@ -10,7 +10,7 @@ from hwmodel.devices import Device, find_device
 @dataclass(frozen=True)
 class Answer:
     devices: list[str]
-    inputs: dict[str, object]  # what else the result depends on, copied so that the report stands alone
+    inputs: Mapping[str, object]  # what else the result depends on, copied so that the report stands alone
     keywords: list[str]
     store_rows: Callable[[], list[Operator]] = field(default=list)  # runs once the report is saved
 

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from attribution.errors import InputError
+from dashboard.catalog.lookup import lock_catalog
 from dashboard.catalog.models import Shape
 from dashboard.jobs.models import Job
 from dashboard.runs.intake import reanalyse
@@ -22,6 +23,7 @@ from dashboard.teams.models import User
 def delete_run(run: Run, user: User | None) -> None:
     """Its reports and their share links go with it. A report that a submitted manual cites keeps the run alive."""
     run = Run.objects.select_for_update().get(id=run.id)
+    lock_catalog(run.team_id)
     folders = [report.folder for report in run.reports.only("id", "run")]
     upload_ids = list(run.files.values_list("upload", flat=True))
     operator_ids = set(run.operators.values_list("id", flat=True))

@@ -49,6 +49,10 @@ class Run(TeamOwned):
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.id])
 
+    def current_kind(self) -> str | None:
+        """Without loading the report."""
+        return Run.objects.filter(id=self.id).values_list("current_report__kind", flat=True).first()
+
     def url_at(self, shape_key: str | None) -> str:
         return reverse("run", args=[self.id], query={"shape": shape_key} if shape_key else None)
 

@@ -45,7 +45,7 @@ class RunStatus:
 def run_status(request: HttpRequest, run: Run, report: Report | None = None) -> RunStatus:
     files = run.files.exclude(state=RunFile.State.UNPACKED)
     troubled = files.filter(state__in=[RunFile.State.QUESTION, RunFile.State.REFUSED]).order_by("state", "created")
-    kind = Report.objects.filter(id=run.current_report_id).values_list("kind", flat=True).first()
+    kind = run.current_kind()
     current = isinstance(report, Report) and report.id == run.current_report_id
     tuned = current and kind == Report.Kind.RETROSPECTIVE
     job = latest_job(run.id)

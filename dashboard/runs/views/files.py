@@ -49,7 +49,7 @@ def files(request: HttpRequest, id: UUID) -> HttpResponse:
                 reanalyse(run, msgspec.structs.replace(stated, read=form.read_options(stated.read)))
         return redirect(run)
     page = Paginator(run.files.select_related("upload"), PAGE_SIZE).get_page(request.GET.get("page"))
-    has_log = _has_log(run)
+    has_log = run.current_kind() == Report.Kind.RETROSPECTIVE
     context = {
         "run": run,
         "form": form,
@@ -71,7 +71,7 @@ def set_device(request: HttpRequest, id: UUID) -> HttpResponse:
 
 def file(request: HttpRequest, id: UUID) -> HttpResponse:
     found = fetch(request, RunFile, id, Role.EDITOR)
-    row = _row(found, _has_log(found.run))
+    row = _row(found, found.run.current_kind() == Report.Kind.RETROSPECTIVE)
     form_class = AttachForm if row.attachable else QuestionForm if row.understood.question else ReadingForm
     form = form_class(found, request.POST or None)
     if "reset" in request.POST:
@@ -95,10 +95,6 @@ def remove(request: HttpRequest, id: UUID) -> HttpResponse:
     remove_file(found, user_of(request))
     messages.success(request, f"Removed {found.path}.")
     return redirect("run-files", found.run_id)
-
-
-def _has_log(run: Run) -> bool:
-    return Report.objects.filter(id=run.current_report_id, kind=Report.Kind.RETROSPECTIVE).exists()
 
 
 def _row(file: RunFile, has_log: bool) -> FileRow:

@@ -29,16 +29,17 @@ def runs(request: HttpRequest) -> HttpResponse:
     page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
     device_lines = everything.values_list("devices", flat=True).distinct()[:MOST_FILTER_CHOICES]
     operators = Operator.objects.filter(team=membership.team_id).order_by("slug")
+    rows = _rows(list(page))
     context = {
         "page": page,
-        "rows": _rows(list(page)),
+        "rows": rows,
+        "working": any(job and job.pending for _, job in rows),
         "query": query,
         "filtered": any(query.values()),
         "operators": operators.values_list("slug", "name")[:MOST_FILTER_CHOICES],
         "devices": sorted({name for lines in device_lines for name in lines.splitlines()}),
         "kinds": Report.Kind.choices,
     }
-    context["working"] = any(job and job.pending for _, job in context["rows"])
     return render(request, "runs/list.html", context)
 
 
