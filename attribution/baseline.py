@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -52,7 +53,8 @@ class Baselines:
         provenance = self._trials.provenance
         if not given or provenance.winners_only or provenance.biased_sample:
             return
-        if all(found.index is None for found in given):
+        elsewhere = filter(None, map(self.locate, self._workloads))
+        if all(found.index is None or found.baseline.source != "given" for found in chain(given, elsewhere)):
             raise InputError(f"{file_names(self._trials)}: {self._misfit(given[0])}")
 
     def _misfit(self, found: Located) -> str:
@@ -102,6 +104,13 @@ def baseline_offers(workloads: Workloads) -> list[BaselineOffer]:
     first, smallest = trials.config(first_row), workload.config(int(workload.ran.argmax()))
     offers = [BaselineOffer("The first trial in the log", first), BaselineOffer("The smallest values", smallest)]
     return offers[:1] if first == smallest else offers
+
+
+def misread_params(baseline: Config, trials: Trials) -> list[str]:
+    """The columns that this baseline names and the reader took for a label or for a result that it does not know."""
+    named = {name.casefold() for name in baseline} - {name.casefold() for name in trials.params}
+    doubtful = (column for column in trials.provenance.columns if column.role in ("outcome", "label"))
+    return [column.name for column in doubtful if column.name.casefold() in named and len(set(column.examples)) > 1]
 
 
 def file_names(trials: Trials) -> str:

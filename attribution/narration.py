@@ -57,10 +57,13 @@ def run_headline(summary: Summary, featured: WorkloadDetail) -> str:
         return f"No gain beyond noise on {scope}."
     if (unsure := summary.within_noise + summary.may_be_luck) == summary.compared:
         return f"Perhaps {ratio(summary.speedup)} faster over {scope}: with no repeats, that may be luck."
+    if 2 * unsure > summary.compared and (summary.speedup or 0) > 1:
+        return f"Perhaps {ratio(summary.speedup)} faster over {scope}: on {unsure:,} of them the gain may be noise."
     doubt = f" On {unsure:,} of them the gain may be noise." if unsure else ""
     top = max(summary.parameters, key=lambda parameter: parameter.log_gain or 0, default=None)
     hedge = "an estimated " if summary.estimated else ""
-    credit = f"; {top.name} bought the most, {hedge}{factor(top.log_gain)}" if top and top.log_gain else ""
+    notable = top and (top.log_gain or 0) >= NOTABLE
+    credit = f"; {top.name} bought the most, {hedge}{factor(top.log_gain)}" if top and notable else ""
     if summary.speedup and summary.speedup < 1:
         return f"{slower(-math.log(summary.speedup)).capitalize()} than the baseline over {scope} (geometric mean)."
     return f"{ratio(summary.speedup)} faster over {scope} (geometric mean){credit}.{doubt}"

@@ -61,9 +61,10 @@ def _has_split(detail: WorkloadDetail) -> bool:
     return bool(detail.contributions) and detail.trust != "unreliable"
 
 
-def _interest(detail: WorkloadDetail) -> tuple[bool, bool, float, int]:
+def _interest(detail: WorkloadDetail) -> tuple[bool, bool, bool, float, int]:
     """The page opens on a workload with counters if there is one, else on the largest gain that can be split."""
-    return bool(detail.why.counters), _has_split(detail), detail.speedup or 0, detail.trials - detail.failed
+    profiled = bool(detail.why.before or detail.why.after)
+    return profiled, bool(detail.why.counters), _has_split(detail), detail.speedup or 0, detail.trials - detail.failed
 
 
 def _shared_shape(details: list[WorkloadDetail]) -> Config:

@@ -17,7 +17,7 @@ _MORE_BLOCKS = "Divide the work into more blocks: a smaller tile, a split along 
 _REMEASURE = "Measure both configurations again in one run, and check that each figure belongs to its row."
 
 
-def kernel_findings(subject: str, counters: Counters, point: Point | None) -> Iterator[Finding]:
+def kernel_findings(subject: str, counters: Counters, point: Point | None, proviso: str = "") -> Iterator[Finding]:
     """About one kernel. `subject` starts a sentence: "The best", or a kernel's name."""
     if idle := idle_cores(counters):
         cores = count(round(counters["cores"]), counters.core_name)
@@ -26,7 +26,7 @@ def kernel_findings(subject: str, counters: Counters, point: Point | None) -> It
         yield Finding("idle_cores", "warning", text, _MORE_BLOCKS)
     if counters["spills"] > 0 or counters["spill_requests"] > 0:
         yield _spill(subject, counters)
-    if saturated := _saturated(subject, counters, point):
+    if saturated := _saturated(subject, counters, point, proviso):
         yield saturated
     if point and point.gflops and point.attainable_gflops and (point.share_of_roof or 0) > THRESHOLDS["above_roof"]:
         text = (
@@ -38,12 +38,13 @@ def kernel_findings(subject: str, counters: Counters, point: Point | None) -> It
 
 
 def case_findings(case: Case, best: Point | None) -> Iterator[Finding]:
-    yield from kernel_findings("The best", case.after.counters, best)
+    yield from kernel_findings("The best", case.after.counters, best, case.machine.proviso)
     if not case.after.counters.has("active_cores"):
         yield from _few_tiles(case)
     for name, side in (("baseline", case.before), ("best", case.after)):
         if side:
             yield from _wrong_launch(name, side)
+            yield from () if case.relative_time else _wrong_time(name, side)
     if case.before:
         yield from _shift(case.before, case.after)
         yield from _contradictions(case, case.before.counters, case.after.counters)
@@ -58,14 +59,14 @@ def _spill(subject: str, counters: Counters) -> Finding:
     return Finding("register_spill", "warning", text, step)
 
 
-def _saturated(subject: str, counters: Counters, point: Point | None) -> Finding | None:
+def _saturated(subject: str, counters: Counters, point: Point | None, proviso: str) -> Finding | None:
     share, modelled = counters["dram_util"], not counters.has("dram_util")
     if modelled and point and point.bound == "memory":
         share = point.share_of_roof or 0
     if not THRESHOLDS["bandwidth_saturated"] <= share <= THRESHOLDS["above_roof"]:
         return None
     text = (
-        f"{subject} uses {percent(share)} of the DRAM bandwidth. More tuning will not help, "
+        f"{subject} uses {percent(share)} of the DRAM bandwidth{proviso * modelled}. More tuning will not help, "
         "and nor will a larger batch, unless its items share what they load."
     )
     return Finding("bandwidth_saturated", "info", text, _FEWER_BYTES, point.basis if modelled and point else "measured")
@@ -76,7 +77,7 @@ def _few_tiles(case: Case) -> Iterator[Finding]:
         return
     tiles = case.after.tiling.tiles(case.gemm)
     if tiles <= (1 - THRESHOLDS["idle_cores"]) * case.cores:
-        cores = count(case.cores, case.machine.core_name)
+        cores = count(case.cores, case.core_name)
         text = f"The best's tile gives {count(int(tiles), 'block')}, so {case.cores - int(tiles)} of {cores} are idle."
         step = "Where the sweep already tried smaller tiles, only a split along K or a larger batch can fill them."
         yield Finding("idle_cores", "info", text, step, "modelled")
@@ -88,6 +89,19 @@ def _wrong_launch(name: str, side: Side) -> Iterator[Finding]:
     if threads < warps * WARP_THREADS:
         text = f"The {name} has {number(warps)} warps, but its profile shows blocks of {number(threads)} threads."
         yield Finding("inconsistent_counters", "warning", text, f"Attach a profile of the {name}'s configuration.")
+
+
+def _wrong_time(name: str, side: Side) -> Iterator[Finding]:
+    logged, profiled = side.time_us, side.counters.time_us
+    if not (logged and profiled):
+        return
+    if max(logged, profiled) > THRESHOLDS["other_kernel"] * min(logged, profiled) + THRESHOLDS["launch_overhead_us"]:
+        text = (
+            f"The {name} takes {duration(logged)} in the log but {duration(profiled)} in its profile, "
+            "so the counters may not be those of what was timed."
+        )
+        step = "Check that the profile is of this shape and configuration, and that the log times this kernel alone."
+        yield Finding("inconsistent_counters", "warning", text, step)
 
 
 def _shift(before: Side, after: Side) -> Iterator[Finding]:

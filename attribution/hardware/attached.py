@@ -9,13 +9,11 @@ from attribution.errors import InputError
 from attribution.figures import count
 from attribution.hardware.display import short_name
 from attribution.hardware.inputs import Attachment
-from attribution.hardware.launches import Counters, counters_of, rows_by_kernel
+from attribution.hardware.launches import Counters, counters_of, launch_kinds, rows_by_kernel
 from attribution.records.profile import Profile
 from attribution.records.values import Config, identity, show_config
 from attribution.workloads import Workload, Workloads, matches_shape
 from hwmodel.operators import kind_of
-
-_GEOMETRY = ("blocks", "threads_per_block", "registers")
 
 
 @dataclass
@@ -99,7 +97,7 @@ def _main_kernel(held: Attached, workload: Workload, profile: Profile) -> Counte
     kind = kind_of(workload.operator, workload.shape)
     name = next((name for name in kernels if kind and kind_of(name, {}) == kind), next(iter(kernels)))
     rows = kernels[name]
-    if any(np.ptp(profile.counters[counter][rows]) > 0 for counter in _GEOMETRY if counter in profile.counters):
+    if launch_kinds(profile, rows) > 1:
         raise InputError(
             f"{profile.source}: its {len(rows):,} launches of {short_name(name)} are of different configurations. "
             "Attach it with a table of each launch's parameters (--counters and --configs)."

@@ -23,7 +23,7 @@ UNITS = {
     "dram_util": Unit("dram", "DRAM bandwidth", "moving fewer bytes"),
     "l2_util": Unit("l2", "L2 bandwidth", _MORE_REUSE),
     "l1_util": Unit("l1", "L1 and shared memory", "more reuse in registers"),
-    "load_util": Unit("transfer", "the load pipe (MTE2)", _MORE_REUSE),
+    "load_util": Unit("transfer", "the load pipe (MTE2)", "loading less, or in larger pieces"),
     "store_util": Unit("transfer", "the store pipe (MTE3)", "writing less, or in larger pieces"),
     "feed_util": Unit("transfer", "the L1-to-L0 pipe (MTE1)", "larger L0 tiles"),
     "fixpipe_util": Unit("transfer", "the result pipe (FixPipe)", "writing fewer partial results"),
@@ -38,6 +38,7 @@ UNITS = {
 }
 _MEMORY = ("dram_util", "l2_util", "l1_util", "load_util", "store_util", "memory_util")
 _COMPUTE = ("compute_util", "matrix_util", "vector_util", "scalar_util", "issue_util")
+_PIPE_RATIOS = ("load_util", "store_util", "scalar_util")
 # Each of these totals is the largest of its parts, some of which an export leaves out.
 _TOTALS = {
     "compute_util": ("matrix_util", "vector_util", "fp64_util", "issue_util", "integer_util", "l1_util"),
@@ -109,7 +110,8 @@ def _busy(counters: Counters, top: str, ranked: list[str]) -> Verdict:
     close = [name for name in ranked if name != top and counters[name] > share - THRESHOLDS["balanced"]][:2]
     contrast = "dram_util" if top in ("l2_util", "l1_util", "memory_util") else None
     others = [name for name in ("matrix_util", contrast) if name and counters[name] > 0 and name not in (top, *close)]
-    evidence = f"{capital(unit.title)} is at {percent(share)} of its peak"
+    load = _load(counters, top)
+    evidence = f"{capital(unit.title)} is {load}"
     if close:
         evidence += f", with {_shares(counters, close)} close by"
     evidence += f"; {_shares(counters, others, 'is at')}." if others else "."
@@ -119,10 +121,14 @@ def _busy(counters: Counters, top: str, ranked: list[str]) -> Verdict:
         evidence += " On a cube core, scalar time can include waiting for the vector cores."
     most = max(share, counters[ranked[0]])
     where = " on the cores in use" if idle_cores(counters) else ""
-    headroom = (
-        f"The same work can run at most {ratio(1 / min(most, 1))} as fast{where}. Beyond that, it takes {unit.remedy}."
-    )
-    return Verdict(unit.bottleneck, unit.title, evidence, headroom, share)
+    headroom = f"A gain past {ratio(1 / min(most, 1))}{where} takes {unit.remedy}."
+    return Verdict(unit.bottleneck, unit.title, evidence, headroom, share, load, unit.remedy)
+
+
+def _load(counters: Counters, name: str) -> str:
+    """A pipe's ratio is a share of the time: a pipe that is always busy may still be far below its peak rate."""
+    by_time = any(map(counters.has, _PIPE_RATIOS)) and name not in _TOTALS["memory_util"]
+    return f"busy {counters.shown(name)} of the time" if by_time else f"at {counters.shown(name)} of its peak"
 
 
 def _underfilled(counters: Counters) -> bool:

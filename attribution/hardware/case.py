@@ -41,6 +41,7 @@ class Case:
     before: Side | None
     after: Side
     notes: list[str]
+    relative_time: bool  # only ratios of the log's times mean anything
 
     @property
     def speedup(self) -> float | None:
@@ -49,7 +50,12 @@ class Case:
 
     @property
     def cores(self) -> int | None:
-        return self.machine.device.cores if self.machine.device else None
+        profiled = self.after.counters.values.get("cores")
+        return self.machine.device.cores if self.machine.device else round(profiled) if profiled else None
+
+    @property
+    def core_name(self) -> str:
+        return self.machine.core_name if self.machine.device else self.after.counters.core_name
 
     def change(self, names: list[str]) -> str:
         """As in "block_m 32 → 128"."""

@@ -11,10 +11,9 @@ from attribution.mixes import NOT_TRIED, Mixes
 from attribution.records.trials import Floats
 from hwmodel.vocabulary import COUNTERS
 
-# Counters that can explain a time, and the direction in which each one helps.
+# Counters that can explain a time, and the direction in which each one helps. A busy time only restates it.
 DRIVERS = {
     "instructions": -1,
-    "compute_busy_us": -1,
     "dram_bytes": -1,
     "l2_bytes": -1,
     "global_bytes": -1,
@@ -46,7 +45,7 @@ def counter_effects(mixes: Mixes, attached: Attached) -> list[CounterEffect]:
     return effects
 
 
-def drivers_of(case: Case, effects: list[CounterEffect]) -> dict[str, int]:
+def drivers_of(case: Case) -> dict[str, int]:
     """The counters that can have set this kernel's time. Others may move with it and cause nothing."""
     sides = [side.counters for side in (case.before, case.after) if side]
 
@@ -57,7 +56,6 @@ def drivers_of(case: Case, effects: list[CounterEffect]) -> dict[str, int]:
     verdict = case.before.verdict if case.before else None
     waiting = verdict is None or verdict.bottleneck in ("latency", "parallelism")
     matters = {
-        "compute_busy_us": all(effect.counter != "instructions" for effect in effects),
         "dram_bytes": loaded("dram_util"),
         "l2_bytes": loaded("l2_util", "memory_util"),
         "occupancy": waiting,
@@ -76,10 +74,10 @@ def main_effects(effects: list[CounterEffect], drivers: dict[str, int], log_gain
     return sorted(notable, key=strength, reverse=True)[:MOST_LINKS]
 
 
-def same_work(effects: list[CounterEffect]) -> bool:
-    """Whether the cores' work is known, and one change's effects leave it about as it was or larger."""
+def cuts_work(effects: list[CounterEffect]) -> bool | None:
+    """Whether one change's effects leave the cores less to do; None where their work is not known."""
     work = [effect.log_change for effect in effects if effect.counter in ("instructions", "compute_busy_us")]
-    return bool(work) and min(work) > -NOTABLE_CHANGE
+    return min(work) <= -NOTABLE_CHANGE if work else None
 
 
 def explains_time(effects: list[CounterEffect]) -> bool:

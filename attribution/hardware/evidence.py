@@ -34,10 +34,13 @@ class Evidence:
     def attached_to(self, workload: Workload) -> Attached:
         return self._attached.get(workload.index, _NOTHING)
 
+    def profiled_device(self, workload: Workload) -> str | None:
+        return self.attached_to(workload).device or self._profiled_device
+
     def case(self, workload: Workload, best: int, baseline: Config | None, baseline_us: float | None) -> Case:
         operator, attached = workload.operator, self.attached_to(workload)
         model = self._inputs.operators.get(operator) or self._inputs.operators.get(None) or _NO_MODEL
-        device = self._device(workload.device or attached.device or self._profiled_device)
+        device = self._device(workload.device or self.profiled_device(workload))
         machine = machine_for(device, workload.dtype, operator, attached.precision)
         if (operator, workload.names) not in self._roles:
             self._roles[operator, workload.names] = roles_of(workload.names, model.tile_names)
@@ -51,7 +54,8 @@ class Evidence:
         after, kind = side_of(params, best_us, counters, roles), model.kind or kind_of(operator, workload.shape)
         gemm = gemm_view(operator, workload.shape, kind) if kind else None
         cost, notes = _cost(workload, machine, model)
-        return Case(machine, kind, cost, gemm, roles, before, after, [*attached.notes, *notes])
+        relative_time = self._trials.provenance.relative_time
+        return Case(machine, kind, cost, gemm, roles, before, after, [*attached.notes, *notes], relative_time)
 
     def other_device(self, workload: Workload) -> list[Finding]:
         profiles = self.attached_to(workload).profiles

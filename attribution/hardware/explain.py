@@ -10,7 +10,7 @@ from attribution.findings import Basis, Finding
 from attribution.hardware.alerts import case_findings
 from attribution.hardware.case import Case, Side
 from attribution.hardware.display import show_rate
-from attribution.hardware.effects import counter_effects, drivers_of, explains_time, main_effects, same_work
+from attribution.hardware.effects import counter_effects, cuts_work, drivers_of, explains_time, main_effects
 from attribution.hardware.evidence import Evidence
 from attribution.hardware.inputs import HardwareInputs
 from attribution.hardware.launches import Counters
@@ -31,7 +31,6 @@ LAUNCH_US = 1  # no launch takes less, so a roof below it promises headroom that
 class Explainer:
     def __init__(self, workloads: Workloads, inputs: HardwareInputs) -> None:
         self._evidence = Evidence(workloads, inputs)
-        self._relative_time = workloads.trials.provenance.relative_time
 
     def explain(
         self,
@@ -53,6 +52,7 @@ class Explainer:
         findings = [*case_findings(case, best), *self._evidence.other_device(workload)]
         return Why(
             device=device.name if device else None,
+            profiled_device=self._evidence.profiled_device(workload),
             family=device.family if device else None,
             cost=case.cost,
             kind=case.kind,
@@ -79,7 +79,7 @@ class Explainer:
     def _point(self, case: Case, label: str, side: Side | None) -> tuple[Point | None, Roofs | None]:
         if side is None or not (case.cost or side.counters.values):
             return None, None
-        time_us = None if self._relative_time else side.time_us
+        time_us = None if case.relative_time else side.time_us
         point, roofs = locate(label, side.counters, case.machine, case.cost, time_us, tile_bytes(case, side.tiling))
         return (point, roofs) if point.placed or side.verdict else (None, None)
 
@@ -88,18 +88,19 @@ class Explainer:
         if not (best and case.cost and case.machine.device):
             return None
         if best.basis == "measured":
-            time_us = best.time_us if self._relative_time else case.after.time_us
+            time_us = best.time_us if case.relative_time else case.after.time_us
             best, _ = locate(best.label, Counters(), case.machine, case.cost, time_us)
         return best if best.share_of_roof and best.share_of_roof <= 1 else None
 
 
 def _chain(case: Case, mixes: Mixes, log_gains: Sequence[float], effects: list[CounterEffect]) -> list[Link]:
     basis: Basis = "estimated" if mixes.missing.any() else "measured"
-    drivers, links = drivers_of(case, effects) if effects else {}, []
+    drivers, links = drivers_of(case) if effects else {}, []
     for names, gain in zip(mixes.names, log_gains, strict=False):
         own = [effect for effect in effects if effect.params == names]
         main = main_effects(own, drivers, gain) if own else []
-        links.append(Link(names, case.change(names), main, gain, basis, gain > 0 and not main and same_work(own)))
+        less_work = cuts_work(own) if gain > 0 and not main else None
+        links.append(Link(names, case.change(names), main, gain, basis, less_work is False, less_work is True))
     return sorted(links, key=lambda link: -abs(link.log_gain))
 
 
@@ -116,13 +117,12 @@ def _headroom(case: Case, ideal: Point | None) -> str | None:
         if ideal.time_us and ideal.time_us * share < LAUNCH_US:
             needed = duration(ideal.time_us * share)
             return f"At its modelled roof the work would take {needed}, less than any launch takes."
-        assumed = f", if it is {(case.machine.precision or '').upper()}" * case.machine.assumed
-        roof = f"modelled {ideal.bound} roof ({show_rate(ideal.attainable_gflops)}{assumed})"
+        roof = f"modelled {ideal.bound} roof ({show_rate(ideal.attainable_gflops)}{case.machine.proviso})"
         return f"The best reaches {percent(share)} of its {roof}, so at most {ratio(1 / share)} is left."
     verdict = case.after.verdict
     if verdict and verdict.share:
         left = ratio(1 / min(verdict.share, 1))
-        return f"With {verdict.title} at {percent(verdict.share)} of its peak, the same work has at most {left} left."
+        return f"With {verdict.title} {verdict.load}, a gain past {left} takes {verdict.remedy}."
     return None
 
 

@@ -12,6 +12,7 @@ from attribution.records.trials import Floats, Trials
 from hwmodel.vocabulary import describe
 
 Rows = Sequence[int] | np.ndarray
+_GEOMETRY = ("blocks", "threads_per_block", "registers", "shared_bytes")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,12 @@ def counters_of(profile: Profile, rows: Rows) -> Counters:
     longest = int(rows[by_time.argmax()])
     labels = {name: label for name, values in profile.labels.items() if (label := values[longest])}
     return Counters(_known(means), labels, float(time_us.sum() / calls.sum()) if timed else None)
+
+
+def launch_kinds(profile: Profile, rows: Rows) -> int:
+    """How many different grids, blocks and builds these launches had."""
+    columns = [np.nan_to_num(profile.counters[name][rows]).tolist() for name in _GEOMETRY if name in profile.counters]
+    return len(set(zip(*columns, strict=True))) or 1
 
 
 def trial_counters(trials: Trials, row: int) -> Counters:

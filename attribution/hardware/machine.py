@@ -26,6 +26,11 @@ class Machine:
         return ELEMENT_BYTES.get(self.precision or "")
 
     @property
+    def proviso(self) -> str:
+        """To follow a figure that rests on the dtype."""
+        return f", if the data is {(self.precision or '').upper()}" * self.assumed
+
+    @property
     def core_name(self) -> str:
         return {"nvidia": "SM", "amd": "compute unit"}.get(self.device.family if self.device else "", "core")
 

@@ -1,7 +1,9 @@
 """A kernel's place on the roofline: measured where counters allow, and modelled otherwise."""
 
+from msgspec.structs import replace
+
 from attribution.hardware.bottleneck import verdict_of
-from attribution.hardware.launches import Counters, Rows, counters_of
+from attribution.hardware.launches import Counters, Rows, counters_of, launch_kinds
 from attribution.hardware.machine import Machine, machine_for
 from attribution.records.profile import Profile
 from hwmodel.devices import Device
@@ -67,7 +69,13 @@ def point_of(
     counters, row = counters_of(profile, rows), rows[0]
     dtype = dtype or (profile.dtypes[row] if profile.dtypes else None)
     machine = machine_for(device, dtype, None, counters.labels.get("precision"))
-    return locate(label, counters, machine, cost or _tensor_cost(profile, row, machine))[0]
+    point = locate(label, counters, machine, cost or _tensor_cost(profile, row, machine))[0]
+    notes = [point.note]
+    if machine.assumed and (point.basis == "modelled" or (device and point.attainable_gflops)):
+        notes.append(f"Nothing gives the dtype, so {(machine.precision or '').upper()} is assumed.")
+    if (kinds := launch_kinds(profile, rows)) > 1:
+        notes.append(f"These figures average launches of {kinds:,} different sizes or configurations.")
+    return replace(point, note=" ".join(filter(None, notes)) or None)
 
 
 def _tensor_cost(profile: Profile, row: int, machine: Machine) -> Cost | None:

@@ -12,7 +12,9 @@ class Recipe(NamedTuple):
 RECIPES = {
     "nvidia": Recipe(
         "Nsight Compute",
-        "ncu --set full --csv --page raw --kernel-name regex:KERNEL --log-file counters.ncu-raw.csv python bench.py",
+        # By default ncu pins the clocks, and the kernel would not run as it did in the sweep.
+        "ncu --set full --clock-control none --csv --page raw --kernel-name regex:KERNEL "
+        "--log-file counters.ncu-raw.csv python bench.py",
         "Put your kernel's name for KERNEL, and launch each configuration once, with no warm-up, in the order of the "
         "table. Then add counters.ncu-raw.csv and the table, saved as counters.config.csv.",
     ),

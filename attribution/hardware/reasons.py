@@ -17,6 +17,7 @@ NOTABLE_PADDING = 0.1
 ROUNDS_TO_FILL = 2  # with fewer tiles a core than this, more tiles help
 NARROW_INSTRUCTION = 16  # rows; a tile too small for a wider instruction falls back on this one
 WARP_GROUP = 4  # warps that a wider instruction needs
+ROOMY_BLOCKS = 4  # where this many blocks fit in shared memory, it is not what limits them
 KIB = 1024
 ALIGNMENT = {"nvidia": 16, "amd": 16, "ascend": 32}  # bytes of the widest load, or of one transfer block
 _OPERANDS = {
@@ -84,7 +85,7 @@ def _matrix_fit(move: Move) -> str | None:
     if not device or len(device.matrix_tile) <= axis or move.case.machine.precision not in ("fp16", "bf16"):
         return None
     (old, new), side = move.values, device.matrix_tile[axis]
-    if not (old % side > 0 and new % side == 0):
+    if not (old % side > 0 and new % side == 0) or move.case.after.counters["matrix_util"] == 0:
         return None
     if device.family == "nvidia" and side > NARROW_INSTRUCTION:
         text = f"{number(new)} rows can use the {side}-row matrix instruction, and {number(old)} cannot"
@@ -114,7 +115,7 @@ def _more_tiles(move: Move) -> str | None:
     if not (cores and old < new and old < ROUNDS_TO_FILL * cores and (move.counted_splits or move.role == "split_k")):
         return None
     instead = f", not {number(new)}," if move.counted_splits else ""
-    chip = count(cores, move.case.machine.core_name)
+    chip = count(cores, move.case.core_name)
     return f"without it the best would have {count(int(old), 'block')}{instead} for {chip}"
 
 
@@ -130,8 +131,12 @@ def _shorter_loop(move: Move) -> str | None:
 
 
 def _smaller_buffers(move: Move) -> str | None:
-    old, new = move.values
-    return f"a block's input tiles take {percent(1 - new / old)} less on-chip memory" if new < old else None
+    """Only where the larger tiles left an SM room for few blocks."""
+    (old, new), machine = move.values, move.case.machine
+    room = machine.device.buffers_kib.get("shared") if machine.device else None
+    if not (new < old and room and move.slow.buffer_bytes(machine.element_bytes or 0) > room * KIB / ROOMY_BLOCKS):
+        return None
+    return f"a block's input tiles take {percent(1 - new / old)} less shared memory, which leaves room for more blocks"
 
 
 def _shared_sums(move: Move) -> str | None:
@@ -157,7 +162,9 @@ def _accumulators(move: Move) -> str | None:
 
 
 def _locality(move: Move) -> str | None:
-    if move.grew and move.gemm.m > move.fast.tile_m:
+    device, cost = move.case.machine.device, move.case.cost
+    fits_anyway = device and device.l2_mib and cost and cost.least_bytes < device.l2_mib * KIB * KIB / 2
+    if move.grew and move.gemm.m > move.fast.tile_m and not fits_anyway:
         return "tiles that share inputs run close together, so those inputs can stay in L2"
     return None
 
@@ -183,7 +190,8 @@ def _buffers(case: Case, tiling: Tiling) -> str | None:
         return None
     held = "" if name == "L0C" or copies == 1 else f", held {_times(min(copies, 2) if 'L0' in name else copies)},"
     room = f"{number(device.buffers_kib[name])} KiB of {'shared memory' if name == 'shared' else name}"
-    return f"The best's tiles{held} take {number(needs[name] / KIB)} of the {room}, so twice the tile would not fit."
+    taken = f"The best's tiles{held} take {number(needs[name] / KIB)} of the {room}"
+    return f"{taken}, so twice the tile would not fit{case.machine.proviso}."
 
 
 def _alignment(case: Case) -> str | None:
@@ -193,7 +201,7 @@ def _alignment(case: Case) -> str | None:
         return None
     for name, length in (("K", case.gemm.k), ("N", case.gemm.n)):
         if length > 1 and length * element_bytes % unit:
-            row = f"A row of {name} = {number(length)} is {number(length * element_bytes)} bytes"
+            row = f"A row of {name} = {number(length)} is {number(length * element_bytes)} bytes{case.machine.proviso}"
             return f"{row}, not a multiple of {unit}, so rows start unaligned and cannot use the widest loads."
     return None
 

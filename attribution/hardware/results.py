@@ -27,6 +27,8 @@ class Verdict(msgspec.Struct, frozen=True):
     evidence: str
     headroom: str | None = None
     share: float | None = None  # how busy the bounding unit is; None where the kernel is waiting
+    load: str | None = None  # that share in words: "at 81% of its peak"
+    remedy: str | None = None  # what would relieve that unit
 
 
 class CounterChange(msgspec.Struct, frozen=True):
@@ -71,6 +73,13 @@ class Link(msgspec.Struct, frozen=True):
     log_gain: float
     basis: Basis = "measured"
     hides_waiting: bool = False  # it gained without cutting the cores' work or any traffic that mattered
+    cuts_work: bool = False  # the cores had less to do, and no counter says of what
+
+    @property
+    def without_effects(self) -> str:
+        if self.cuts_work:
+            return "Less work for the cores"
+        return "No less work: less waiting" if self.hides_waiting else "No counter accounts for it"
 
     @property
     def label(self) -> str:
@@ -96,6 +105,7 @@ class ToProfile(msgspec.Struct, frozen=True):
 
 class Why(msgspec.Struct, frozen=True, omit_defaults=True):
     device: str | None = None  # the entry whose figures were used
+    profiled_device: str | None = None  # as the profiles name it
     family: str | None = None
     kind: Kind | None = None
     cost: Cost | None = None

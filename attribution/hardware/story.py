@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from attribution.figures import count, duration, factor, number, ratio, size
+from attribution.figures import count, duration, factor, ratio, size
 from attribution.findings import Basis
 from attribution.hardware.bottleneck import stall_text
 from attribution.hardware.case import Case, Side
 from attribution.hardware.display import capital
 from attribution.hardware.launches import Counters
 from attribution.hardware.reasons import fit_facts, reason_for
-from attribution.hardware.results import CounterEffect, Link, Sentence
+from attribution.hardware.results import CounterEffect, Link, Sentence, Verdict
 from attribution.narration import listing
 from hwmodel.thresholds import THRESHOLDS
 
@@ -20,7 +20,6 @@ TIMERS_AGREE = 1.1
 MOST_CHANGES = 5
 _EFFECT_WORDS = {
     "instructions": "instructions",
-    "compute_busy_us": "the SMs' busy time",
     "dram_bytes": "DRAM traffic",
     "l2_bytes": "L2 traffic",
     "global_bytes": "global memory traffic",
@@ -66,16 +65,22 @@ def _effects(effects: list[CounterEffect]) -> str:
 def _bottlenecks(case: Case) -> str | None:
     before, after = case.before.verdict if case.before else None, case.after.verdict
     if after is None:
-        return f"The baseline was bound by {before.title}." if before else None
+        return f"The baseline was {_bound_by(before)}." if before else None
     share = case.after.counters["matrix_util"]
-    ending = f", at {number(100 * after.share, 2)}% of its peak" if after.share else ""
+    ending = f", {after.load}" if after.load else ""
     if share > 0 and after.bottleneck != "matrix":
         ending += f", with the matrix unit {case.after.counters.shown('matrix_util')} busy"
     if before is None:
-        return f"The best is bound by {after.title}{ending}."
+        return f"The best is {_bound_by(after)}{ending}."
     if before.title == after.title:
-        return f"It was bound by {before.title} and still is{ending}."
-    return f"It was bound by {before.title} and is now bound by {after.title}{ending}."
+        return f"It was {_bound_by(before)} and still is{ending}."
+    return f"It was {_bound_by(before)} and is now {_bound_by(after)}{ending}."
+
+
+def _bound_by(verdict: Verdict) -> str:
+    """A unit that is the busiest without being saturated is only part of the limit."""
+    partly = verdict.share is not None and verdict.share < THRESHOLDS["saturated"]
+    return f"{'partly ' * partly}bound by {verdict.title}"
 
 
 def _whole_change(case: Case, before: Side, after: Side) -> list[str | None]:
@@ -170,13 +175,15 @@ def _dram(case: Case, old: Counters, new: Counters) -> str | None:
     )
     if not case.cost:
         return f"{text}." if moved else None
-    least = size(case.cost.least_bytes)
+    least, proviso = size(case.cost.least_bytes), case.machine.proviso
     before, after = (side["dram_bytes"] / case.cost.least_bytes for side in (old, new))
     if after < 1 / TIMERS_AGREE:
-        return f"{text}, less than the {least} of inputs and output, so part of the data stays in L2."
+        return f"{text}, less than the {least} of inputs and output, so part of that stays in L2{proviso}."
     if moved:
-        return f"{text}: from {ratio(before)} to {ratio(after)} the least possible ({least})."
-    return f"DRAM traffic hardly changed: at {new.shown('dram_bytes')} it is {ratio(after)} the least possible."
+        return f"{text}: from {ratio(before)} to {ratio(after)} the least possible ({least}{proviso})."
+    return (
+        f"DRAM traffic hardly changed: at {new.shown('dram_bytes')} it is {ratio(after)} the least possible{proviso}."
+    )
 
 
 def _cache(old: Counters, new: Counters) -> str | None:

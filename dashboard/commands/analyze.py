@@ -1,17 +1,26 @@
 """`analyze`: which parameter bought how much, and why."""
 
 import argparse
+import gc
+import sys
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from attribution.baseline import misread_params
 from attribution.options import AnalysisOptions
+from attribution.records.ceilings import Ceilings
+from attribution.records.profile import Profile
+from attribution.records.trials import Trials
+from attribution.records.values import Config
 from attribution.report import build_report
 from attribution.results import Retrospective, WorkloadDetail
 from dashboard.commands.attachments import add_hardware_options, hardware_inputs
-from dashboard.commands.inputs import add_read_options, parse_assignments, read_trials
+from dashboard.commands.inputs import add_read_options, merged_logs, parse_assignments, read_options, read_records
 from dashboard.commands.output import add_json_option, print_json, write_file
+
+OBJECTS_PER_COLLECTION = 100_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    # A large report is millions of objects that all stay alive, so looking for cycles as often as usual only costs.
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     baseline, only = (parse_assignments(text) if text else None for text in (args.baseline, args.only))
-    trials = read_trials(args)
+    trials = _read(args, baseline or {})
     report = build_report(trials, AnalysisOptions(baseline, only=only, hardware=hardware_inputs(args, only)))
     _export(report, args)
     if args.json:
@@ -37,6 +48,20 @@ def run(args: argparse.Namespace) -> int:
 
         print(terminal_text(report))
     return 0
+
+
+def _read(args: argparse.Namespace, baseline: Config) -> Trials:
+    """A column that the baseline names was tuned, even where it looked like a result or a label."""
+    options = read_options(args)
+    records = read_records(args.files, options)
+    trials = merged_logs(records)
+    if tuned := [] if options.params else misread_params(baseline, trials):
+        trials = merged_logs(read_records(args.files, replace(options, roles=dict.fromkeys(tuned, "param"))))
+    for name, record in records:
+        if isinstance(record, Profile | Ceilings):
+            option = "--before, --after or --counters" if isinstance(record, Profile) else "--ceilings"
+            print(f"Left out {name}: it is no tuner log. Attach it with {option}.", file=sys.stderr)
+    return trials
 
 
 def _export(report: Retrospective, args: argparse.Namespace) -> None:
@@ -60,5 +85,6 @@ def _as_json(report: Retrospective) -> dict[str, Any]:
 
 def workload_json(detail: WorkloadDetail) -> dict[str, Any]:
     fields = asdict(detail) | detail.why.contract_fields()
+    fields["device"] = detail.device or detail.why.profiled_device
     del fields["findings"], fields["index"]
     return fields

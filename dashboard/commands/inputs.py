@@ -54,9 +54,12 @@ def read_records(paths: Iterable[str | Path], options: ReadOptions) -> list[tupl
 
 def read_trials(args: argparse.Namespace) -> Trials:
     """The tuner logs in `args.files`, as one run."""
+    return merged_logs(read_records(args.files, read_options(args)))
+
+
+def merged_logs(records: list[tuple[str, Any]]) -> Trials:
     from attribution.records.merge import merge_trials
 
-    records = read_records(args.files, read_options(args))
     logs = [record for _, record in records if isinstance(record, Trials)]
     if not logs:
         names = ", ".join(name for name, _ in records)

@@ -9,7 +9,7 @@ from attribution.readers.source import Source
 
 NSIGHT_HEADER = re.compile(r'^(?=.*Process ID[" ]*[,;\t]).*Kernel Name.*', re.IGNORECASE | re.MULTILINE)
 _NSIGHT_MESSAGE = re.compile(r"^==(PROF|ERROR|WARNING)== ", re.MULTILINE)
-_NSIGHT_TABLE = re.compile(r"^ +Section: .*\n(.*\n){0,2}? +-{10,} -{5,}", re.MULTILINE)
+_NSIGHT_TABLE = re.compile(r"(^ *Section: |, Context \d+, Stream \d).*\n(.*\n){0,2}? *-{10,} -{5,}", re.MULTILINE)
 _RESULT_WORDS = re.compile(
     r"time|dur|laten|elapsed|cycle|flop|fps|perf|score|value|cost|result|rate|speed|through|bandw|ops|loss|"
     r"(?<![a-z])([mnuµμ]?s|sec|seconds|t|y|bw|gb\w*|mean|avg|median)(?![a-z])|[^\x00-\x7f]"
@@ -32,8 +32,9 @@ def _is_nsight_raw(source: Source) -> bool:
 
 
 def _is_nsight_text(source: Source) -> bool:
-    if "Section: " in _nsight_text(source):
-        return _NSIGHT_TABLE.search(_nsight_text(source)) is not None
+    text = _nsight_text(source)
+    if "Section: " in text or ", Context " in text:  # the raw page has no sections
+        return _NSIGHT_TABLE.search(text) is not None
     lines = source.head.strip().splitlines()
     return "==" in source.head and ("==ERROR== " in source.head or all(map(_NSIGHT_MESSAGE.match, lines)))
 

@@ -11,7 +11,7 @@ from attribution.records.profile import Profile
 KERNEL_END = re.compile(r", (?:Context \d+, Stream \d+|Invocations (\d[\d,]{0,11}))")
 # After the name comes the grid and block or, in older versions, a timestamp.
 AFTER_NAME = re.compile(r" \(\d+, ?\d+, ?\d+\)x\(|, \d{4}-\w+-\d+ |, Block Size \(")
-RULER = re.compile(r"( *-{5,} )(-{3,}) -{3,}[- ]*")
+RULER = re.compile(r" *-{5,} (-{3,})(?: +(-{3,}))+ *")
 ADVICE = re.compile(r" +(OPT|INF|WRN|ERR)  ")
 
 Cells = tuple[Launch, str, str, str]  # label, unit and value
@@ -35,13 +35,16 @@ def read_text(source: Source, options: ReadOptions) -> Profile:
 
 
 def _metric_cells(launch: Launch, lines: list[str]) -> list[Cells]:
-    """The ruler above a table gives its columns, as a unit may be blank. A summary's last value is the average."""
-    cells, unit_at = [], None
+    """The ruler above a table gives its columns, as a unit may be blank and spaces may group a value's digits.
+
+    A summary's last column is the average.
+    """
+    cells, unit_at, value_at = [], None, 0
     for line in lines:
         if ruler := RULER.fullmatch(line):
-            unit_at = slice(*ruler.span(2))
+            unit_at, value_at = slice(*ruler.span(1)), ruler.start(2)
         elif ADVICE.match(line) or "Section: " in line:
             unit_at = None
-        elif unit_at and (values := line[unit_at.stop :].split()):
-            cells.append((launch, line[: unit_at.start].strip(), line[unit_at].strip(), values[-1]))
+        elif unit_at and (value := line[value_at:].strip()):
+            cells.append((launch, line[: unit_at.start].strip(), line[unit_at].strip(), value))
     return cells

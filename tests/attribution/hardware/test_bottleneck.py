@@ -62,3 +62,10 @@ def test_a_vector_benchmark_does_not_lower_the_matrix_units_roof():
 def test_peaks_measured_on_another_device_are_passed_over():
     measured = Ceilings("ceilings", "a.json", Roofs({"FP16": 1}, {"DRAM": 1}), device="H100 SXM")
     assert choose_device("T4", [], [measured]).gb_per_s == {"DRAM": 320}
+
+
+def test_a_pipes_ratio_is_a_share_of_the_time_and_not_of_a_peak():
+    verdict = verdict_of(Counters({"vector_util": 0.4, "load_util": 0.86}))
+    assert "busy 86% of the time" in verdict.evidence
+    assert "peak" not in verdict.evidence
+    assert "at most" not in verdict.headroom

@@ -181,3 +181,72 @@ def test_a_public_ascend_kernel_with_idle_cores(answer):
     result = answer("roofline", corpus("ascend/msprof_op/attn_bwd_before"))
     assert result["points"][0]["bottleneck"] == "vector"
     assert "8 of 24 cores idle" in result["findings"][0]["text"]
+
+
+def test_a_profile_of_another_shape_is_noticed(answer):
+    # The log's baseline takes 46 µs on this shape, and the profile is of one on which it takes 1.1 ms.
+    result = answer("analyze", *CONV, "--for", "N=8,C=64", "--before", RECORDED / "matmul-4-before.ncu.txt")
+    assert any("1.12 ms in its profile" in finding["text"] for finding in result["findings"])
+    assert "inconsistent_counters" not in codes(answer("analyze", *CONV, *FIRST_SHAPE, *PAIR))
+
+
+def test_the_workload_has_the_device_that_its_profile_names(answer):
+    assert answer("analyze", *CONV, *FIRST_SHAPE, *PAIR)["workloads"][0]["device"] == "NVIDIA H100 80GB HBM3"
+
+
+def test_a_figure_that_rests_on_the_assumed_dtype_says_so(answer):
+    text = ["--before", RECORDED / "conv2d-0-before.ncu.txt", "--after", RECORDED / "conv2d-0-after.ncu.txt"]
+    assert "stays in L2, if the data is FP16" in told(answer("analyze", *CONV, *FIRST_SHAPE, *text))
+    assert "if the data" not in told(answer("analyze", *CONV, *FIRST_SHAPE, *text, "--dtype", "fp16"))
+    described = [text[3], "--operator", "matmul", "--set", "M=262144,N=64,K=27", "--device", "H100 SXM"]
+    assert "FP16 is assumed" in answer("roofline", *described)["points"][0]["note"]
+
+
+def test_a_busy_time_is_no_reason_and_nor_is_shared_memory_that_was_never_short(answer):
+    table = ["--counters", RECORDED / "conv2d-0-mixes.ncu-raw.csv", "--configs", RECORDED / "conv2d-0-mixes.config.csv"]
+    sentences = told(answer("analyze", *CONV, *FIRST_SHAPE, *table))
+    assert "3.07× faster: each input patch is loaded once" in sentences
+    assert "busy time" not in sentences
+    assert "shared memory" not in sentences
+
+
+def test_smaller_tiles_are_a_reason_where_shared_memory_was_short(answer, small_log):
+    log = small_log("block_m,block_n,block_k,num_stages,time_us", "128,128,128,3,80", "128,128,32,3,40")
+    assert "75% less shared memory" in told(answer("analyze", log, "--device", "H100 SXM", "--dtype", "fp16"))
+
+
+def test_a_unit_short_of_saturation_is_only_part_of_the_limit(answer):
+    result = answer("analyze", PUBLISHED / "ascend-conv2d.csv", "--device", "Ascend 25 TFLOP/s")
+    assert "was partly bound by DRAM bandwidth and is now bound by the matrix unit" in told(result)
+
+
+def test_a_point_that_blends_configurations_says_so(answer):
+    (point,) = answer("roofline", RECORDED / "conv2d-4-mixes.ncu-raw.csv")["points"]
+    assert "16 different sizes or configurations" in point["note"]
+
+
+@pytest.mark.parametrize("section", ["    Section: GPU Speed Of Light\n", ""])
+def test_an_old_or_raw_text_export_with_spaces_in_its_numbers(answer, tmp_path, section):
+    rows = [
+        ("SOL FB", "%", "12,50"),
+        ("SOL TEX", "%", "90,00"),
+        ("SM [%]", "%", "5,00"),
+        ("Memory [%]", "%", "81,00"),
+        ("Elapsed Cycles", "cycle", "2 000 100"),
+        ("SM Active Cycles", "cycle", "1 800 090,00"),
+        ("SM Frequency", "cycle/nsecond", "1,00"),
+    ]
+    ruler = f"    {'-' * 30} {'-' * 15} {'-' * 20}\n"
+    table = "".join(f"    {label:<30} {unit:>15} {value:>20}\n" for label, unit, value in rows)
+    path = tmp_path / "old.txt"
+    path.write_text(f"  scale, 2020-Nov-02 10:00:00, Context 1, Stream 7\n{section}{ruler}{table}{ruler}")
+    (point,) = answer("roofline", path)["points"]
+    assert (point["time_us"], point["bottleneck"]) == (pytest.approx(2000.1), "l1")
+    assert point["verdict"]["share"] == pytest.approx(0.81)
+
+
+def test_the_summary_opens_on_the_profiled_shape_and_not_on_the_largest_gain(capsys, tmp_path):
+    table = tmp_path / "before.config.csv"
+    table.write_text("ID,C,H,block_m,block_n,block_k,split_k,num_warps,num_stages\n0,3,512,32,16,32,False,4,1\n")
+    assert run(["analyze", *map(str, [*CONV, "--counters", PAIR[1], "--configs", table])]) == 0
+    assert "The baseline was bound by instruction issue" in capsys.readouterr().out

@@ -6,7 +6,7 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.analysis import CONV_BASELINE, analyze, assignments, call, codes, grid, log_text
+from tests.analysis import CONV_BASELINE, analyze, assignments, call, codes, gains, grid, log_text
 from tests.data import PUBLISHED, RECORDED, ROOT
 from tests.live import wait_for_charts
 
@@ -80,3 +80,30 @@ def test_the_html_file_needs_no_data_folder_and_draws_with_the_network_off(tmp_p
     assert wait_for_charts(page) == 3
     assert "</script><b>x" in page.inner_text(".eyebrow")
     assert not (tmp_path / "data").exists()
+
+
+def test_a_column_that_the_baseline_names_is_a_parameter_wherever_it_stands():
+    rows = [row | {"lanes": 8 * row["block"]} for row in grid(["block", "warps"], lambda moved: 90 / 2 ** len(moved))]
+    (workload,) = analyze(rows, "--baseline", "block=1,warps=1,lanes=8")["workloads"]
+    assert gains(workload) == pytest.approx({"block+lanes": math.log(2), "warps": math.log(2)})
+
+
+def test_a_shape_without_the_baseline_is_reported_alike_with_and_without_for():
+    rows = grid(["block", "warps"], lambda moved: 90 / (1 + len(moved)), M=64)
+    rows += grid(["block", "warps"], lambda moved: 200 / len(moved) if moved else None, M=128)
+    chosen = analyze(rows, "--baseline", "block=1,warps=1", "--for", "M=128")
+    assert chosen["workloads"] == analyze(rows, "--baseline", "block=1,warps=1")["workloads"][1:]
+    assert "baseline_not_run" in codes(chosen)
+
+
+def test_a_profile_among_the_logs_is_not_dropped_in_silence():
+    status, _, errors = call(PUBLISHED / "synergy.csv", RECORDED / "matmul-0-after.ncu.txt", "--json")
+    assert status == 0
+    assert "Left out matmul-0-after.ncu.txt" in errors
+
+
+def test_one_gain_among_many_shapes_of_noise_does_not_lead_the_run():
+    rows = [row for size in range(1, 10) for row in grid(["block"], lambda moved: 100 - len(moved), M=size)]
+    rows += grid(["block"], lambda moved: 100 - 50 * len(moved), M=10)
+    headline = analyze(rows, "--baseline", "block=1")["headline"]
+    assert headline == "Perhaps 1.08× faster over 10 shapes: on 9 of them the gain may be noise."
