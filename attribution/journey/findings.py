@@ -8,9 +8,11 @@ from attribution.journey import wording
 from attribution.journey.measured import Measured
 from attribution.journey.results import Change, Comparison, Timer
 from attribution.journey.timing import GAPS, UNEXPLAINED
+from attribution.narration import listing
 from hwmodel.devices import Device, find_device
 
 IDLE = 0.25  # of an iteration
+NOTABLE = 1.1  # a ratio that a reader would take for a real change
 LARGE = 0.2  # of the whole change
 FEWER_LAUNCHES = "Launch fewer kernels: fuse operators, capture the step as a graph, or use a larger batch."
 UNPROFILED = "Time each step without the profiler, and add those latencies."
@@ -31,6 +33,7 @@ def of_pair(before: Measured, after: Measured, pair: Comparison, devices: Sequen
         _different_device(before, after, devices),
         _different_timers(before, after, pair),
         _host_took_the_gain(before, after, pair),
+        _too_noisy(before, after, pair),
         _unexplained(before, after, pair),
         _fusions(before, after, pair),
     ]
@@ -61,7 +64,7 @@ def _idle_share(step: Measured, timer: Timer | None) -> float:
 
 
 def _different_device(before: Measured, after: Measured, devices: Sequence[Device]) -> Finding | None:
-    named = [side.step.device for side in (before, after)]
+    named = ["the CPU" if side.work and side.work.profile.on_host else side.step.device for side in (before, after)]
     known = [getattr(find_device(name, devices), "name", name) for name in named]
     ranks = [side.work and side.work.profile.world_size for side in (before, after)]
     if not any(None not in pair and pair[0] != pair[1] for pair in (known, ranks)):
@@ -116,6 +119,16 @@ def _launch_cause(before: Measured, after: Measured, changes: Sequence[Change]) 
     )
 
 
+def _too_noisy(before: Measured, after: Measured, pair: Comparison) -> Finding | None:
+    if pair.outcome != "within_noise" or not pair.speedup or 1 / NOTABLE < pair.speedup < NOTABLE:
+        return None
+    text = (
+        f"The repeats of {before.title} and {after.title} vary so much that a change under {percent(pair.noise)} "
+        f"cannot be told from noise; this one looks {wording.speed(pair.speedup)}."
+    )
+    return Finding("too_noisy", "warning", text, "Record more iterations, after a warm-up, on an idle machine.")
+
+
 def _unexplained(before: Measured, after: Measured, pair: Comparison) -> Finding | None:
     rest = sum(change.delta_us for change in pair.changes if change.label == UNEXPLAINED.label)
     whole = sum(change.delta_us for change in pair.changes)
@@ -131,7 +144,12 @@ def _unexplained(before: Measured, after: Measured, pair: Comparison) -> Finding
         text = f"explain {known} of the {duration(abs(whole))} {'saved' if whole < 0 else 'lost'}; the other {other}"
     else:
         text = f"changed by {wording.signed(whole - rest)} but the step by {wording.signed(whole)}; the difference"
-    text = f"In {before.title} → {after.title}, the listed operators {text} is unexplained."
+    text = f"From {before.title} to {after.title}, the listed operators {text} is unexplained."
+    if longer := [
+        side.title for side in (before, after) if side.timing.parts_of(pair.timer or "kernel").get(UNEXPLAINED, 0) < 0
+    ]:
+        text += f" The operators of {listing(longer)} add up to more than the step, as profiling slows them."
+        return Finding("unexplained", "warning", text, "Trust the step times, and the rows only as a guide.")
     return Finding("unexplained", "warning", text, "Record a timeline of the whole step.")
 
 

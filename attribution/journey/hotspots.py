@@ -124,7 +124,7 @@ def _is_tf32(kernel: str) -> bool:
 def _operator(work: Work, group: Group, total_us: float, placed: list[Placed] | None) -> Hotspot:
     counters = Counters() if placed is None else counters_in(work, group.rows)
     verdict = verdict_of(counters)
-    saving, advice = _headroom(group, placed or [], counters)
+    saving, advice = _headroom(group, placed or [], counters, total_us)
     return Hotspot(
         group.label,
         group.name,
@@ -138,7 +138,7 @@ def _operator(work: Work, group: Group, total_us: float, placed: list[Placed] | 
     )
 
 
-def _headroom(group: Group, placed: Sequence[Placed], counters: Counters) -> tuple[float | None, str]:
+def _headroom(group: Group, placed: Sequence[Placed], counters: Counters, total_us: float) -> tuple[float | None, str]:
     if judged := [shape for shape in placed if shape.point.share_of_roof]:
         saving, time = sum(shape.saving_us for shape in judged), sum(shape.time_us for shape in judged)
         worst = max(judged, key=lambda shape: shape.saving_us)
@@ -149,7 +149,7 @@ def _headroom(group: Group, placed: Sequence[Placed], counters: Counters) -> tup
     if busiest := max((counters[name] for name in USEFUL if counters.has(name)), default=0):
         advice = f"Its busiest arithmetic or memory unit works {percent(busiest)} of the time."
         return group.time_us * max(0, 1 - busiest), advice
-    return None, "Its distance from a roof is unknown, so it is ranked by its time."
+    return None, f"It takes {percent(group.time_us / total_us)} of the time; how much of that can be saved is unknown."
 
 
 def _part(part: Part, time_us: float, timing: Timing) -> Hotspot:

@@ -43,7 +43,7 @@ def short_name(name: str) -> str:
     if name.startswith("_Z"):
         name = "::".join(_mangled_parts(name)) or name
     if JOINED.search(name) and "::" not in name and not name.endswith(")"):
-        return _clipped(name)
+        return _fused_name(name)
     plain = re.sub(r"\(anonymous namespace\)::|<unnamed>::|^(std::)?enable_if<.*?>::type |^void ", "", name[:2000])
     path, arguments = re.split(r"(?=[<(])|$", plain, maxsplit=1)
     *spaces, base = path.strip().split("::")
@@ -104,6 +104,12 @@ def words_of(name: str, digits_apart: bool = True) -> list[str]:
         r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+" if digits_apart else r"[A-Z]?[a-z]+(?:\d[dD]|\d+)?|[A-Z]+(?![a-z])\d*|\d+"
     )
     return [word.lower() for word in re.findall(rf"{pattern}|[^\x00-\x7f]+", name[:500])]
+
+
+def _fused_name(name: str) -> str:
+    """A long list of layers is known by its first, not by whichever ends it."""
+    first, *others = parts_of(name) or [name]
+    return f"{_clipped(first)} + {len(others)} more" if others and len(name) > LONGEST else _clipped(name)
 
 
 def _mangled_parts(name: str) -> list[str]:

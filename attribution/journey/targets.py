@@ -64,7 +64,7 @@ def gate_of(limit: float, whole: Comparison | None, steps: Sequence[Step]) -> Ga
         return Gate(False, "There are no two steps, timed in the same way, to compare.")
     slowdown, allowed = 1 / whole.speedup - 1, f"{limit * 100:g}%"
     timer = wording.TIMER_NAMES[whole.timer]
-    change = f"{steps[-1].title} is {wording.speed(whole.speedup)} than {steps[0].title} in {timer}"
+    change = f"{wording.verdict(steps[0].title, steps[-1].title, whole.speedup)} in {timer}"
     if round(slowdown, 9) <= limit:
         return Gate(True, f"{change}; up to {allowed} slower is allowed.")
     if whole.outcome == "within_noise":

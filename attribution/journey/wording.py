@@ -30,6 +30,14 @@ def speed(speedup: float) -> str:
     return f"{ratio(speedup)} faster" if speedup >= 1.1 else slower(-math.log(speedup))
 
 
+def verdict(before: str, after: str, speedup: float, outcome: Outcome | None = None) -> str:
+    """Steps that are only called before and after make no sentence."""
+    if (before.casefold(), after.casefold()) == ("before", "after"):
+        return "No change beyond noise" if outcome == "within_noise" else f"Now {speed(speedup)} than before"
+    relation = "within noise of" if outcome == "within_noise" else f"{speed(speedup)} than"
+    return f"{after} is {relation} {before}"
+
+
 def signed(delta_us: float) -> str:
     return f"{'−' if delta_us < 0 else '+' if delta_us else ''}{duration(abs(delta_us))}"
 
@@ -71,16 +79,18 @@ def pair_headline(
     if timer is None or speedup is None:
         return f"{after.title} cannot be compared with {before.title}: they were not timed in the same way."
     times = " → ".join(duration(side.timing.times[timer].us) for side in (before, after))
+    text = f"{verdict(before.title, after.title, speedup, outcome)}{_QUALIFIERS[timer]} ({times})."
     if outcome == "within_noise":
-        return f"{after.title} is within noise of {before.title}{_QUALIFIERS[timer]} ({times})."
-    text = f"{after.title} is {speed(speedup)} than {before.title}{_QUALIFIERS[timer]} ({times})."
+        return text
     sign = -1 if speedup > 1 else 1
     causes = [(sign * row.delta_us, _cause(row)) for row in changes if row.kind not in ("unexplained", "communication")]
     exposed = sum(row.delta_us for row in changes if row.kind == "communication")
     amount, cause = max([*causes, (sign * exposed, "communication")])
     if amount <= 0 or len(changes) == 1:
         return text
-    return f"{text} The largest {'gain' if speedup > 1 else 'loss'}: {cause}, {duration(amount)}."
+    unexplained = sum(sign * row.delta_us for row in changes if row.kind == "unexplained")
+    known = "known " * (unexplained > amount)
+    return f"{text} The largest {known}{'gain' if speedup > 1 else 'loss'}: {cause}, {duration(amount)}."
 
 
 def journey_headline(

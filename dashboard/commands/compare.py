@@ -11,15 +11,16 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from attribution.errors import InputError
+from attribution.errors import AmbiguousInput, InputError
 from attribution.journey.build import build_journey
 from attribution.journey.options import JourneyOptions
 from attribution.journey.results import Journey
 from attribution.journey.sources import distinct_stems, stem
 from attribution.journey.targets import parse_share, parse_targets
 from attribution.readers.options import ReadOptions
-from attribution.readers.timelines.plain_tables import read_latencies
+from attribution.readers.timelines.plain_tables import read_as_steps, read_latencies
 from attribution.readers.unpack import sources_from
+from attribution.records.ceilings import Ceilings
 from attribution.records.readings import Readings
 from dashboard.commands.inputs import read_records
 from dashboard.commands.output import add_json_option, print_json, write_file
@@ -75,19 +76,41 @@ def parse_counts(text: str) -> list[int]:
 def _read(args: argparse.Namespace) -> tuple[Files, dict[str, str]]:
     """A lone folder may hold a whole journey; otherwise each argument is one step."""
     options = ReadOptions(unit=args.unit)
-    records = [read_records([path], options) for path in args.steps]
+    records = [_read_step(path, options) for path in args.steps]
     files: Files = []
     step_of_file: dict[str, str] = {}
-    for path, step, own in zip(args.steps, _step_names(args.steps, records), records, strict=True):
+    for step, own in zip(_step_names(args.steps, records), records, strict=True):
         repeated = any(name in step_of_file for name, _ in own)
         own = [(f"{step}/{name}" if repeated else name, record) for name, record in own]
-        if not any(hasattr(record, "format") and not hasattr(record, "roofs") for _, record in own):
-            raise InputError(f"{path}: this is not a profile or a table of steps. For a tuner's log, use `analyze`.")
         files += own
         step_of_file |= {name: step for name, _ in own} if len(records) > 1 else {}
     for source in sources_from(args.latency) if args.latency else ():
         files.append((source.name, replace(read_latencies(source, options), format="latency-list")))
     return files, step_of_file
+
+
+def _read_step(path: Path, options: ReadOptions) -> Files:
+    try:
+        records = read_records([path], options)
+    except AmbiguousInput as question:
+        if question.option == "unit":
+            raise
+        return _as_table(path, options)
+    if all(isinstance(record, Ceilings) for _, record in records):
+        raise InputError(f"{path}: it holds a device's peaks and no times. Use `roofline`.")
+    has_step = any(hasattr(record, "format") and not isinstance(record, Ceilings) for _, record in records)
+    return records if has_step else _as_table(path, options)
+
+
+def _as_table(path: Path, options: ReadOptions) -> Files:
+    """Elsewhere it would be taken for a tuner's log."""
+    tables = [(source.name, table) for source in sources_from(path) if (table := read_as_steps(source, options))]
+    if not tables:
+        raise InputError(
+            f"{path}: this is not a profile or a table of steps. Head a table `step,latency_ms` or "
+            "`operator,before_ms,after_ms`. For a tuner's log, use `analyze`."
+        )
+    return tables
 
 
 def _step_names(paths: list[Path], records: list[Files]) -> list[str]:

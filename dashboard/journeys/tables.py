@@ -110,4 +110,5 @@ def hotspots_table(profile: StepProfile, most: int) -> Table:
                 "",
             ]
         )
-    return Table(["What", "Time", "Share", "Launches"], rows)
+    width = 4 if any(spot.launches for spot in profile.hotspots) else 3
+    return Table(["What", "Time", "Share", "Launches"][:width], [row[:width] for row in rows])

@@ -26,6 +26,11 @@ def _says(pattern: str) -> Callable[[Source], bool]:
     return lambda source: re.search(pattern, source.head[:8192], re.IGNORECASE) is not None
 
 
+def _is_nsys_report(source: Source) -> bool:
+    """The program's own output may come first."""
+    return re.search(r"total time( \(.?s\))?\W+(instances|num calls)", source.head.lower()) is not None
+
+
 def _is_fusion_result(source: Source) -> bool:
     return has_keys(source, "match_times", "effect_times") or source.head.strip() == "null"
 
@@ -41,14 +46,15 @@ FORMATS = [
     ),
     _format("aoe_result", "Ascend AOE result", _keys("tuning_name", "basic"), "tune_results:read_aoe"),
     _format("fusion_result", "Ascend fusion result", _is_fusion_result, "ascend_reports:read_fusion"),
-    _format(
-        "nsys-kern-sum",
-        "Nsight Systems kernel summary",
-        _says(r"total time \(.?s\)\W+(instances|num calls)"),
-        "summaries:read_nsys",
-    ),
+    _format("nsys-kern-sum", "Nsight Systems kernel summary", _is_nsys_report, "summaries:read_nsys"),
     _format(
         "rocprof", "rocprof kernel statistics", _columns("Name", "Calls", "TotalDurationNs"), "summaries:read_rocprof"
+    ),
+    _format(
+        "rocprof-summary",
+        "rocprofv3 summary",
+        _columns("Name", "Domain", "Calls", "Duration (nsec)"),
+        "summaries:read_rocprof_summary",
     ),
     _format(
         "op_statistic",

@@ -9,6 +9,8 @@ from attribution.records.metrics import LATENCY
 from attribution.records.readings import Readings
 from attribution.records.steps import Steps, TableStep
 
+SIDES = ("before", "after")
+
 
 class Pair(NamedTuple):
     name: str
@@ -23,9 +25,10 @@ def steps_of(
     latencies_ms: Sequence[float] = (),
     notes: Sequence[str] = (),
     resolution_us: float | None = None,
+    names: Sequence[str] = SIDES,
 ) -> Steps:
     steps = []
-    for side, name in enumerate(("before", "after")):
+    for side, name in enumerate(names):
         rows = [Row(operator, time) for operator, *times in pairs if (time := times[side]) is not None]
         profile = profile_of(
             source, format_name, rows, iterations=1, counts_launches=False, resolution_us=resolution_us

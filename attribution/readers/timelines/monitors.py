@@ -14,7 +14,7 @@ GPU_COLUMN = re.compile(r"power\.draw[\w.]* \[w\]|memory\.used \[mib\]", re.IGNO
 GPU_IDS = ("index", "uuid", "pci.bus_id", "serial")
 BUSY, MEMORY = "utilization.gpu [%]", "memory.used [MiB]"
 NPU_CHIP = re.compile(
-    r"^\|\s*(?P<id>\d+)\s+(?P<name>\S+)\s*\|\s*[A-Za-z]+\s*\|\s*(?P<power>\S+).*\n\s*"
+    r"^[ \t]*\|\s*(?P<id>\d+)\s+(?P<name>\S+)\s*\|\s*[A-Za-z]+\s*\|\s*(?P<power>\S+).*\n\s*"
     r"\|\s*(?P<chip>\d+)[^|\n]*\|[^|\n]*\|\s*(?P<busy>\S+)(?P<memory>.*)",
     re.MULTILINE,
 )

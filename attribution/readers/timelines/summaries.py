@@ -1,15 +1,18 @@
 """Summaries with one row per kernel: Nsight Systems, rocprof and Ascend's op_statistic."""
 
 import re
+from collections import defaultdict
+from itertools import takewhile
 
-from attribution.readers.delimited import has_columns, read_dicts
+from attribution.readers.delimited import has_columns, read_dicts, with_decimal_point
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.timelines.rows import TOTAL, Row, amount, profile_of
 from attribution.records.metrics import US_PER, split_unit
 from attribution.records.profile import Profile
 
-NSYS_TOTAL = re.compile(r"total time \(.?s\)", re.IGNORECASE)
+NSYS_TOTAL = re.compile(r"total time(?: \(.?s\))?(?=\W+(?:instances|num calls))", re.IGNORECASE)
+KERNEL_DESCRIPTOR = re.compile(r"(\.kd| \[clone \.kd\])$")
 GROUPED = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")  # counts and nanoseconds are whole, so these points part thousands
 NSYS_RULE = re.compile(r"\s*-{3,}(\s+-{3,})+\s*")
 # rocprof writes these under the same header as kernels.
@@ -20,37 +23,57 @@ NOT_A_KERNEL = re.compile(
 
 def read_nsys(source: Source, options: ReadOptions) -> Profile:
     total = NSYS_TOTAL.findall(source.head)[0]
-    scale, columns = US_PER.get(split_unit(total)[1]), (total, "Instances", "Name")
+    columns = (total, "Instances", "Name")
     table = read_dicts(source, columns) if has_columns(source, *columns) else _console_table(source, columns)
-    if not table or scale is None:
+    if not table:
         raise source.unknown("this Nsight Systems report lists no kernels. Use `nsys stats -r cuda_gpu_kern_sum`.")
-    return profile_of(source, "nsys-kern-sum", _rows(source, table, "Name", total, "Instances", scale))
+    return profile_of(source, "nsys-kern-sum", _rows(source, table, "Name", total, "Instances", split_unit(total)[1]))
 
 
 def read_rocprof(source: Source, options: ReadOptions) -> Profile:
     table = read_dicts(source, ("Name", "Calls", "TotalDurationNs"))
     if table and all(NOT_A_KERNEL.match(row["Name"]) for row in table):
         raise source.unknown("these are rocprof's statistics of API calls or copies, not of kernels")
-    rows = _rows(source, table, "Name", "TotalDurationNs", "Calls", US_PER["ns"])
-    return profile_of(source, "rocprof", [row._replace(name=row.name.removesuffix(".kd").strip()) for row in rows])
+    rows = _rows(source, table, "Name", "TotalDurationNs", "Calls", "ns")
+    return _rocprof(source, "rocprof", rows)
+
+
+def read_rocprof_summary(source: Source, options: ReadOptions) -> Profile:
+    """What `rocprofv3 --summary` prints. A kernel is listed again in each summary that covers it."""
+    table = read_dicts(source, ("Name", "Domain", "Calls", "Duration (nsec)"))
+    kernels = {row["Name"]: row for row in table if row["Domain"] == "KERNEL_DISPATCH"}
+    rows = _rows(source, list(kernels.values()), "Name", "Duration (nsec)", "Calls", "ns")
+    return _rocprof(source, "rocprof-summary", rows)
+
+
+def _rocprof(source: Source, format_name: str, rows: list[Row]) -> Profile:
+    return profile_of(source, format_name, [row._replace(name=KERNEL_DESCRIPTOR.sub("", row.name)) for row in rows])
 
 
 def read_op_statistic(source: Source, options: ReadOptions) -> Profile:
     table = read_dicts(source, ("OP Type", "Count", "Total Time(us)"), ["Core Type"])
     rows = [
         Row(f"{kind} on {core}" if core else kind, time, calls, kind)
-        for kind, time, calls, core in _rows(source, table, "OP Type", "Total Time(us)", "Count", 1)
+        for kind, time, calls, core in _rows(source, table, "OP Type", "Total Time(us)", "Count", "us")
     ]
     return profile_of(source, "op_statistic", rows, notes=["op_statistic leaves out communication."])
 
 
-def _rows(source: Source, table: list[dict[str, str]], name: str, time: str, calls: str, scale: float) -> list[Row]:
-    def number(row: dict[str, str], column: str, is_whole: bool) -> float:
-        cell = row[column].replace(".", "") if is_whole and GROUPED.fullmatch(row[column]) else row[column]
+def _rows(source: Source, table: list[dict[str, str]], name: str, time: str, calls: str, unit: str) -> list[Row]:
+    def number(row: dict[str, str], column: str, cell: str, is_whole: bool) -> float:
+        cell = cell.replace(".", "") if is_whole and GROUPED.fullmatch(cell) else cell
         return amount(source, re.sub(r"[,\s]", "", cell), f"{column} of {row[name] or 'a row'}")
 
+    def time_us(row: dict[str, str]) -> float:
+        """Rows that were copied from Nsight Systems' window have a unit in each cell."""
+        digits, _, written = (row[time], "", unit) if unit else row[time].rpartition(" ")
+        own = split_unit(written)[1]
+        if own not in US_PER:
+            raise source.error(f"{time} of {row[name][:80]} is {row[time][:40]!r}, which has no unit of time")
+        return number(row, time, digits if unit else with_decimal_point(digits), own == "ns") * US_PER[own]
+
     return [
-        Row(row[name], number(row, time, scale == US_PER["ns"]) * scale, number(row, calls, True), row.get("Core Type"))
+        Row(row[name], time_us(row), number(row, calls, row[calls], True), row.get("Core Type"))
         for row in table
         if (row[time] or row[calls]) and not TOTAL.fullmatch(row[name])
     ]
@@ -61,9 +84,14 @@ def _console_table(source: Source, columns: tuple[str, ...]) -> list[dict[str, s
     lines = source.text.splitlines()
     for place, rule in enumerate(lines[1:]):
         if NSYS_RULE.fullmatch(rule):
-            cuts = [slice(*dashes.span()) for dashes in re.finditer("-+", rule)]
-            names = [lines[place][cut].strip() for cut in cuts]
+            name_at = rule.rstrip().rindex(" ") + 1
+            names = _console_cells(lines[place], name_at)
             if set(columns) <= set(names):
-                body = "\n".join(lines[place + 2 :]).split("\n\n")[0].splitlines()
-                return [dict(zip(names, (line[cut].strip() for cut in cuts), strict=True)) for line in body]
+                body = takewhile(str.strip, lines[place + 2 :])
+                return [defaultdict(str, zip(names, _console_cells(line, name_at), strict=False)) for line in body]
     return []
+
+
+def _console_cells(line: str, name_at: int) -> list[str]:
+    """The last column first, as only it may hold anything; then the others."""
+    return [line[name_at:].strip(), *re.split(" {2,}", line[:name_at].strip())]

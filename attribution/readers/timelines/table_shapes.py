@@ -6,18 +6,26 @@ from typing import NamedTuple
 from attribution.readers.delimited import NUMBER, Header, find_header, read_rows
 from attribution.readers.json_text import looks_like_json
 from attribution.readers.source import HEAD_CHARACTERS, Source
-from attribution.records.metrics import LATENCY, METRICS, metric_of, split_unit
+from attribution.records.metrics import LATENCY, METRICS, US_PER, metric_of, split_unit
 
 STEP = re.compile(
     r"((tuning|optimi[sz]ation) )?(step|stage|phase|milestone|optimi[sz]ation|change)( name)?|步骤|阶段|优化.*"
 )
-MAYBE_STEP = re.compile(r"name|model|version|variant|commit|build|label|版本")  # a tuner's log may have these too
-NOTE = re.compile(r"notes?|comments?|description|remarks?|备注|说明")
-DERIVED = re.compile(
-    r".*(speedup|gain|improvement|saved|saving|delta|diff|change|share|ratio|reduction|提升|加速).*|no|"
+MAYBE_STEP = re.compile(  # a tuner's log may have these too
+    r"name|model|version|variant|commit|build|label|method|approach|technique|experiment|版本|方案|方法"
 )
-OPERATOR = re.compile(r"(operator|op|layer|kernel|module|component)s?( name| type)?|name|算子.*")
-SIDES = ("before|baseline|old|original|优化前", "after|tuned|optimi[sz]ed|new|优化后")
+NOTE = re.compile(r"notes?|comments?|description|remarks?|备注|说明")
+ASIDE = re.compile(r"date|author|(op(erator)? )?type|日期|序号|(算子)?类型")
+DERIVED = re.compile(
+    r".*(speedup|gain|improvement|saved|saving|delta|diff|change|share|ratio|reduction|提升|加速|占比).*|vs .*|no|"
+)
+OPERATOR = re.compile(r"(operator|op|layer|kernel|module|component|function|node)s?( name| type)?|name|算子.*|模块")
+SIDES = (
+    r"before|baseline|old|original|(优化|调优|融合)前\w*|(原始|基线)\w*",
+    r"after|tuned|optimi[sz]ed|new|(优化|调优|融合)后\w*",
+)
+OF_A_MODEL = re.compile(r"latency|inference|fps|时延|延迟|推理", re.IGNORECASE)
+UNNAMED = "column 1"  # as `read_dicts` calls it
 HASH = re.compile(r"[0-9a-f]{7,40}")
 TENSOR_NAMES, COSINES = ("NPU Name", "LeftOp", "NPUDump"), ("Cosine", "CosineSimilarity")
 
@@ -45,11 +53,35 @@ def is_operator_table(source: Source) -> bool:
 def operator_columns(source: Source) -> OperatorColumns | None:
     header = small_header(source)
     names = header.names if header else []
-    found = [named(names, OPERATOR), *(named(names, re.compile(rf"(\w+ )?({side})( \w+)?")) for side in SIDES)]
+    timed = [name for name in names if not named([name], DERIVED)]
+    found = [named(names, OPERATOR), *(named(timed, re.compile(rf"(\w+ )?({side})( \w+)?")) for side in SIDES)]
     others = [name for name in names if name not in found]
     if None in found or len(set(found)) < 3 or not all(_is_aside(name) for name in others):
         return None
     return OperatorColumns(*map(str, found))
+
+
+def two_times_of_operators(source: Source) -> OperatorColumns | None:
+    """Columns that are named for what was tried, as in "layer, FP32 (ms), FP16 (ms)"."""
+    header = small_header(source)
+    names = header.names if header else []
+    name = named(names, OPERATOR) or next((column for column in names[:1] if not column), None)
+    times = [column for column in names if column != name and not _is_aside(column)]
+    if name is None or len(times) != 2 or not all(split_unit(column)[1] in US_PER for column in times):
+        return None
+    return OperatorColumns(name or UNNAMED, *times)
+
+
+def column_of_names(source: Source) -> str | None:
+    """In a table with a latency, the first column that gives each row a name of its own."""
+    header = small_header(source)
+    if header is None or not {LATENCY, "fps"} & {metric_of(name)[0] for name in header.names}:
+        return None
+    for place, name in enumerate(header.names):
+        cells = _cells(header, place)
+        if name and metric_of(name)[0] not in METRICS and _are_names(cells):
+            return name
+    return None
 
 
 def is_step_table(source: Source) -> bool:
@@ -57,15 +89,14 @@ def is_step_table(source: Source) -> bool:
     label = step_column(header) if header else None
     if header is None or label is None:
         return False
-    place = header.names.index(label)
-    labels = [row[place] for row in header.rows if place < len(row)]
+    labels = _cells(header, header.names.index(label))
     metrics = {name: metric_of(name)[0] for name in header.names if name != label and not _is_aside(name)}
     if not labels or not {LATENCY, "fps"} & set(metrics.values()):
         return False
-    if named([label], STEP) and all(map(_is_name, labels)) and len(set(labels)) == len(labels):
+    if named([label], STEP) and _are_names(labels):
         return True
     numbered = named([name for name in header.names if name != label], STEP)
-    speaks_of_a_model = bool(numbered) or len(metrics) > 1 or "latency" in "".join(metrics).casefold()
+    speaks_of_a_model = bool(numbered) or len(set(metrics.values())) > 1 or any(map(OF_A_MODEL.search, metrics))
     return speaks_of_a_model and set(metrics.values()) <= set(METRICS) and not any("=" in text for text in labels)
 
 
@@ -75,6 +106,14 @@ def is_latency_list(source: Source) -> bool:
         return False
     rows = [filled for row in read_rows(source) if len(filled := [cell for cell in row if cell]) > 1]
     return bool(rows) and all(len(row) == 2 and NUMBER.fullmatch(row[1]) and _is_name(row[0]) for row in rows)
+
+
+def _cells(header: Header, place: int) -> list[str]:
+    return [row[place] for row in header.rows if place < len(row)]
+
+
+def _are_names(cells: list[str]) -> bool:
+    return all(map(_is_name, cells)) and 0 < len(set(cells)) == len(cells)
 
 
 def _is_name(cell: str) -> bool:
@@ -101,7 +140,9 @@ def named(names: list[str], pattern: re.Pattern[str]) -> str | None:
 
 def _is_aside(name: str) -> bool:
     words = split_unit(name)[0]
-    return metric_of(name)[0] not in METRICS and any(pattern.fullmatch(words) for pattern in (NOTE, DERIVED, STEP))
+    return metric_of(name)[0] not in METRICS and any(
+        pattern.fullmatch(words) for pattern in (NOTE, DERIVED, ASIDE, STEP)
+    )
 
 
 def _is_small_text(source: Source) -> bool:

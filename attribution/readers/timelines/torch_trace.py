@@ -93,9 +93,10 @@ def _device_profile(source: Source, events: dict[str, list[Event]], trace: _Trac
     )
     launches.pop(None, None)
     kernels, origins, args = _activity(source, events["kernel"], launches)
-    copies, copy_origins, _ = _activity(source, events["copy"], launches)
-    marks = _marks(events, origins.middle)
-    iteration_of = marks.period_of(origins.middle)
+    copies, copy_origins, copy_args = _activity(source, events["copy"], launches)
+    launched_at = _launched_at(origins, args, launches)
+    marks = _marks(events, launched_at)
+    iteration_of = marks.period_of(launched_at)
     devices = Counter(arg.device for arg in args)
     busiest = devices.most_common(1)[0][0]
     device = next(
@@ -113,7 +114,7 @@ def _device_profile(source: Source, events: dict[str, list[Event]], trace: _Trac
         return replace(kernels, copies=copies)
     return replace(
         kernels,
-        copies=replace(copies, iteration_of=marks.period_of(copy_origins.middle)),
+        copies=replace(copies, iteration_of=marks.period_of(_launched_at(copy_origins, copy_args, launches))),
         iterations=len(marks),
         iteration_of=iteration_of,
         iteration_us=_iteration_times(marks, Spans.of(events["kernel"]), iteration_of),
@@ -134,6 +135,12 @@ def _activity(source: Source, events: list[Event], launches: dict[Any, Event]) -
     )
     origins = [launches.get(arg.correlation, event) for arg, event in zip(args, events, strict=True)]
     return profile, Spans.of(origins), args
+
+
+def _launched_at(origins: Spans, args: list[_Args], launches: dict[Any, Event]) -> NDArray[np.float64]:
+    """Work that was queued before the recording began runs during the first step, but is not that step's."""
+    first = min(launches, default=0)
+    return np.where([0 < (arg.correlation or 0) < first for arg in args], -np.inf, origins.middle)
 
 
 def _marks(events: dict[str, list[Event]], work_at: NDArray[np.float64]) -> Spans:

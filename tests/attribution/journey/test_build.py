@@ -343,3 +343,26 @@ def test_a_bare_fraction_is_not_guessed_at():
 )
 def test_short_names(name, short):
     assert short_name(name) == short
+
+
+def test_a_large_change_that_noise_hides_is_pointed_out():
+    steady = summed({"k": (400, 4)}, iterations=4, iteration_us=[100, 100, 100, 100])
+    shaken = summed({"k": (800, 4)}, iterations=4, iteration_us=[100, 100, 100, 900])
+    assert "too_noisy" in {finding.code for finding in journey_of(steady, shaken).summary.findings}
+    assert "too_noisy" not in {finding.code for finding in journey_of(shaken, shaken).summary.findings}
+
+
+def test_the_cpu_is_another_device():
+    host, device = summed({"k": (9, 1)}, on_host=True), summed({"k": (3, 1)}, device="H100 SXM")
+    assert journey_of(host, device).summary.findings[0].code == "different_device"
+
+
+def test_rows_that_outlast_their_step_are_not_offered_as_the_cause():
+    before, after = summed({"k": (5000, 1), "j": (10, 1)}), summed({"k": (4000, 1), "j": (200, 1)})
+    summary = journey_of(before, after, ("latency.csv", latencies({"a": 1, "b": 3})), iterations=[1]).summary
+    assert "The largest known loss: j" in summary.headline
+    assert "add up to more than the step" in next(one.text for one in summary.findings if one.code == "unexplained")
+
+
+def test_a_long_fused_name_is_known_by_its_first_layer():
+    assert short_name(" + ".join(f"encoder/block_1/layer_{n}" for n in range(5))) == "encoder/block_1/layer_0 + 4 more"

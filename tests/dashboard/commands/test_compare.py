@@ -166,3 +166,21 @@ def test_the_public_renamed_kernels_all_match(compare):
 def test_the_public_auto_tune_result(compare):
     report = compare(*corpus("ascend/auto_tune_result").glob("*.json"))
     assert [step["kernel_us"] for step in report["steps"]] == [34_237, 23_250]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Precision,Batch,Time (ms)\nFP32,8,9\nFP16,8,3\n",
+        "Layer,FP32 (ms),FP16 (ms)\nattention,6,2\nnorm,3,1\n",
+        ",FP32_ms,FP16_ms\nattention,6,2\nnorm,3,1\n",
+    ],
+)
+def test_a_table_that_could_be_a_tuners_is_read_as_steps(compare, tmp_path, text):
+    (tmp_path / "table.csv").write_text(text)
+    steps = compare(tmp_path / "table.csv")["steps"]
+    assert {step["name"]: step["step_us"] or step["kernel_us"] for step in steps} == {"FP32": 9000, "FP16": 3000}
+
+
+def test_steps_called_before_and_after_get_a_plain_headline(compare):
+    assert compare(PUBLISHED / "diffusion-before-after.csv")["headline"].startswith("Now 2.67× faster than before (")

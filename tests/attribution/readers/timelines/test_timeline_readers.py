@@ -1,5 +1,6 @@
 import csv
 import json
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -240,3 +241,68 @@ def test_public_files_give_their_totals(folder):
         found = summarise(read(next(sources_from(corpus(f"{folder}/{row['file']}"))), ReadOptions()))
         assert found["format"] == row["format"]
         assert found["total_us"] == (pytest.approx(float(row["total_us"])) if row["total_us"] else None), row["file"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Method,Inference time (milliseconds),date\nstock,1.5,2026-01-02\ntuned,0.5,2026-01-03\n",
+        "时间,方案,平均推理时延（毫秒）\n1月2日,stock,1.5\n1月3日,tuned,0.5\n",
+        "| Step | ms/iter |\n|:--|--:|\n| stock | 1.5 ± 0.1 |\n| **tuned** | **0.5** |\n",
+        "step,p50 (ms),mean (ms),p99 (ms),power_w\nstock,1.5,1.9,3,TBD\ntuned,0.5,0.9,2,14\n",
+    ],
+)
+def test_steps_in_other_words(text):
+    assert [step.readings.values["latency_ms"] for step in typed(text).steps] == [1.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "算子名称,优化前耗时(ms),优化后耗时(ms),提升\nfull attention,6,2,3\nnorm,3,已融合,\n整网,9,2,4.5\n",
+        "op,type,before,after\nfull attention,MHA,6 ms,2 ms\nnorm,LN,3 ms,fused\nEnd-to-end latency,,9 ms,2 ms\n",
+        "op,before_ms,after_ms\nfull attention,6,2\nnorm,3,\n,9,2\n",
+    ],
+)
+def test_a_total_is_never_counted_as_an_operator(text):
+    before, after = typed(text).steps
+    assert (times(before.profile), times(after.profile)) == (
+        {"full attention": 6000, "norm": 3000},
+        {"full attention": 2000},
+    )
+    assert [step.readings.values["latency_ms"] for step in (before, after)] == [9, 2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Time\tTotal Time\tInstances\tName\n75%\t1.500 ms\t3\tscale rows\n25%\t500.000 μs\t1\tfill\n",
+        "warming up\n"
+        * 1000
+        + " Time (%)  Total Time (ns)  Instances  Name\n --------  ---------------  ---------  ----\n"
+        "     75.0          1,500,000        3  scale rows\n     25.0          500,000          1  fill\n \nnext\n",
+        "| NAME | DOMAIN | CALLS | DURATION (nsec) |\n|---|---|---|---|\n| hipFree | HIP_API | 9 | 7000 |\n"
+        + "| scale rows | KERNEL_DISPATCH | 3 | 1500000 |\n| fill | KERNEL_DISPATCH | 1 | 500000 |\n" * 2,
+        "Name,Calls,TotalDurationNs\nscale rows [clone .kd],3,1500000\nfill.kd,1,500000\n",
+    ],
+    ids=["nsys window", "nsys console", "rocprofv3 summary", "rocprof"],
+)
+def test_summaries_as_the_tools_show_them(text):
+    profile = typed(text)
+    assert (times(profile), profile.launches) == (pytest.approx({"scale rows": 1500, "fill": 500}), 4)
+
+
+def test_npu_smi_may_be_indented():
+    text = next((FIXTURES / "npu_smi_info").iterdir()).read_text()
+    assert typed(textwrap.indent(text, "    ")).values == typed(text).values
+
+
+def test_a_kernel_queued_before_the_recording_belongs_to_no_step():
+    def add_leftover(events):
+        for event in events:
+            if "correlation" in event.get("args", {}):
+                event["args"]["correlation"] += 10
+        kernel = next(event for event in events if event.get("cat") == "kernel")
+        events.append(kernel | {"name": "leftover", "args": kernel["args"] | {"correlation": 1}})
+
+    assert trace_with(add_leftover).iteration_of.tolist() == [0, 0, 1, 1, -1]
