@@ -65,11 +65,12 @@ def _saturated(subject: str, counters: Counters, point: Point | None, proviso: s
         share = point.share_of_roof or 0
     if not THRESHOLDS["bandwidth_saturated"] <= share <= THRESHOLDS["above_roof"]:
         return None
-    text = (
-        f"{subject} uses {percent(share)} of the DRAM bandwidth{proviso * modelled}. More tuning will not help, "
-        "and nor will a larger batch, unless its items share what they load."
-    )
-    return Finding("bandwidth_saturated", "info", text, _FEWER_BYTES, point.basis if modelled and point else "measured")
+    basis = point.basis if modelled and point else "measured"
+    lead = f"uses {percent(share)} of the DRAM bandwidth. More"
+    if basis == "modelled":
+        lead = f"moves its data at {percent(share)} of the DRAM bandwidth{proviso}. If none of it was in cache, more"
+    text = f"{subject} {lead} tuning will not help, and nor will a larger batch, unless its items share what they load."
+    return Finding("bandwidth_saturated", "info", text, _FEWER_BYTES, basis)
 
 
 def _few_tiles(case: Case) -> Iterator[Finding]:

@@ -122,7 +122,7 @@ def _busy(counters: Counters, top: str, ranked: list[str]) -> Verdict:
     most = max(share, counters[ranked[0]])
     where = " on the cores in use" if idle_cores(counters) else ""
     headroom = f"A gain past {ratio(1 / min(most, 1))}{where} takes {unit.remedy}."
-    return Verdict(unit.bottleneck, unit.title, evidence, headroom, share, load, unit.remedy)
+    return Verdict(unit.bottleneck, unit.title, evidence, headroom, share, load)
 
 
 def _load(counters: Counters, name: str) -> str:

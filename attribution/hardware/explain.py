@@ -9,7 +9,7 @@ from attribution.figures import duration, percent, ratio
 from attribution.findings import Basis, Finding
 from attribution.hardware.alerts import case_findings
 from attribution.hardware.case import Case, Side
-from attribution.hardware.display import show_rate
+from attribution.hardware.display import capital, show_rate
 from attribution.hardware.effects import counter_effects, cuts_work, drivers_of, explains_time, main_effects
 from attribution.hardware.evidence import Evidence
 from attribution.hardware.inputs import HardwareInputs
@@ -120,10 +120,7 @@ def _headroom(case: Case, ideal: Point | None) -> str | None:
         roof = f"modelled {ideal.bound} roof ({show_rate(ideal.attainable_gflops)}{case.machine.proviso})"
         return f"The best reaches {percent(share)} of its {roof}, so at most {ratio(1 / share)} is left."
     verdict = case.after.verdict
-    if verdict and verdict.share:
-        left = ratio(1 / min(verdict.share, 1))
-        return f"With {verdict.title} {verdict.load}, a gain past {left} takes {verdict.remedy}."
-    return None
+    return f"{capital(verdict.title)} is {verdict.load}. {verdict.headroom}" if verdict and verdict.load else None
 
 
 def _assumptions(case: Case, best: Point | None) -> list[str]:

@@ -1,7 +1,11 @@
 """Every kernel of some profiles on one roofline, with its bottleneck and findings."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from attribution.findings import Finding
 from attribution.hardware.alerts import kernel_findings
@@ -17,6 +21,9 @@ from attribution.records.profile import Profile
 from hwmodel.operators import cost_of
 from hwmodel.roofline import Point
 
+ASSISTS = "Its operator launches several kernels, and the operator's FLOPs are credited to the main one."
+_MOVES_DATA = re.compile(r"(?i)nchwtonhwc|nhwctonchw|transpose|copy|padding|workspace|fill")
+
 
 class Kernel(NamedTuple):
     source: str
@@ -28,13 +35,29 @@ class Kernel(NamedTuple):
 def kernels_of(profile: Profile, options: ReadOptions, ceilings: Sequence[Ceilings] = ()) -> Iterator[Kernel]:
     """One per name and input shape, longest first. --operator and --set describe the longest."""
     device = choose_device(options.device or profile.device, (), ceilings)
+    assists = _assisting(profile)
     for place, ((name, shapes), rows) in enumerate(rows_by_kernel(profile, shapes=True).items()):
         counters = counters_of(profile, rows)
         element_bytes = machine_for(device, options.dtype, name, counters.labels.get("precision")).element_bytes
         described = place == 0 and options.set and element_bytes
         cost = cost_of(options.operator or name, options.set, element_bytes or 0) if described else None
-        point = point_of(profile, rows, f"{name} [{shapes}]" if shapes else name, device, options.dtype, cost)
+        label = f"{name} [{shapes}]" if shapes else name
+        if not cost and 2 * assists[rows].sum() > len(rows):
+            point = Point(label, None, None, time_us=counters.time_us, note=ASSISTS)
+        else:
+            point = point_of(profile, rows, label, device, options.dtype, cost)
         yield kernel(profile.source, point, counters)
+
+
+def _assisting(profile: Profile) -> NDArray[np.bool_]:
+    """The launches that are not the main one of their operator's call, whose work must be credited only once."""
+    assists = np.zeros(len(profile), dtype=bool)
+    if profile.operator_calls is not None and profile.shapes:
+        moves = {name: bool(_MOVES_DATA.search(name)) for name in set(profile.names)}
+        order = np.lexsort((-profile.time_us, [moves[name] for name in profile.names], profile.operator_calls))
+        calls = profile.operator_calls[order]
+        assists[order[1:]] = (calls[1:] == calls[:-1]) & (calls[1:] >= 0)
+    return assists
 
 
 def kernel(source: str, point: Point, counters: Counters | None = None) -> Kernel:

@@ -1,5 +1,7 @@
 """A kernel's place on the roofline: measured where counters allow, and modelled otherwise."""
 
+import re
+
 from msgspec.structs import replace
 
 from attribution.hardware.bottleneck import verdict_of
@@ -13,6 +15,7 @@ from hwmodel.roofline import Level, Point, Roofs, place
 from hwmodel.tensor_costs import cost_of_tensors
 
 _CACHES = {"L2": "l2_bytes", "L1": "l1_bytes"}
+_ON_TF32 = re.compile("tf32|tensorop_s1688")
 FROM_SHAPE = "The FLOPs come from the shape."
 LEAST_BYTES = "The time is measured; the DRAM bytes are the least possible, so the real intensity can be lower."
 WITH_L2_HITS = "The bytes include L2 hits, so the intensity at DRAM is higher."
@@ -68,6 +71,8 @@ def point_of(
     """One call of the kernel that these rows launched. Without `cost`, it comes from the first row's tensors."""
     counters, row = counters_of(profile, rows), rows[0]
     dtype = dtype or (profile.dtypes[row] if profile.dtypes else None)
+    if precision_of(dtype) == "fp32" and _ON_TF32.search(profile.names[row]):
+        dtype = "tf32"
     machine = machine_for(device, dtype, None, counters.labels.get("precision"))
     point = locate(label, counters, machine, cost or _tensor_cost(profile, row, machine))[0]
     notes = [point.note]

@@ -28,7 +28,6 @@ class Verdict(msgspec.Struct, frozen=True):
     headroom: str | None = None
     share: float | None = None  # how busy the bounding unit is; None where the kernel is waiting
     load: str | None = None  # that share in words: "at 81% of its peak"
-    remedy: str | None = None  # what would relieve that unit
 
 
 class CounterChange(msgspec.Struct, frozen=True):

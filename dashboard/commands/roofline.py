@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from attribution.errors import InputError
 from attribution.figures import count, duration, number, percent
-from attribution.hardware.display import short_name, show_rate
+from attribution.hardware.display import LONGEST_NAME, short_name, show_rate
 from attribution.hardware.inputs import HardwareInputs
 from attribution.hardware.kernels import Kernel, kernel, kernels_of
 from attribution.readers.counters.msprof_op import join_parts
@@ -21,7 +21,7 @@ from dashboard.reports.tables import printable
 from hwmodel.devices import find_device, similar_devices
 from hwmodel.roofline import Point, Roofs
 
-MOST_PRINTED = 20
+MOST_PRINTED, TAIL = 20, 40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,7 +69,7 @@ def _tuned(logs: list[Trials], ceilings: list[Ceilings], baseline: str | None) -
     given = parse_assignments(baseline) if baseline else None
     report = build_report(merge_trials(logs), AnalysisOptions(given, hardware=HardwareInputs(ceilings=ceilings)))
     kernels = [
-        Kernel(detail.label, replace(point, label=f"{detail.label}: {point.label.lower()}"), verdict, findings)
+        Kernel(detail.label, _labelled(point, detail.label, detail.why.notes), verdict, findings)
         for detail in report.workloads
         for point, verdict, findings in (
             (detail.why.baseline_point, detail.why.before, []),
@@ -81,6 +81,11 @@ def _tuned(logs: list[Trials], ceilings: list[Ceilings], baseline: str | None) -
         names = ", ".join(str(name) for log in logs for name in log.source.levels)
         raise InputError(f"{names}: nothing gives the FLOPs and bytes of this operator. Try --operator and --set.")
     return kernels
+
+
+def _labelled(point: Point, workload: str, notes: list[str]) -> Point:
+    note = " ".join(filter(None, [point.note, *notes])) or None
+    return replace(point, label=f"{workload}: {point.label.lower()}", note=note)
 
 
 def _as_json(each: Kernel) -> dict[str, Any]:
@@ -96,7 +101,7 @@ def _roofs_text(roofs: Roofs) -> str:
 def _kernel_lines(kernels: list[Kernel]) -> Iterator[str]:
     for each in kernels[:MOST_PRINTED]:
         point = each.point
-        yield short_name(point.label) + (f" ({duration(point.time_us)} a call)" if point.time_us else "")
+        yield _short_label(point.label) + (f" ({duration(point.time_us)} a call)" if point.time_us else "")
         lines = [_place_text(point), point.note]
         lines += [f"{level.name}: {number(level.intensity)} FLOP/byte" for level in point.caches]
         if each.verdict:
@@ -104,6 +109,11 @@ def _kernel_lines(kernels: list[Kernel]) -> Iterator[str]:
         yield from (f"  {line}" for line in [*lines, *(finding.text for finding in each.findings)] if line)
     if len(kernels) > MOST_PRINTED:
         yield f"And {count(len(kernels) - MOST_PRINTED, 'more kernel')}: --json lists them all."
+
+
+def _short_label(label: str) -> str:
+    """The end is kept: it holds the shapes, or says which side this is."""
+    return label if len(label) <= LONGEST_NAME + TAIL else short_name(label) + label[-TAIL:]
 
 
 def _place_text(point: Point) -> str | None:

@@ -7,7 +7,10 @@ from attribution.readers.format import Format
 from attribution.readers.json_text import has_keys
 from attribution.readers.source import Source
 
-NSIGHT_HEADER = re.compile(r'^(?=.*Process ID[" ]*[,;\t]).*Kernel Name.*', re.IGNORECASE | re.MULTILINE)
+# A details page stays one where someone has cut the columns that name their process and host.
+NSIGHT_HEADER = re.compile(
+    r'^(?=.*Process ID[" ]*[,;\t]|"?ID[" ]*[,;\t].*Metric Unit).*Kernel Name.*', re.IGNORECASE | re.MULTILINE
+)
 _NSIGHT_MESSAGE = re.compile(r"^==(PROF|ERROR|WARNING)== ", re.MULTILINE)
 _NSIGHT_TABLE = re.compile(r"(^ *Section: |, Context \d+, Stream \d).*\n(.*\n){0,2}? *-{10,} -{5,}", re.MULTILINE)
 _RESULT_WORDS = re.compile(

@@ -69,3 +69,9 @@ def test_a_pipes_ratio_is_a_share_of_the_time_and_not_of_a_peak():
     assert "busy 86% of the time" in verdict.evidence
     assert "peak" not in verdict.evidence
     assert "at most" not in verdict.headroom
+
+
+@pytest.mark.parametrize(("basis", "hedged"), [("modelled", True), ("measured", False)])
+def test_saturation_is_certain_only_where_the_traffic_was_counted(basis, hedged):
+    (finding,) = kernel_findings("k", Counters(), place("k", 1, 97, 1000, 100, basis=basis))
+    assert (finding.basis, "in cache" in finding.text) == (basis, hedged)

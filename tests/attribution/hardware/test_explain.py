@@ -250,3 +250,31 @@ def test_the_summary_opens_on_the_profiled_shape_and_not_on_the_largest_gain(cap
     table.write_text("ID,C,H,block_m,block_n,block_k,split_k,num_warps,num_stages\n0,3,512,32,16,32,False,4,1\n")
     assert run(["analyze", *map(str, [*CONV, "--counters", PAIR[1], "--configs", table])]) == 0
     assert "The baseline was bound by instruction issue" in capsys.readouterr().out
+
+
+def test_a_convolutions_flops_go_to_its_main_kernel_under_the_roof_that_it_ran_on(answer):
+    points = answer("roofline", RECORDED / "resnet50-1-fp32.pt.trace.json.gz")["points"]
+    assert {point["gflops"] for point in points if "nchwToNhwc" in point["label"]} == {None}
+    convolutions = [point for point in points if "fprop_implicit_gemm_f32f32_tf32" in point["label"]]
+    assert all(point["gflops"] for point in convolutions)
+    assert max(point["attainable_gflops"] for point in convolutions) == pytest.approx(494_700, rel=0.01)
+
+
+def test_roofline_of_a_log_names_each_side_and_the_assumed_dtype(capsys):
+    assert run(["roofline", *map(str, CONV), "--device", "H100 SXM"]) == 0
+    printed = capsys.readouterr().out
+    assert "H100 SXM: baseline (142 µs a call)" in printed
+    assert "FP16 is assumed" in printed
+
+
+def test_the_headlines_headroom_allows_for_idle_cores(answer, small_log):
+    log = small_log("unroll,time_us", "1,20", "2,10")
+    headline = answer("analyze", log, "--after", corpus("ascend/msprof_op/attn_bwd_after"))["headline"]
+    assert "1.05× on the cores in use" in headline
+
+
+def test_a_details_page_without_its_process_columns(answer, tmp_path):
+    rows = ["ID,Kernel Name,Metric Name,Metric Unit,Metric Value", "0,k,Duration,us,4", "1,k,Duration,ms,0.008"]
+    (tmp_path / "cut.csv").write_text("\n".join(rows))
+    result = answer("inspect", tmp_path / "cut.csv")
+    assert (result["launches"], result["total_us"]) == (2, pytest.approx(12))
