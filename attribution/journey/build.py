@@ -14,8 +14,8 @@ from attribution.journey.hotspots import profile_of
 from attribution.journey.measured import Measured, measure
 from attribution.journey.options import JourneyOptions
 from attribution.journey.plotted import journey_of_rooflines
-from attribution.journey.results import LONG, Comparison, Journey, JourneySummary, Step, StepProfile
-from attribution.journey.sources import gather
+from attribution.journey.results import LONG, Comparison, Gate, Journey, JourneySummary, Step, StepProfile
+from attribution.journey.sources import UNFINISHED, gather
 from attribution.readers.counters.msprof_op import join_parts
 from attribution.records.ceilings import Ceilings
 from hwmodel.devices import Device
@@ -38,6 +38,11 @@ def build_journey(files: Sequence[tuple[str, Any]], options: JourneyOptions, dev
     neighbours = [comparisons[pair] for pair in pairwise(range(len(measured)))]
     steps = _steps([step.step for step in measured], neighbours, regressed, options)
     whole, results = comparisons.get((0, len(steps) - 1)), targets.results_of(options.targets, steps[-1])
+    gate = None if options.fail_over is None else targets.gate_of(options.fail_over, whole, steps)
+    if unfinished := next((remark.text for remark in remarks if remark.code == UNFINISHED), None):
+        # An earlier step must not pass in its place.
+        results = [replace(result, met=None, value=None, remark="the last step has no time") for result in results]
+        gate = gate and Gate(False, unfinished)
     last = next((profile for profile in profiles if profile.step == len(steps) - 1), None)
     inferred = [step.iterations for step in steps if step.iterations_basis == "inferred"]
     remarks += [findings.inferred_iterations(inferred[0] or 1)] if len(inferred) > 1 else []
@@ -46,8 +51,8 @@ def build_journey(files: Sequence[tuple[str, Any]], options: JourneyOptions, dev
         steps,
         history.series_timer(measured),
         results,
-        None if options.fail_over is None else targets.gate_of(options.fail_over, whole, steps),
-        _findings(neighbours, [comparisons[a, b] for b, a in regressed.items()], whole, last, remarks),
+        gate,
+        _findings(steps, neighbours, [comparisons[a, b] for b, a in regressed.items()], whole, last, remarks),
         list(comparisons),
         whole.speedup if whole else None,
     )
@@ -84,6 +89,7 @@ def _steps(
 
 
 def _findings(
+    steps: Sequence[Step],
     neighbours: Sequence[Comparison],
     regressed: Sequence[Comparison],
     whole: Comparison | None,
@@ -94,7 +100,9 @@ def _findings(
     is_history = len(neighbours) >= LONG
     told = neighbours[-1:] if is_history else neighbours
     explained = [pair for pair in told if not is_history and any(one.code == "host_bound" for one in pair.findings)]
-    found = [findings.regression(pair) for pair in regressed[::-1][:3] if pair not in explained and neighbours[1:]]
+    found = [
+        findings.regression(pair, steps) for pair in regressed[::-1][:3] if pair not in explained and neighbours[1:]
+    ]
     found += [*remarks[:3], *(finding for pair in told for finding in pair.findings)]
     latest = {finding.code for pair in told[-1:] for finding in pair.findings}
     found += [finding for finding in (last.findings if last else []) if finding.code not in latest]

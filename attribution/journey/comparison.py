@@ -16,7 +16,7 @@ FEWER = 0.9  # launches must fall by more than rounding does for a fusion
 WITH_COUNTERS = 30  # rows, the largest changes first
 NOT_FUSIONS = ("name", "operator", "kind of work")
 OTHER_TIMERS = Part("unexplained", "Measured with different timers")
-KIND_LABELS = {"fused": "Fused", "new": "New", "gone": "Gone"}
+KIND_LABELS = {"fused": "Fused operators", "new": "New operators", "gone": "Removed operators"}
 
 
 class Judgement(NamedTuple):

@@ -1,12 +1,13 @@
 """What deserves the reader's attention in a step, or in the change between two."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from attribution.figures import duration, number, percent
 from attribution.findings import Finding
 from attribution.journey import wording
 from attribution.journey.measured import Measured
-from attribution.journey.results import Change, Comparison, Timer
+from attribution.journey.results import Change, Comparison, Step, Timer
 from attribution.journey.timing import GAPS, UNEXPLAINED
 from attribution.narration import listing
 from hwmodel.devices import Device, find_device
@@ -53,7 +54,13 @@ def inferred_iterations(iterations: int) -> Finding:
     return Finding("inferred_iterations", "info", text, "If they hold another number, state it.", "estimated")
 
 
-def regression(pair: Comparison) -> Finding:
+def regression(pair: Comparison, steps: Sequence[Step]) -> Finding:
+    """One that is over is only a matter of record."""
+    limit = steps[pair.before].times_us[pair.timer or "kernel"] * (1 + pair.noise)
+    later = [step for step in steps[pair.after + 1 :] if pair.timer in step.times_us]
+    recovered = list(takewhile(lambda step: step.times_us[pair.timer or "kernel"] <= limit, reversed(later)))
+    if recovered:
+        return Finding("regression", "info", f"{pair.headline} The time is back since {recovered[-1].title}.")
     return Finding("regression", "warning", pair.headline)
 
 
@@ -162,7 +169,7 @@ def _fusions(before: Measured, after: Measured, pair: Comparison) -> Finding | N
     old = number(sum(change.before_launches for change in fused), 4)
     new = number(sum(change.after_launches for change in fused), 4)
     text = (
-        f"{after.title} fuses {old} launches into {new} ({sources}{', and others' * (len(fused) > 1)}), "
+        f"In {after.title}, {old} launches are fused into {new} ({sources}{', and others' * (len(fused) > 1)}), "
         f"which {'saves' if delta < 0 else 'costs'} {duration(abs(delta))} of kernel time."
     )
     if [old, new] != totals:

@@ -17,6 +17,7 @@ from attribution.records.profile import Profile
 from attribution.records.readings import Readings
 from attribution.records.steps import Steps, TableStep
 
+UNFINISHED = "unfinished"
 PART_OF_ONE_CAPTURE = re.compile(r"slice_?\d+|rank[-_]?\d+", re.IGNORECASE)
 
 
@@ -54,6 +55,8 @@ def gather(files: Sequence[tuple[str, Any]], options: JourneyOptions) -> tuple[l
     if not timed:
         raise InputError(f"{listing([name for name, _ in files])}: there is no profile and no latency here.")
     findings += _place_strays([step for step in steps.values() if not (step.timed or step.name in typed)], timed)
+    if (last := [*steps.values()][-1]).is_row and last not in timed:
+        findings.insert(0, Finding(UNFINISHED, "warning", f"The last step, {last.name}, has no time."))
     position = {name: place for place, name in enumerate(options.order)}
     return sorted(timed, key=lambda step: position.get(step.name, len(position))), findings
 

@@ -104,7 +104,7 @@ def _many(steps: Sequence[Step], whole: Comparison) -> str:
     if whole.timer is None or whole.speedup is None:
         return whole.headline
     times = " → ".join(duration(step.times_us[whole.timer]) for step in (steps[0], steps[-1]))
-    change = "No change beyond noise" if whole.outcome == "within_noise" else speed(whole.speedup)
+    change = "No net change" if whole.outcome == "within_noise" else speed(whole.speedup)
     text = f"{change}{_QUALIFIERS[whole.timer]} over {count(len(steps), 'step')} ({times})"
     gains = {
         step.title: previous.times_us[whole.timer] - step.times_us[whole.timer]
@@ -115,7 +115,7 @@ def _many(steps: Sequence[Step], whole: Comparison) -> str:
         best = max(gains, key=gains.__getitem__)
         text += f": {best} bought the most, {duration(gains[best])}"
     regressions = [step.title for step in steps if step.regression]
-    return f"{text}." + (f" {listing(regressions[::-1])} gave time back." if regressions else "")
+    return f"{text}." + (f" {listing(regressions[::-1])} made it slower." if regressions else "")
 
 
 def _alone(step: Step, profile: StepProfile | None) -> str:

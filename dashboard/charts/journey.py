@@ -13,7 +13,7 @@ from dashboard.charts.base import FONT, GAIN, INK, LINE, LOSS, MUTED, NEUTRAL, C
 from dashboard.charts.roofline import roofline_chart
 from dashboard.charts.waterfall import rows_height
 
-LONGEST_LABEL = 38
+LONGEST_LABEL, LONGEST_KEY = 38, 15
 HISTORY_HEIGHT = 300
 
 
@@ -57,7 +57,14 @@ def parts(summary: JourneySummary, pair: Comparison) -> Chart | None:
 
 
 def operators(profile: StepProfile) -> Chart | None:
-    return roofline_chart(profile.points, profile.roofs, groups=profile.point_operators) if profile.points else None
+    groups = list(map(_legend_key, profile.point_operators))
+    return roofline_chart(profile.points, profile.roofs, groups=groups) if profile.points else None
+
+
+def _legend_key(name: str) -> str:
+    """Fused kernels differ in their last words, and a phone's legend has room for few."""
+    end = name[-LONGEST_KEY:]
+    return name if end == name else f"…{end.partition('_')[2] or end}"
 
 
 def history(summary: JourneySummary) -> Chart | None:

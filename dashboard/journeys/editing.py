@@ -67,9 +67,11 @@ def edit(request: HttpRequest, id: UUID) -> HttpResponse:
         return redirect(run)
     devices = [device.name for device in (*team_devices(run.team_id), *catalogue())]
     shown_forms = {"form": form, "steps": steps, "files": files, "page": page, "devices": devices}
-    return render(
-        request, "journeys/edit.html", shown_forms | {"run": run, "asked": asks_for_iterations(latest_job(run.id))}
-    )
+    job = latest_job(run.id)
+    asked = job.error.partition(QUESTION)[0] if job and asks_for_iterations(job) else ""
+    for step in steps if asked else []:
+        step["iterations"].label = f"Or in {step.given.title or step.name}"
+    return render(request, "journeys/edit.html", shown_forms | {"run": run, "question": QUESTION, "asked": asked})
 
 
 @require_POST

@@ -93,6 +93,7 @@ def _read_operators(source: Source, options: ReadOptions, header: Sequence[str],
             listed.append(Pair(row[name], *(None if time is None else time * US_PER["ms"] for time in times)))
     wholes = [pair for pair in listed if _is_whole(pair, listed)]
     pairs = [pair._replace(name=pair.name or "unnamed") for pair in listed if pair not in wholes]
+    wholes = [pair for pair in wholes if not _is_sum(pair, listed)] or wholes  # such a sum counts a total again
     totals = max(([pair.before_us, pair.after_us] for pair in wholes if pair.before_us and pair.after_us), default=[])
     for pair in pairs:
         if any((time or 0) > total for time, total in zip(pair[1:], totals, strict=False)):
@@ -101,10 +102,12 @@ def _read_operators(source: Source, options: ReadOptions, header: Sequence[str],
 
 
 def _is_whole(pair: Pair, listed: list[Pair]) -> bool:
-    """By its name or, where it has none, by being the last row and the sum of those above."""
-    if WHOLE.fullmatch(pair.name) or TOTAL.fullmatch(pair.name):
-        return True
-    if pair.name or pair is not listed[-1] or len(listed) < 2:
+    return bool(WHOLE.fullmatch(pair.name) or TOTAL.fullmatch(pair.name)) or (not pair.name and _is_sum(pair, listed))
+
+
+def _is_sum(pair: Pair, listed: list[Pair]) -> bool:
+    """The last row, as the sum of those above."""
+    if pair is not listed[-1] or len(listed) < 2:
         return False
     sums = [sum(time or 0 for time in side) for side in zip(*(other[1:] for other in listed[:-1]), strict=True)]
     return all(math.isclose(own or 0, total, rel_tol=ROUNDING) for own, total in zip(pair[1:], sums, strict=True))

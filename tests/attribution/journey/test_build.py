@@ -366,3 +366,10 @@ def test_rows_that_outlast_their_step_are_not_offered_as_the_cause():
 
 def test_a_long_fused_name_is_known_by_its_first_layer():
     assert short_name(" + ".join(f"encoder/block_1/layer_{n}" for n in range(5))) == "encoder/block_1/layer_0 + 4 more"
+
+
+@pytest.mark.parametrize(("until", "severity"), [(20, "info"), (30, "warning")])
+def test_a_regression_that_is_over_says_since_when(until, severity):
+    times = {f"commit {n}": 150 if 10 <= n < until else 100 for n in range(30)}
+    (finding,) = build_journey([("l.csv", latencies(times))], JourneyOptions()).summary.findings
+    assert (finding.severity, "back since commit 20" in finding.text) == (severity, until == 20)

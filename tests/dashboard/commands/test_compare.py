@@ -184,3 +184,9 @@ def test_a_table_that_could_be_a_tuners_is_read_as_steps(compare, tmp_path, text
 
 def test_steps_called_before_and_after_get_a_plain_headline(compare):
     assert compare(PUBLISHED / "diffusion-before-after.csv")["headline"].startswith("Now 2.67× faster than before (")
+
+
+def test_an_earlier_step_does_not_pass_for_a_last_one_with_no_time(compare, tmp_path):
+    (tmp_path / "steps.csv").write_text("step,latency_ms\nstock,90\nFP16,70\nINT8,n/a\n")
+    assert compare(tmp_path / "steps.csv", "--target", "latency_ms<=80", status=1)["targets"][0]["met"] is None
+    assert "INT8" in compare(tmp_path / "steps.csv", "--fail-over", "5%", status=1)["gate"]["text"]

@@ -146,7 +146,10 @@ def test_only_editors_change_a_journey(make_run, signed_in, viewer, stranger):
 def test_the_question_about_iterations_is_answered_in_the_form(make_run, signed_in, owner, run_jobs):
     run, client = make_run(*UNEQUAL), signed_in(owner)
     assert run.current_report is None
-    assert "Enter how many iterations" in text_of(client.get(reverse("journey-edit", args=[run.id])))
+    page = text_of(client.get(reverse("journey-edit", args=[run.id])))
+    assert "How many iterations does each step hold?" in page
+    assert "30 launches" in page
+    assert page.count('name="iterations"') == 1
     submit(client, run, iterations="10")
     assert sorted((step.kernel_us, step.launches) for step in summary_after(run, run_jobs).steps) == [(12, 1), (18, 3)]
 

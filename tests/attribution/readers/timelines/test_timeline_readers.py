@@ -262,6 +262,7 @@ def test_steps_in_other_words(text):
         "算子名称,优化前耗时(ms),优化后耗时(ms),提升\nfull attention,6,2,3\nnorm,3,已融合,\n整网,9,2,4.5\n",
         "op,type,before,after\nfull attention,MHA,6 ms,2 ms\nnorm,LN,3 ms,fused\nEnd-to-end latency,,9 ms,2 ms\n",
         "op,before_ms,after_ms\nfull attention,6,2\nnorm,3,\n,9,2\n",
+        "op,before_ms,after_ms\nfull attention,6,2\nnorm,3,\nmodel,9,2\nTotal,18,4\n",
     ],
 )
 def test_a_total_is_never_counted_as_an_operator(text):
