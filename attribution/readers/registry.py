@@ -50,7 +50,14 @@ def _while_parsing(source: Source) -> Iterator[None]:
 def _supplied(trials: Trials, options: ReadOptions) -> Trials:
     """What the user says of the workload replaces what the file says."""
     named = {"operator": options.operator, "dtype": options.dtype, "device": options.device}
-    given: dict[str, Any] = {name: Column.constant(value, len(trials)) for name, value in named.items() if value}
+    given: dict[str, Any] = {name: _named(getattr(trials, name), value) for name, value in named.items() if value}
     shape = trials.shape | {name: Column.constant(value, len(trials)) for name, value in options.set.items()}
     provenance = msgspec.structs.replace(trials.provenance, complete=trials.provenance.complete or options.complete)
     return replace(trials, shape=shape, provenance=provenance, **given)
+
+
+def _named(column: Column, name: str) -> Column:
+    """Where the file names several, only the gaps are filled: two devices under one name would pass for repeats."""
+    if len(set(column.levels) - {None}) > 1:
+        return column.overlaid(~column.where(lambda level: level is not None), name)
+    return Column.constant(name, len(column.codes))

@@ -13,7 +13,8 @@ from attribution.readers import limits
 
 HEAD_CHARACTERS = 65_536
 SAMPLE_BYTES = 1_000_000
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+# GB2312 is the simplified Chinese in GBK. The rest of GBK would also claim the bytes of "µs" in Windows-1252.
+ENCODINGS = ["utf_8", "utf_16", "gb2312", "cp1252"]
 BINARY_KINDS = {
     b"\xd0\xcf\x11\xe0": "it is an old or password-protected Excel workbook. Save it as plain .xlsx or CSV.",
     b"PAR1": "it is a Parquet file. Save it as CSV.",
@@ -39,9 +40,10 @@ class Source:
         end = min(len(self.data), SAMPLE_BYTES) // 2 * 2
         while end and self.data[end - 1] > 127:  # a sample ends on a whole character
             end -= 2
-        # Logs are not prose, so the first encoding that fits is likelier than the one that reads best.
-        fitting = charset_normalizer.from_bytes(self.data[:end], cp_isolation=ENCODINGS, threshold=math.inf)
-        match = min(fitting, key=lambda match: min(map(ENCODINGS.index, match.could_be_from_charset)), default=None)
+        # Logs are not prose, so the library is given next to nothing to score for how well it reads.
+        match = charset_normalizer.from_bytes(
+            self.data[:end], steps=1, chunk_size=1, threshold=math.inf, cp_isolation=ENCODINGS
+        ).best()
         if match is None:
             advice = (text for magic, text in BINARY_KINDS.items() if self.data.startswith(magic))
             raise self.unknown(next(advice, "it is a binary file, not a log or a profile"))

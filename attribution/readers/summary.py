@@ -30,6 +30,7 @@ def _of_trials(trials: Trials) -> dict[str, Any]:
         "failed": int((~ran).sum()),
         "workloads": _workloads(trials),
         "best_us": float(np.nanmin(trials.time_us)) if timed else None,
+        "best_rate": _best_rate(trials),
         "params": list(trials.params),
         "shape": list(trials.shape),
         "time_column": provenance.time_column,
@@ -40,6 +41,12 @@ def _of_trials(trials: Trials) -> dict[str, Any]:
         "columns": msgspec.to_builtins(provenance.columns),
         "notes": provenance.notes,
     }
+
+
+def _best_rate(trials: Trials) -> float | None:
+    """In the log's own unit, where it gave a rate."""
+    scale = trials.provenance.rate_scale
+    return scale / float(np.nanmin(trials.time_us)) if scale and trials.ran.any() else None
 
 
 def _workloads(trials: Trials) -> int:

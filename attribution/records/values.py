@@ -10,14 +10,17 @@ from typing import Any
 Value = Any  # None, bool, int, float, str, or a tuple of these
 Config = dict[str, Value]
 
-_DIMENSIONS = re.compile(r"[(\[]?\s*\d++(?>\s*[x×X*,_ ]\s*\d+)++\s*[)\]]?")
+_DIMENSIONS = re.compile(r"[(\[]?\s*\d{1,18}+(?>\s*[x×X*,_ ]\s*\d{1,18})++\s*[)\]]?")
+_LARGEST_INTEGER = 2**64 - 1  # beyond it is a hash or a mistake, and arithmetic on it overflows
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
 def canonical(value: Value) -> Value:
     """One form per value: 64.0 is 64, and a list is a tuple so that it can be a key."""
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, float) and value.is_integer() and abs(value) <= _LARGEST_INTEGER:
         return int(value)
+    if isinstance(value, int) and abs(value) > _LARGEST_INTEGER:
+        return str(value)
     if isinstance(value, list | tuple):
         return tuple(canonical(item) for item in value)
     return value

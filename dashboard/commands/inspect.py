@@ -56,7 +56,10 @@ def _facts(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
 def _trial_facts(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
     workloads = figures.count(summary["workloads"], "workload")
     yield "Trials", f"{summary['trials']:,} on {workloads}, {summary['failed']:,} failed"
-    yield "Best time", figures.duration(summary["best_us"]) if summary["best_us"] else ""
+    if summary["best_rate"]:
+        yield "Best", f"{figures.number(summary['best_rate'])} {summary['unit']}"
+    elif summary["best_us"]:
+        yield "Best time", figures.duration(summary["best_us"])
     yield "Time", f"{summary['time_column']}, in {summary['unit']}" if summary["time_column"] else ""
     yield from ((title, _listed(summary[key])) for key, title in LIST_TITLES.items())
     yield "Parameters", _listed(summary["params"]) or "none"

@@ -32,8 +32,11 @@ DTYPES = {
     frozenset({int, float}): np.float64,
     frozenset({bool}): np.bool_,
 }
+REMARK_MARKS = r"(—―–←<\[✓✔✅✗✘❌⭐-"
+# A number, then a unit, then either a remark such as "(best)" or more figures such as "± 0.2".
 LEADING_NUMBER = re.compile(
-    r"\s*([-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)?\.?\d*(?:[eE][-+]?\d+)?)\s*([^\d\s±(+][^\s±(]{0,11})?\s*(?:(?:±|\+/?-|\().*)?"
+    r"\s*([-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)?\.?\d*(?:[eE][-+]?\d+)?)"
+    rf"\s*([^\d\s±+{REMARK_MARKS}][^\s±(]{{0,11}})?\s*(?:([{REMARK_MARKS}]\D*)|(?:±|\+/?-|\().*)?"
 )
 
 
@@ -77,7 +80,7 @@ class Cells:
 
     @cached_property
     def quantities(self) -> tuple[Floats, Column]:
-        """Each cell's number, and the unit written after it."""
+        """Each cell's number, and the unit or remark written after it."""
         try:
             return self.values.astype(np.float64), Column(np.full(len(self), ABSENT, dtype=np.int32), ())
         except (ValueError, TypeError, OverflowError):
@@ -234,6 +237,7 @@ def _plain_numbers(values: NDArray[Any]) -> Floats:
 def _quantity(cell: Value) -> tuple[float, str | None]:
     match = LEADING_NUMBER.fullmatch(unicodedata.normalize("NFKC", str(cell)).lstrip("~≈ "))
     try:
-        return (float(match[1].replace(",", "")), match[2]) if match else (np.nan, None)
+        after = " ".join(filter(None, match.groups()[1:])) if match else ""
+        return (float(match[1].replace(",", "")), after or None) if match else (np.nan, None)
     except ValueError:
         return np.nan, None

@@ -13,7 +13,7 @@ from attribution.readers.tables.words import words_of
 from attribution.records.values import Config
 
 LINE = re.compile(r"(?m)^[\s#*>\"-]*([^\W\d]\w{0,30}(?: \w{2,20})?)\**\s*[:：=][\s*,;]*([^=:：,;\n]{1,80}?)[\s*,;\"]*$")
-TIME_UNIT = re.compile(r"(?i)(?:times?|latenc\w+|durations?)(?: are| is)? in (\w+)|单位\W*(\w+)")
+TIME_UNIT = re.compile(r"(?i)(?:(?:times?|latenc\w+|durations?)(?: are| is)? in |单位\W*|  (?:time|latency) ?\()(\w+)")
 DESCRIBES: tuple[Hint, ...] = ("shape", "operator", "dtype", "device", "unit")
 
 
@@ -22,8 +22,8 @@ def facts_in(prose: str) -> Config:
     prose = prose[-4000:]
     found = dict(PAIR.findall(LINE.sub("", prose).replace("：", ":"))) | dict(LINE.findall(prose))
     facts = {name: typed(text) for name, text in found.items() if _describes(name, text)}
-    if (said := TIME_UNIT.search(prose)) and unit_in(said[1] or said[2]):
-        facts["unit"] = said[1] or said[2]
+    if (said := TIME_UNIT.search(prose)) and unit_in(said[1]):
+        facts["unit"] = said[1]
     return facts
 
 

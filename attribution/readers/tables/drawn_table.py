@@ -51,26 +51,37 @@ def read_aligned(source: Source, options: ReadOptions) -> Trials:
 
 def _read(source: Source, options: ReadOptions, name: str, found: list[Drawn]) -> Trials:
     found = [drawn for drawn in found if drawn.rows]
-    timed = [drawn for drawn in found if _has_time(drawn.header, options)] or sorted(found, key=lambda d: len(d.rows))[
-        -1:
-    ]
+    longest = sorted(found, key=lambda drawn: len(drawn.rows))[-1:]
+    timed = [drawn for drawn in found if _measures(drawn.header, options)] or longest
     tables = [drawn for drawn in timed if not SUMMARY.search(words_of(_title(drawn)))] or timed
     if not tables:
         raise source.unknown("it has no table with rows")
-    by_header: dict[str, list[Drawn]] = {}
+    groups = _comparable(tables, options)
+    table = _stacked(source.name, [_parsed(source, group) for group in groups])
+    ordered = list(chain.from_iterable(groups))
+    left_out = len(tables) - len(ordered)
+    notes = [f"Tables left out because they measure something else: {left_out:,}."] if left_out else []
+    return read_table(source, options, Layout(name), _described(source, ordered, table), notes)
+
+
+def _comparable(tables: list[Drawn], options: ReadOptions) -> list[list[Drawn]]:
+    """Grouped by header: those that share a measure with the group that has the most rows."""
+    groups: dict[str, list[Drawn]] = {}
     for drawn in tables:
-        by_header.setdefault(drawn.header, []).append(drawn)
-    table = _stacked(source.name, [_parsed(source, group) for group in by_header.values()])
-    ordered = list(chain.from_iterable(by_header.values()))
-    return read_table(source, options, Layout(name), _described(source, ordered, table))
+        groups.setdefault(drawn.header, []).append(drawn)
+    wanted = [header for header in groups if options.time in header.split("|")] or groups
+    main = max(wanted, key=lambda header: sum(drawn.rows.count("\n") for drawn in groups[header]))
+    measures = _measures(main, options)
+    return [group for header, group in groups.items() if header == main or measures & _measures(header, options)]
 
 
 def _title(drawn: Drawn) -> str:
     return drawn.headings[max(drawn.headings)] if drawn.headings else ""
 
 
-def _has_time(header: str, options: ReadOptions) -> bool:
-    return any(hint_of(name) in MEASURES or is_statistic(name) or name == options.time for name in header.split("|"))
+def _measures(header: str, options: ReadOptions) -> set[str]:
+    names = header.split("|")
+    return {name for name in names if hint_of(name) in MEASURES or is_statistic(name) or name == options.time}
 
 
 def _barred_tables(text: str) -> Iterator[Drawn]:

@@ -18,6 +18,7 @@ MEASURES: tuple[Hint, ...] = ("time", "rate", "score")
 
 TIME = any_word(r"time\d* times timings? latency latencies lat durations? dur elapsed runtimes? took walltime")
 STATISTIC = any_word(r"mean avg average median med min minimum max maximum best fastest worst geomean [pq]\d+")
+BARE_STATISTIC = re.compile(rf"(?![pq]\d){STATISTIC.pattern}|[pq](25|50|75|80|9\d+)")  # p3 is likelier a parameter
 SPREAD = any_word(r"std stdev stddev sd sem var variance dev cv ci\d* iqr mad noise jitter spread err error delta diff")
 RELATIVE = any_word("pct percent percentage ratio speedup speed_up vs util utilization efficiency eff relative rel")
 CLOCK = any_word("timestamp stamp date datetime start started end ended finish finished created utc epoch unix")
@@ -35,15 +36,16 @@ TUNED = any_word(
 )
 SIZED = any_word(
     r"""shapes? sizes? dims? dimensions? batch bs bsz seq seqlen\w* sequence len length ctx context tokens n?heads?
-    hidden embed\w* vocab intermediate channels? features filters? n?rows n?cols columns width height strides? pad
+    hidden embed\w* vocab intermediate channels? features filters? n?rows n?cols? columns width height strides? pad
     padding dilation groups radius elements elems numel nnz density sparsity causal window slide experts topk top_k
-    trans[ab]? transposed? mask resolution input inputs problem mnk mxnxk nchw nhwc points particles nodes vertices"""
+    trans[ab]? transposed? mask resolution input inputs problem mnk mxnxk nchw nhwc points particles nodes vertices
+    work_units"""
 )
 RESULT = any_word(
     r"""occupancy checksum hash sum norm accuracy acc1 loss cosine cos psnr mse rmse atol rtol tol max_abs power watts?
     energy temp temperature clock freq mhz memory mem smem shmem lds shared bytes [kmg]i?b regs? registers [sva]gprs?
     spills? scratch intensity ai flops? macs peak hits? miss misses stalls? ipc instructions waves rank gain
-    improvement slowdown overhead active achieved theoretical predicted estimated expected"""
+    bound bottleneck improvement slowdown overhead active achieved theoretical predicted estimated expected"""
 )
 BOOKKEEPING = any_word(
     r"""id idx index uuid seed repeats? reps? repetitions? trials? runs? rounds? iters? niters? iterations? warm_?ups?
@@ -55,6 +57,10 @@ SIZE_OF = any_word(
     msg file [a-z] kv qk qo query key value max is"""
 )
 FILLER = any_word(r"num n no number count total of per at name type bench benchmark test timed timing measure\w* \d+")
+VARIANTS = re.compile(
+    r"(?i)naive|tiled|tiling|baseline|ref(?![a-df-z])|opt(?!ic)|unfused|shared|smem|vectori[sz]|coalesc|blas|torch"
+    r"|triton|cutlass|variant|blocked|v\d"
+)
 TUNED_PARENT = re.compile(r"configs|knobs|meta ?params|constexprs?")
 RESULT_PARENT = re.compile(r"metrics|counters|stats|profile|measurements?|results?")
 HARNESS = ("seed", "warmup", "repeat", "repeats", "rep", "reps", "pre hook")
@@ -71,7 +77,7 @@ EXACT: dict[Hint, str] = {
     "error": r"(is |has |num |n )?((compile|build|run|runtime) )?(errors?|err|exception|fail|failed|failures?|invalid"
     r"|incorrect|wrong|mismatch|mismatches|oom|crashed|timed out|timeout|skip|skipped|pruned)"
     r"( (message|msg|reason|text|type|code|no|count|str))?|(return|exit|ret) ?code|rc|errno",
-    "note": r"notes?|comments?|remarks?|reason|message|msg|description|desc|details?|info|tags?",
+    "note": r"notes?|comments?|remarks?|reason|message|msg|description|desc|details?|info|tags?|extra|analysis",
     "operator": r"(op|operator|operation)( name| type)?",
     "dtype": r"((input|in) )?(dtype|data type|elem\w* type|precision|prec)|type",
     "device": r"(device|gpu|npu|chip|soc|card|hardware|hw|platform|accelerator)( name| model| type| version| arch)?"
@@ -83,8 +89,10 @@ EXACT: dict[Hint, str] = {
     "name": r"(kernel|function|func|fn|benchmark|bench|variant|version|label|candidate|experiment|solution|tactic)"
     r"( name| id| idx| index)?|name|(config|cfg|algo|tiling) (name|id|idx|index|key|hash|label)",
     "score": r"((mean|avg|median|best) )?(score|objective|value|cost|fitness|reward|metric|perf|performance)",
-    "derivable": r"(total |num |n )?(threads|blocks|ctas|tiles|elements|elems)( per block| count| total)?|grid( \w+)?",
-    "label": r"event|no|number|num|i|row|step|(cu|sm) (num|count)|num (cus?|sms?)|\w+ version|(device|gpu) (id|index)",
+    "derivable": r"(total |num |n )?(threads|work ?items|blocks|ctas|tiles|elements|elems)"
+    r"( per (block|group)| count| total)?|grid( \w+)?",
+    "label": r"event|no|number|num|i|row|step|(cu|sm) (num|count)|num (cus?|sms?)|\w+ version|(device|gpu) (id|index)"
+    r"|(size|rate|throughput) unit",
     "shape": r"[mnkbhwcdrspqlzget]|n[xyz]|[io]c|c ?(in|out)|[kio][hw]|[hs] ?(q|k|kv)|d ?(k|v|qk|model|head)"
     r"|ld[abc]|in|out|(\w+ )?[mnk] [mnk] [mnk]|(?!acc)\w+ dtype|dtype \w+",
 }
@@ -125,7 +133,7 @@ def split_name(name: str) -> tuple[str, str]:
 
 def is_statistic(name: str) -> bool:
     """A bare "median" or "avg": a time if nothing else is."""
-    return STATISTIC.fullmatch(words_of(split_name(name)[1])) is not None
+    return BARE_STATISTIC.fullmatch(words_of(split_name(name)[1])) is not None
 
 
 def _measure(words: str) -> Hint | None:
@@ -149,7 +157,7 @@ def _measure(words: str) -> Hint | None:
 def _by_words(words: str) -> Hint:
     if usual_role(words) or re.match(r"(use|enable|with|no) ", words):
         return "param"
-    if SPREAD.search(words) or RELATIVE.search(words) or STATISTIC.fullmatch(words) or RESULT.search(words):
+    if SPREAD.search(words) or RELATIVE.search(words) or BARE_STATISTIC.fullmatch(words) or RESULT.search(words):
         return "param" if re.search(r"\b(align\w*|layout|type|max n?regs?|per eu)\b", words) else "outcome"
     if TUNED.search(words):
         return "param"

@@ -5,7 +5,7 @@ from collections import Counter
 
 from attribution.readers import delimited
 from attribution.readers.delimited import NUMBER, Header
-from attribution.readers.json_text import looks_like_json
+from attribution.readers.json_text import STRING_OR_BRACKET, looks_like_json
 from attribution.readers.source import Source
 
 RULE_TEXT = r"[ \t]*+[|+├┡╞┣]?[ :]*+[-─━═=]++[ :]*+[|+┼╇╪╋][-─━═=:|+┼╇╪╋┤┩╡┫ ]*+"
@@ -90,10 +90,15 @@ def is_json_lines(source: Source) -> bool:
     starts = [
         line for line in source.head.split("\n", 200)[:200] if line.startswith("{") and line.rstrip(", ").endswith("}")
     ]
-    opens_a_value = looks_like_json(source) and not source.head.lstrip().partition("\n")[0].rstrip(", ").endswith("}")
+    opens_a_value = looks_like_json(source) and not _is_whole_record(source.head.lstrip().partition("\n")[0])
     return (not opens_a_value and len(starts) > 1 and '":' in starts[0]) or (
         len(starts) == 1 and source.head.startswith(starts[0] + "\n{")
     )
+
+
+def _is_whole_record(line: str) -> bool:
+    marks = Counter(STRING_OR_BRACKET.findall(line))
+    return line.rstrip(", ").endswith("}") and marks["{"] + marks["["] == marks["}"] + marks["]"]
 
 
 def is_aligned(source: Source) -> bool:

@@ -17,9 +17,10 @@ from attribution.readers.tables.words import any_word, words_of
 # Whose time it is, from the most wanted to the least. A name that says nothing comes second.
 ON_DEVICE = any_word("gpu kernel device cuda hip npu task aicore event tuned optimi[sz]ed opt after ours")
 AROUND_IT = any_word("cpu host wall walltime total overall e2e end_to_end batch")
-NOT_IT = any_word(
-    r"""ref reference torch pytorch eager numpy cublas\w* cudnn rocblas hipblas\w* mkl vendor golden naive serial h2d
-    d2h htod dtoh copy memcpy transfer init setup load alloc launch overhead warmup warm_up first verify check
+LIBRARY = any_word(r"ref reference torch pytorch eager numpy \w*blas\w* (cu)?dnn mkl vendor golden")
+UNTUNED = any_word("naive serial")
+OTHER_WORK = any_word(
+    r"""h2d d2h htod dtoh copy memcpy transfer init setup load alloc launch overhead warmup warm_up first verify check
     validation predicted pred estimated est expected ideal mac vec scalar mte\d fixpipe"""
 )
 NEUTRAL = any_word(
@@ -54,6 +55,7 @@ def choose_measure(source: Source, table: Table, free: list[str], given: str | N
         return _unnamed_measure(source, table, free)
     best = _rank(ranked[0], table, ranked[0] in in_series)
     rivals = [name for name in ranked[1:] if _rank(name, table, name in in_series)[:-1] == best[:-1]]
+    rivals += [name for name in ranked[1:] if _may_be_meant(table, name, ranked[0])]
     if not all(_proportional(table[ranked[0]], table[name]) for name in rivals):
         raise _which_column(source, table, ranked)
     return choose_measure(source, table, free, ranked[0])
@@ -150,14 +152,27 @@ def _typical(cells: Cells) -> float:
 
 def _scope(name: str) -> int:
     words = words_of(name)
-    if NOT_IT.search(words):
+    if any(pattern.search(words) for pattern in (LIBRARY, UNTUNED, OTHER_WORK)):
         return 4
     if AROUND_IT.search(words):
         return 3
     if ON_DEVICE.search(words):
         return 0
-    rest = NEUTRAL.sub("", STATISTIC.sub("", TIME.sub("", re.sub(r"(?<=[a-oq-z])\d+", "", words))))
-    return 2 if rest.strip() else 1
+    return 2 if qualifier_of(name) else 1
+
+
+def qualifier_of(name: str) -> str:
+    """What a measure's name says besides that it is one: "tiled" in tiled_avg_ms."""
+    words = re.sub(r"(?<=[a-oq-z])\d+", "", words_of(name))
+    return NEUTRAL.sub("", STATISTIC.sub("", TIME.sub("", words))).strip()
+
+
+def _may_be_meant(table: Table, name: str, likeliest: str) -> bool:
+    """Beside a time of unknown meaning: a bare "median", or a plain version that was timed anew in every row."""
+    if _scope(likeliest) not in (2, 3) or is_statistic(likeliest):
+        return False
+    distinct = [len(np.unique(table[other].sample.numbers)) for other in (name, likeliest)]
+    return is_statistic(name) or (UNTUNED.search(words_of(name)) is not None and 2 * distinct[0] > distinct[1])
 
 
 def _rank(name: str, table: Table, is_series: bool) -> tuple[float, ...]:

@@ -22,7 +22,7 @@ NESTED = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]|\((?:[^()]|\([^()]*\))*\)"
 PAIR = re.compile(
     rf"""(?<![\w.])(?:-D)?([^\W\d]\w*)["']?\s*[=:]\s*({NESTED}|'[^']*'|"[^"]*"|[^\s,;|/=:(){{}}]++(?![=:(]))"""
 )
-TAG = re.compile(r"([A-Za-z]+)[=_-]?(\d+(?:x\d+)*)")
+TAG = re.compile(r"(?:([A-Za-z]+)[=_-]?|\b(?=\d+x\d))(\d+(?:x\d+)*)")
 POWER = re.compile(r"\d+\^\d+ = (\d+)")
 GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 PACKABLE = ("param", "config", "shape", "size", "case", "unknown")
@@ -168,8 +168,8 @@ def _stem(name: str) -> str:
 
 def _tags(text: str) -> Config:
     tags: Config = {}
-    for tag, digits in TAG.findall(text):
-        sizes = digits.split("x")
+    for letters, digits in TAG.findall(text):
+        tag, sizes = letters or "extent", digits.split("x")
         tags |= {tag if len(sizes) == 1 else f"{tag}_{place}": int(size[:18]) for place, size in enumerate(sizes, 1)}
     if words := TAG.sub("", text).strip("_- "):
         tags["kind"] = re.sub(r"[_\- ]{2,}", "_", words)

@@ -21,10 +21,11 @@ from attribution.readers.tables.packed import unpacked
 from attribution.readers.tables.questions import fingerprint
 from attribution.readers.tables.repeats import split_false_repeats
 from attribution.readers.tables.roles import FLAG_WORDS, counter_name, infer_roles
-from attribution.readers.tables.rows import melted, trials_only, without_prose
-from attribution.readers.tables.status import NO, failures
+from attribution.readers.tables.rows import melted, trials_only, with_dittos, without_prose
+from attribution.readers.tables.status import FAILED, NO, failures
 from attribution.readers.tables.timing import Timing, time_column, timing_of
 from attribution.readers.tables.units import unit_in
+from attribution.readers.tables.variants import by_variant
 from attribution.readers.tables.words import words_of
 from attribution.records.column import ABSENT, Column
 from attribution.records.trials import ColumnRole, Floats, Provenance, Role, Trials
@@ -43,9 +44,9 @@ def read_table(
         is_log = layout.roles or any(hint_of(name) in MEASURES for name in table)
         raise source.error("it has a header but no trials") if is_log else source.unknown("it holds no table")
     table, notes = without_prose(table), list(notes or [])
-    table = unpacked(
-        source.name, table if layout.roles or options.time else melted(table), declared.layout_roles(table, layout)
-    )
+    if not layout.roles:
+        table = with_dittos(table) if options.time else by_variant(melted(with_dittos(table)))
+    table = unpacked(source.name, table, declared.layout_roles(table, layout))
     known = declared.declared_roles(source, table, options, layout)
     measure = _measure(source, table, known)
     skipped = {name: layout.skipped for name, role in known.items() if role == "status" and layout.skipped}
@@ -180,8 +181,9 @@ class _Reading:
         names = [*self._named("status"), *(name for name in self._named("label") if hint_of(name) == "note")]
         table, timed = self.table, np.isfinite(self.timing.time_us)
         if self.measure.names and not (cells := table[self.measure.names[0]]).is_numeric and not holds_lists(cells):
-            # Words in place of a time are the reason.
-            table = table | {"time": Cells(np.where(np.isnan(cells.numbers), cells.values, np.nan))}
+            # Words in place of a time are the reason, and so is a word of failure after one.
+            marked = cells.quantities[1].where(lambda words: FAILED.search(str(words)) is not None)
+            table = table | {"time": Cells(np.where(np.isnan(cells.numbers) | marked, cells.values, np.nan))}
             names.append("time")
         return failures(table, names, timed)
 

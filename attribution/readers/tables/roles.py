@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attribution.readers.tables.cells import Cells, Table, row_count
-from attribution.readers.tables.hints import Hint, hint_of, split_name
+from attribution.readers.tables.hints import VARIANTS, Hint, hint_of, split_name
 from attribution.readers.tables.measure import is_fractional
 from attribution.readers.tables.status import looks_like_status
 from attribution.readers.tables.words import words_of
@@ -22,9 +22,6 @@ from hwmodel.precisions import precision_of
 
 SEARCHES = re.compile(r"(?i)(?>(random|bayes\w*|grid|genetic|tpe|anneal\w*|exhaustive|brute\w*|search)[\W_]*)+")
 DATE_OR_PATH = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\d\d:\d\d:\d\d|(\.{0,2}|~)/\w+/|[A-Z]:\\")
-VARIANTS = re.compile(
-    r"(?i)naive|tiled|tiling|baseline|ref(?![a-df-z])|opt(?!ic)|unfused|shared|smem|vectori[sz]|coalesc|blas|torch|triton|cutlass|v\d"
-)
 FLAG_WORDS = re.compile(r"(?i)yes|no|y|n|x|\*|baseline|default|是|否|基线|[✓✔✅√]")
 WORKLOAD: tuple[Role, ...] = ("shape", "operator", "dtype", "device")
 PLAIN: dict[Hint, Role] = {
@@ -79,11 +76,18 @@ def _plain_role(name: str, table: Table, roles: dict[str, Role]) -> Role | None:
         return _result_role(name)
     if words_of(name) in ("kernel", "width") and cells.is_numeric:
         return "shape" if any(words_of(other) in ("h", "height") for other in table) else "param"
+    if hint == "shape" and re.fullmatch("[b-jlo-z]", name.lower()) and _is_lettered(table):
+        return "param"
     if hint == "operator" and "operator" in roles.values():
         return "label"
     if hint == "shape" and is_fractional(cells) and _is_varied(cells):
         return "outcome"
     return PLAIN.get(hint)
+
+
+def _is_lettered(table: Table) -> bool:
+    """Beside a number called a, b is the next letter and not a batch."""
+    return any(name in table and table[name].is_numeric for name in "aA")
 
 
 def _is_bookkeeping(cells: Cells) -> bool:
@@ -175,8 +179,10 @@ class _Evidence:
                 self.roles[name] = "param"
 
     def _unknown(self, name: str, cells: Cells) -> Role:
-        if is_counter(name) or (is_fractional(cells) and self._is_measured(name, cells)):
+        if is_counter(name) or self._is_measured(name, cells):
             return self._outcome(name, cells)
+        if cells.is_numeric and self._is_among_shapes(name):
+            return "shape"
         if self._only_when_timed(cells):
             return "outcome" if np.isfinite(cells.sample.numbers).any() else "label"
         if self._is_row_label(name, cells):
@@ -184,12 +190,25 @@ class _Evidence:
         return "outcome" if self._trails_a_full_grid(name) else "param"
 
     def _is_measured(self, name: str, cells: Cells) -> bool:
-        sample = cells.sample.numbers
-        return _is_varied(cells) or (len(np.unique(sample)) > 0.8 * len(sample) and self._follows_time(name))
+        """Nearly every row has a value of its own, written after the time: a result, or a comment."""
+        trails = self._follows_time(name) and len(cells.sample.column.levels) > 0.8 * len(cells.sample)
+        if is_fractional(cells):
+            return trails or _is_varied(cells)
+        return trails and len(cells) > 3 and bool(self._varying("param"))
+
+    def _is_among_shapes(self, name: str) -> bool:
+        """People keep the sizes of a problem together."""
+        before, _, after = "".join(
+            "?" if other == name else "s" if self.roles.get(other) == "shape" else "x" if other in self.roles else ""
+            for other in self.table
+        ).partition("?")
+        return before.endswith("s") and after.startswith("s")
 
     def _only_when_timed(self, cells: Cells) -> bool:
         """A failed trial still has its parameters."""
-        return 2 <= self.timed.size - self.timed.sum() < self.timed.size and np.array_equal(cells.filled, self.timed)
+        if self.timed.all() or not self.timed.any() or not np.array_equal(cells.filled, self.timed):
+            return False
+        return (~self.timed).sum() > 1 or set(cells.column.levels) == {True}  # one row may only be cut short
 
     def _is_row_label(self, name: str, cells: Cells) -> bool:
         if (
@@ -239,17 +258,17 @@ class _Evidence:
         return "shape" if re.search(r"elem", words_of(name)) else "param"
 
     def _is_product(self, name: str) -> bool:
-        """As threads = tile / work per thread, or blocks = size / block: linear in the logs of two or more inputs."""
+        """As threads = tile / work per thread, or blocks = size / block: linear in the logs of other inputs."""
         inputs = [other for other in self._varying("param", "shape") if self.table[other].is_numeric]
         rows = slice(None, None, 1 + len(self.timed) // 2000)
         columns = [values for other in [name, *inputs] if _has_log(values := self.table[other].numbers[rows])]
-        if len(columns) < 3 or not _has_log(self.table[name].numbers[rows]):
+        if len(columns) < 2 or not _has_log(self.table[name].numbers[rows]):
             return False
         logs = np.unique(np.log(np.column_stack(columns)), axis=0)
         logs -= logs.mean(axis=0)
         weights = np.linalg.lstsq(logs[:, 1:], logs[:, 0])[0].round(2)
         exact = np.abs(logs[:, 1:] @ weights - logs[:, 0]).max() < 0.05
-        return bool(exact and len(logs) > len(columns) and (np.abs(weights) > 0.2).sum() >= 2)
+        return bool(exact and len(logs) > len(columns) and (np.abs(weights) > 0.2).any())
 
     def _case(self, name: str, cells: Cells) -> Role:
         shapes, levels = self._varying("shape"), len(cells.column.levels)
@@ -288,7 +307,7 @@ class _Evidence:
                 return _result_role(name)
             return "label" if _is_varied(cells) or self._redundant(name) else "param"
         if re.fullmatch(r"[pq]\d+", words_of(name)) and not (is_fractional(cells) or self._follows_time(name)):
-            return "param"  # p1, p2, ... and not percentiles
+            return "param"  # p24, p25, ... and not percentiles
         few = 1 < len(np.unique(cells.sample.numbers)) <= min(FEW_LEVELS, len(cells) // (1 + is_fractional(cells)))
         if few and cells.filled.all() and not self._follows_time(name) and not re.search("rank|best", words_of(name)):
             is_switch = set(cells.column.levels) <= {0, 1} and not re.search("spill", words_of(name))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import dropwhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +13,12 @@ from attribution.readers.tables.cells import Cells, Table, end_to_end, row_count
 from attribution.readers.tables.hints import hint_of
 from attribution.readers.tables.measure import is_fractional
 from attribution.readers.tables.units import unit_in
+from attribution.records.values import Value
 
 Flags = NDArray[np.bool_]
 SUMMARY = re.compile(r"(?i)\W*(best|total|sum|average|mean|geomean|合计|总计|平均|最优|最佳)(?![a-z_]).*")
 TOTAL = re.compile(r"(?i)(grand )?totals?:?|average:?|合计|总计|平均值?")
+NEVER_MERGED = ("time", "rate", "status", "passed", "error", "note", "baseline")
 OTHER_EVENTS = ("start", "begin", "meta", "header", "best", "summary", "end", "done", "finish")
 PROSE = re.compile(r"[-=_*+ ]{3,}|# .*|\w+( \w+)+[:.].*|(?i:best|done)\b.*")
 CROSS_HEADER = re.compile(r"(?P<before>(?:.*[_ ])??)(?P<name>[A-Za-z][A-Za-z_]*?)[ =_]?(?P<value>\d+)(?P<after>\D*)")
@@ -23,13 +26,37 @@ CROSS_HEADER = re.compile(r"(?P<before>(?:.*[_ ])??)(?P<name>[A-Za-z][A-Za-z_]*?
 
 def without_prose(table: Table) -> Table:
     """Rules, comments and closing remarks read as rows with one cell."""
-    first, *others = table.values()
+    first, *others = _past_constants(table).values()
     if first.is_numeric or not others or others[0].filled.all():
         return table
     alone = np.flatnonzero(~np.logical_or.reduce([cells.filled for cells in others]))
     prose = np.zeros(len(first), dtype=np.bool_)
     prose[alone] = first.take(alone).column.where(lambda level: bool(PROSE.fullmatch(str(level))))
     return _without(table, prose) if prose.any() and not prose.all() else table
+
+
+def _past_constants(table: Table) -> Table:
+    """What a title says stands in every row, even in those that are no trials."""
+    varying = dropwhile(lambda item: _is_constant(item[1].values), table.items())
+    return dict(varying) or table
+
+
+def _is_constant(values: NDArray) -> bool:
+    return type(values[0]) not in (list, tuple) and values[0] == values[-1] and bool((values == values[0]).all())
+
+
+def with_dittos(table: Table) -> Table:
+    """Leading cells left blank under a value repeat it, as merged cells do, unless values are also written again."""
+    result, opens = dict(table), np.zeros(row_count(table), dtype=np.bool_)
+    for name, cells in list(_past_constants(table).items())[:-2]:
+        filled = cells.filled
+        if not filled[0] or 2 * filled.sum() > len(cells) or (opens & ~filled).any() or hint_of(name) in NEVER_MERGED:
+            break
+        written = cells.take(filled).column.codes
+        if len(written) < 2 or (written[1:] == written[:-1])[~opens[filled][1:]].any():
+            break
+        result[name], opens = cells.take(filled).retyped().take(filled.cumsum() - 1), filled
+    return result
 
 
 def trials_only(
@@ -56,6 +83,7 @@ def _without(table: Table, rows: Flags) -> Table:
 
 
 def _stray_rows(table: Table, timed: Flags, measured: Sequence[str]) -> Flags:
+    table = _past_constants(table)
     first, *others = table.values()
     stray = np.zeros(len(first), dtype=np.bool_)
     inputs = [name for name in table if name not in measured and hint_of(name) in ("param", "shape", "unknown")]
@@ -90,12 +118,12 @@ def melted(table: Table) -> Table:
             and is_only_measure
             and (says_time or all(is_fractional(table[header]) for header in values))
         ):
-            return _one_below_another(table, name, measure if says_time else "time", values)
+            return one_below_another(table, name, measure if says_time else "time", values)
     return table
 
 
-def _one_below_another(table: Table, name: str, measure: str, values: dict[str, int]) -> Table:
+def one_below_another(table: Table, name: str, measure: str, values: Mapping[str, Value]) -> Table:
     rows = np.tile(np.arange(row_count(table)), len(values))
     kept = {other: cells.take(rows) for other, cells in table.items() if other not in values}
-    levels = Cells(np.repeat(list(values.values()), row_count(table)))
+    levels = Cells(np.repeat(Cells.of(list(values.values())).values, row_count(table)))
     return kept | {name: levels, measure: end_to_end([table[header] for header in values])}

@@ -33,6 +33,8 @@ NO = re.compile(r"\W*(no|n|f|否|×|x)\W*", re.IGNORECASE)
 CORRECTNESS = re.compile(r"correct|verif|check|match|close|accura|tol|wrong|validat")
 VAGUE = re.compile(r"fail(ed|ure)?|error|err|失败", re.IGNORECASE)
 PLAIN_VERDICT = re.compile(r"\W*(ok|pass(ed)?|fail(ed)?|success|通过|成功|失败|[✓✅❌])\W*", re.IGNORECASE)
+SAYS_OK = re.compile(r"\W*((ok|pass\w*|yes)\b|通过|正确|[✓✔✅√])", re.IGNORECASE)
+UNCHECKED = re.compile(r"skip|ref|base|exact|identical|bit|close|基线|基准|一致", re.IGNORECASE)
 LONGEST_REASON = 200
 
 
@@ -66,6 +68,9 @@ def _reasons(name: str, cells: Cells, timed: NDArray[np.bool_]) -> Column:
     plain = "incorrect" if CORRECTNESS.search(words) else "failed"
     success = _success_code(column, timed) if hint == "status" else int(hint != "error")
 
+    # Where a check says PASS of some rows, anything else that it says is no pass.
+    is_strict = hint == "passed" and any(isinstance(level, str) and SAYS_OK.match(level) for level in column.levels)
+
     def reason(value: Value, has_time: bool) -> str | None:
         if value is None or value == ():
             return None
@@ -74,11 +79,15 @@ def _reasons(name: str, cells: Cells, timed: NDArray[np.bool_]) -> Column:
         if isinstance(value, int | float):
             wrong = hint != "note" and (value != success if hint != "passed" else value <= 0)
             return None if not wrong else plain if hint == "passed" else f"{name} {value}"
-        return _text_reason(str(value), hint, plain, has_time)
+        return _text_reason(str(value), hint, plain, has_time and not (is_strict and _is_doubtful(str(value))))
 
     with_time, without = ([reason(level, flag) for level in column.levels] for flag in (True, False))
     codes = np.where(timed | (column.codes == ABSENT), column.codes, column.codes + len(with_time))
     return Column.from_codes(codes, with_time + without)
+
+
+def _is_doubtful(text: str) -> bool:
+    return re.search(r"[^\W\d]{2}", text) is not None and not (SAYS_OK.match(text) or UNCHECKED.search(text))
 
 
 def _success_code(column: Column, timed: NDArray[np.bool_]) -> Value:
@@ -99,4 +108,4 @@ def _text_reason(text: str, hint: str, plain: str, has_time: bool) -> str | None
         return None
     if NO.fullmatch(text) or (plain == "incorrect" and VAGUE.fullmatch(text)):
         return plain
-    return shown if not has_time or (FAILED.search(text) and not re.match(r"(?i)\W*(ok|pass\w*)\b", text)) else None
+    return shown if not has_time or (FAILED.search(text) and not SAYS_OK.match(text)) else None

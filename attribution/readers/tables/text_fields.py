@@ -10,7 +10,7 @@ from attribution.readers.tables.units import unit_in
 from attribution.readers.tables.words import PARTS, words_of
 
 NUMBER = r"[-+]?(?:\d{1,3}(?:,\d{3})+(?=[. ])|\d+,\d+(?= ?[mun]?s\b)|\d*\.?\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?"
-NAME = r"[^\W\d][\w./]*+(?: ?[(\[][^\W\d][\w/%]{0,11}[)\]])?"
+NAME = r"[^\W\d][\w./]*+(?: ?[(\[（][^\W\d][\w/%]{0,11}[)\]）])?"
 UNIT = r"(?P<unit>[^\W\d][\w/]{0,11})"
 TIMES_SIZE = r"\s?[x×*]\s?\d+"
 VALUES = [
@@ -28,7 +28,7 @@ PAIR = re.compile(
 QUANTITY = re.compile(rf"(?<![\w.])(?P<number>{NUMBER})\s?{UNIT}")
 SPACED = re.compile(rf"(?<![\w.])(?P<name>[A-Za-z]\w*+) +(?P<number>{NUMBER})(?![\w./])")
 SIZES = re.compile(r"[(\[] *\d+(?:, *\d+)+ *[)\]]|\b\d+(?:x\d+)+\b")
-BARE = re.compile(rf"(?:^|->|=>|→|[:：,\t])\s*(?P<number>{NUMBER}|inf|nan)\s*$")
+BARE = re.compile(rf"(?:^|->|=>|→|[:：,\t]|\s(?=\s*\d+\.\d))\s*(?P<number>{NUMBER}|inf|nan)\s*(?:[←<*]\D*)?$")
 WORDS_BEFORE = re.compile(r"((?:[^\W\d_]+ ){1,2})$")
 VERDICT = re.compile(r"(?<![A-Za-z])(PASS(ED)?|OK|ok|[Pp]assed)(?![A-Za-z])|[✓✅]")
 LOGGING = re.compile(r"(?i)info|debug|warn(ing)?|trace|root|https?|file|line|rank\d*|\S+\.(py|cc|cpp|cu|c|h)")

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from attribution.readers import limits
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
-from attribution.readers.tables.cells import EMPTY, Cells, Table
-from attribution.readers.tables.context import DESCRIBES
+from attribution.readers.tables.cells import EMPTY, Cells, Table, row_count
+from attribution.readers.tables.context import DESCRIBES, facts_in, with_facts
 from attribution.readers.tables.hints import MEASURES, Hint, hint_of, is_statistic
 from attribution.readers.tables.layout import Layout
 from attribution.readers.tables.measure import is_fractional
@@ -39,7 +39,10 @@ def read_text(source: Source, options: ReadOptions) -> Trials:
     if not (log.times and log.is_sweep() and len(log.rows)):
         raise source.unknown(NO_LOG)
     limits.check_table(source.name, len(log.rows), len(log.scan.fields))
-    return read_table(source, options, Layout("homemade-text"), log.table())
+    table = log.table()
+    if not unit_in(log.title(log.times[0])) and (unit := facts_in(source.head[:2000]).get("unit")):
+        table = with_facts(table, [{"unit": unit}], np.zeros(row_count(table), dtype=np.intp), source.name)
+    return read_table(source, options, Layout("homemade-text"), table)
 
 
 @dataclass

@@ -7,6 +7,7 @@ line of each pattern is parsed, and the same places are cut out of all the other
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -23,7 +24,7 @@ from attribution.readers.tables.units import Unit
 
 Indices = NDArray[np.intp]
 DIGITS = b"0123456789."
-LONGEST_LINE, LONGEST_VALUE = 20_000, 1000
+LONGEST_LINE, LONGEST_VALUE, LONGEST_NUMBER = 20_000, 1000, 64
 CHUNK_BYTES = 1 << 21
 NUMBERED_NAME = re.compile(rb"\b[A-Za-z_]+\d\w*+ ?[=:]")
 MARK = bytes.maketrans(b"0123456789", bytes(range(16, 26)))
@@ -189,17 +190,14 @@ def _values(buffer: NDArray[np.uint8], start: Indices, end: Indices, scale: NDAr
     else:
         grid *= np.arange(width) < lengths[:, None]
         codes, texts = pd.factorize(grid.view(f"S{width}").ravel().astype(object))
-    try:
-        return np.array(list(map(float, texts.tolist())))[codes] * scale
-    except ValueError:
-        words = Cells(
-            np.array([text.decode(errors="replace").translate(UNMARK) for text in texts.tolist()], dtype=object)
-        ).take(codes)
-        return (
-            words.values
-            if (scale == 1).all()
-            else np.where(np.isnan(words.numbers), words.values, words.numbers * scale)
-        )
+    with suppress(ValueError):
+        if width <= LONGEST_NUMBER:
+            return np.array(list(map(float, texts.tolist())))[codes] * scale
+    decoded = [text.decode(errors="replace").translate(UNMARK) for text in texts.tolist()]
+    words = Cells(np.array(decoded, dtype=object)).take(codes)
+    if (scale == 1).all():
+        return words.values
+    return np.where(np.isnan(words.numbers), words.values, words.numbers * scale)
 
 
 _MASKS = np.array([(1 << 8 * length) - 1 for length in range(9)], dtype=np.uint64)

@@ -22,7 +22,7 @@ TIMES = {
     "us|usecs?|micros|microseconds?": Unit("us", "time", 1),
     "ms|msecs?|millis|mill?iseconds?": Unit("ms", "time", 1e3),
     "s|secs?|seconds?": Unit("s", "time", 1e6),
-    "cycles?|clocks|ticks": Unit("cycles", "cycles"),
+    "cycles?|cyc|clocks|ticks": Unit("cycles", "cycles"),
 }
 PREFIXES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "p": 1e15}
 ITEMS = "frames?|images?|imgs?|samples|tokens|toks?|requests|reqs?|queries|it|iters?|inferences|infer|steps"

@@ -1,6 +1,7 @@
 """A column's name as plain English words, whatever its case, punctuation or language."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 CHINESE = {
@@ -29,7 +30,9 @@ CHINESE = {
     "baseline": "基线 基准 默认 优化前 调优前 原始",
     "tuned": "优化后 调优后",
     "ref": "标杆 参考",
-    "speedup": "加速比 加速倍数 加速 提升",
+    "speedup": "加速比 加速倍数 加速 提升 优势",
+    "relative": "相对",
+    "rank": "排名 名次",
     "util": "利用率 使用率",
     "occupancy": "占用率",
     "ratio": "占比 比例 命中率 效率",
@@ -44,7 +47,7 @@ CHINESE = {
     "passed": "通过 成功 有效",
     "error": "错误 失败 报错 异常",
     "reason": "原因 信息",
-    "note": "备注 说明 描述",
+    "note": "备注 说明 描述 内容 优化内容 结论",
     "index": "序号 编号",
     "repeat": "轮次 重复 次数 迭代",
     "run": "第",
@@ -76,6 +79,7 @@ CHINESE = {
     "variant": "方案 版本 实现 策略",
     "tile": "分块 切分 切块 块",
     "threads": "线程 线程数",
+    "grid": "网格",
     "cores": "核数",
     "stages": "流水 级数",
     "buffer": "缓冲",
@@ -106,7 +110,8 @@ _WORD = re.compile(r"[^\W\d_]+\d*|\d+")
 @lru_cache(maxsize=16_384)
 def words_of(name: str) -> str:
     """ "AvgTime(µs)" and "平均耗时(微秒)" give "avg time us" and "mean time us"; "GB/s" gives "gb per s"."""
-    text = _TERM.sub(lambda term: f" {_ENGLISH[term[0]]} ", _CAMEL.sub(" ", name[:200])).casefold()
+    text = _CAMEL.sub(" ", unicodedata.normalize("NFKC", name[:200]))
+    text = _TERM.sub(lambda term: f" {_ENGLISH[term[0]]} ", text).casefold()
     text = _PER_SECOND.sub(" per s ", text.replace("μ", "u").replace("%", " pct "))
     return " ".join(part for word in _WORD.findall(text) for part in _split(word) or [word])
 

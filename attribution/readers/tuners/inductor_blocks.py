@@ -12,7 +12,7 @@ FOOTER = re.compile(
     r"\w* ?takes (\d+\.\d+) seconds(?: and (\d+\.\d+) seconds precompiling)?(?:.* for (\d{1,9}) choices)?"
 )
 # The first versions wrote "s" after a time in milliseconds.
-CHOICE = re.compile(r"  (\w+) (\d+\.\d+|inf)(?: ms|s) (\d+\.\d|nan)% *(.*)")
+CHOICE = re.compile(r"  (\w+) +(\d+\.\d+|inf)(?: ms|s) +(\d+\.\d|nan)% *(\w.*|)")
 SHOWN_BY_DEFAULT = 10
 OPEN_BLOCKS = 64  # how many processes may be writing a block at once
 PRINTED_MS, PRINTED_SHARE = 0.00011, 0.0006  # what rounding can move

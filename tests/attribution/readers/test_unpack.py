@@ -172,12 +172,19 @@ def test_the_head_of_a_file_is_read_without_the_rest():
     assert source.utf8 is source.data
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
 @pytest.mark.parametrize(
-    "text", ["tile,time_ms,ok\n16,1.5,✓\n32,2.5,✗\n", "分块,耗时(us)\n16,1.5\n", "tile,time (µs)\n16,1.5\n"]
+    ("text", "legacy"),
+    [
+        ("tile,time_ms,ok\n16,1.5,✓\n32,2.5,✗\n", []),
+        ("tile,time_ms,ok\n16,1.5,√\n32,2.5,×\n", ["gbk"]),
+        ("分块,耗时(us)\n16,1.5\n", ["gbk"]),
+        ("tile,time (µs)\n16,1.5\n", ["cp1252"]),
+        ("Größe,Zeit_µs\n16,1.5\n", ["cp1252"]),
+    ],
 )
-def test_a_short_file_keeps_its_few_special_characters(text, encoding):
-    assert Source("short", text.encode(encoding)).text == text
+def test_a_short_file_keeps_its_few_special_characters(text, legacy):
+    for encoding in ["utf-8", "utf-8-sig", "utf-16", *legacy]:
+        assert Source("short", text.encode(encoding)).text == text
 
 
 def test_recognising_a_file_needs_no_pandas():

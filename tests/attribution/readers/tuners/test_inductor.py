@@ -51,6 +51,14 @@ def test_blocks_that_two_ranks_wrote_at_once_are_told_apart():
     assert found == [(8, "fp16", 10), (8, "fp16", 20), (64, "fp32", 90), (64, "fp32", 100)]
 
 
+def test_choices_may_be_padded_and_remarked_on():
+    trials = LOG.read(
+        b"AUTOTUNE mm(8x8, 8x8)\n  triton_mm_10 0.0100 ms 100.0%\n  mm           0.0200 ms  50.0%  <- eager\n"
+    )
+    assert trials.time_us.tolist() == [10, 20]
+    assert trials.baseline_us.tolist() == [20, 20]
+
+
 def test_a_block_is_found_far_into_a_log_and_a_half_written_choice_is_left_out():
     cut = LOG.data[: LOG.data.index(b"BLOCK_M=128") + len(b"BLOCK_M=12")]
     assert LOG.read(b"step 1 loss 7.1\n" * 10_000 + cut).params["BLOCK_M"].levels == (64,)

@@ -1,0 +1,145 @@
+"""Habits of people who write up a sweep by hand, each of which could pass for something else."""
+
+import json
+
+import numpy as np
+import pytest
+
+from attribution.errors import AmbiguousInput
+from attribution.readers.options import ReadOptions
+from attribution.readers.registry import read
+from attribution.readers.source import Source
+from attribution.readers.summary import summarise
+
+
+def log(*lines, **options):
+    return read(Source("log", "\n".join([*lines, ""]).encode()), ReadOptions(**options))
+
+
+def drawn(header, *rows):
+    return [f"| {header} |", "|---" * (header.count("|") + 1) + "|", *(f"| {row} |" for row in rows), ""]
+
+
+def values(column):
+    return [column.value(row) for row in range(len(column.codes))]
+
+
+@pytest.mark.parametrize(
+    "header", ["N,naive_ms,tiled_ms,speedup", "N,Time naive (ms),Time tiled (ms),copy_ms", "N,naive_ms,tiled_ms,gain"]
+)
+def test_a_time_column_for_each_variant_gives_a_parameter(header):
+    trials = log(header, "256,4.0,2.0,2.0", "512,30.0,10.0,3.1")
+
+    assert values(trials.params["variant"]) == ["naive", "naive", "tiled", "tiled"]
+    assert values(trials.shape["N"]) == [256, 512, 256, 512]
+    assert trials.time_us.tolist() == [4000, 30000, 2000, 10000]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["tile,naive_ms,tiled_ms", "8,4.1,2.5", "16,3.2,1.5", "32,3.6,1.9"],
+        ["N,triton_fwd_ms,triton_bwd_ms", "256,1.5,4.1", "512,3.5,7.2"],
+        ["tile,median,ranking_seconds", "8,0.41,2.5", "16,0.32,1.5"],
+    ],
+)
+def test_times_that_are_equally_likely_are_asked_about(lines):
+    with pytest.raises(AmbiguousInput, match="which column"):
+        log(*lines)
+
+
+def test_a_reference_is_not_asked_about():
+    assert log("tile,naive_ms,tiled_ms", "8,4.1,2.5", "16,4.1,1.5", "32,4.1,1.9").time_us.min() == 1500
+    assert log("tile,mine_ms,cuBLAS_ms", "8,2.5,1.1", "16,1.5,1.2", "32,1.9,1.0").time_us.min() == 1500
+
+
+def test_a_remark_after_a_time_fails_it_only_if_it_says_so():
+    trials = log(*drawn("tile | ms", "8 | 2.5", "16 | **1.5 — best**", "32 | 0.5 (wrong)", "64 | 2.0 ms ← ours"))
+
+    np.testing.assert_array_equal(trials.time_us, [2500, 1500, np.nan, 2000])
+
+
+def test_a_check_that_does_not_say_pass_is_a_failure():
+    trials = log("tile,ms,correct", "8,2.5,PASS", "16,0.5,drops rows", "32,1.5,PASS (9/9)", "64,3.5,ref")
+
+    assert trials.ran.tolist() == [True, False, True, True]
+
+
+def test_tables_that_measure_something_else_are_left_out():
+    sweep = drawn("tile | time (ms)", "8 | 2.5", "16 | 1.5", "32 | 1.9")
+    trials = log(*drawn("host | boot (s)", "a | 9.5"), *sweep)
+
+    assert trials.time_us.tolist() == [2500, 1500, 1900]
+    assert trials.provenance.notes == ["Tables left out because they measure something else: 1."]
+
+
+def test_merged_cells_repeat_the_value_above():
+    trials = log("M,tile,warps,ms", "64,8,2,1.5", ",,4,1.4", ",16,2,1.3", ",,4,1.2", "128,8,2,2.5", ",,4,2.4")
+
+    assert values(trials.shape["M"]) == [64, 64, 64, 64, 128, 128]
+    assert values(trials.params["tile"]) == [8, 8, 16, 16, 8, 8]
+
+
+def test_a_blank_among_values_that_are_written_again_stays_blank():
+    trials = log("maxnreg,warps,ms", "64,2,1.5", "64,4,1.4", ",2,1.3", ",4,1.2")
+
+    assert values(trials.params["maxnreg"]) == [64, 64, None, None]
+
+
+def test_rules_and_totals_are_no_trials_under_a_title_either():
+    assert len(log("M=512", "tile\tms", "--------", "8\t2.5", "16\t1.5", "32\t1.9", "Total\t5.9")) == 3
+
+
+@pytest.mark.parametrize(
+    ("lines", "params", "shape"),
+    [
+        (["block,grid,ms", "32,512,2.5", "64,256,1.5", "128,128,1.9"], "block", ""),
+        (["M,lanes,N,tile,ms", "64,2,64,8,1.5", "64,4,64,8,2.5", "64,2,64,16,1.2"], "tile", "M lanes N"),
+        (["tile,ms,verdicts,l2", "8,2.5,slow,70", "16,1.5,fine,51", "32,1.9,so so,64", "64,3,spills,90"], "tile", ""),
+        (["a,b,time_us", "1,1,4", "1,2,3", "2,1,2", "2,2,1"], "a b", ""),
+        (["排名,tile,耗时（ｍｓ）", "1,16,1.5", "2,32,1.9", "3,8,2.5"], "tile", ""),
+        (["config,ms", "32x16 w2,2.5", "64x16 w4,1.5"], "extent_1 extent_2 w", ""),
+        (["p3=1 p19=2 time=2.5ms", "p3=2 p19=2 time=1.5ms"], "p3 p19", ""),
+        (["p3,p4,ms,p95", "0.5,1,2.5,2.7", "1.5,1,1.5,1.6", "0.5,2,1.9,2.2", "1.5,2,1.7,1.8"], "p3 p4", ""),
+    ],
+)
+def test_columns_take_their_roles(lines, params, shape):
+    trials = log(*lines)
+
+    assert (list(trials.params), list(trials.shape)) == (params.split(), shape.split())
+
+
+def test_a_flag_that_only_the_trials_that_ran_have_is_no_parameter():
+    records = [{"tile": 8, "ms": 2.5, "exact": True}, {"tile": 16, "ms": 1.5, "exact": True}, {"tile": 32}]
+
+    assert list(log(json.dumps(records)).params) == ["tile"]
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"rows": [', "]}")])
+def test_a_json_list_with_a_record_on_each_line_keeps_its_first_and_last(opening, closing):
+    records = ",\n".join(json.dumps({"tile": tile, "ms": 1.5}) for tile in (8, 16, 32, 64))
+
+    assert values(log(opening + records + closing).params["tile"]) == [8, 16, 32, 64]
+
+
+def test_a_bare_time_takes_its_unit_from_the_heading():
+    trials = log("Setting        Time (us)", "BM=16 warps=2   2.5", "BM=32 warps=4   1.5  <- keep")
+
+    assert trials.time_us.tolist() == [2.5, 1.5]
+
+
+@pytest.mark.parametrize("line", ["{},2.5", '{{"tile": {}, "ms": 2.5}}', "tile={} 2.5 ms"])
+def test_an_integer_too_large_for_a_float_stays_text(line):
+    trials = log(*["tile,ms"] * line.startswith("{},"), line.format(8), line.format(10**400))
+
+    assert values(trials.params["tile"]) == [8, str(10**400)]
+
+
+def test_naming_the_device_does_not_pool_the_devices_that_a_file_names():
+    trials = log("tile,gpu,ms", "8,A100,2.5", "8,H100,1.0", "16,,1.5", device="L4")
+
+    assert values(trials.device) == ["A100", "H100", "L4"]
+
+
+def test_the_best_of_a_log_of_rates_is_also_given_as_a_rate():
+    assert summarise(log("tile,FPS", "8,250", "16,800"))["best_rate"] == pytest.approx(800)
