@@ -54,7 +54,8 @@ def _assisting(profile: Profile) -> NDArray[np.bool_]:
     assists = np.zeros(len(profile), dtype=bool)
     if profile.operator_calls is not None and profile.shapes:
         moves = {name: bool(_MOVES_DATA.search(name)) for name in set(profile.names)}
-        order = np.lexsort((-profile.time_us, [moves[name] for name in profile.names], profile.operator_calls))
+        is_move = np.array([moves[name] for name in profile.names])
+        order = np.lexsort((-profile.time_us, is_move, profile.operator_calls))
         calls = profile.operator_calls[order]
         assists[order[1:]] = (calls[1:] == calls[:-1]) & (calls[1:] >= 0)
     return assists
