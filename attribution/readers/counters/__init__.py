@@ -36,6 +36,8 @@ def _is_nsight_raw(source: Source) -> bool:
 
 def _is_nsight_text(source: Source) -> bool:
     text = _nsight_text(source)
+    if "==WARNING== No kernels were profiled" in text:
+        return True
     if "Section: " in text or ", Context " in text:  # the raw page has no sections
         return _NSIGHT_TABLE.search(text) is not None
     lines = source.head.strip().splitlines()

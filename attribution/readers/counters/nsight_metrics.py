@@ -70,6 +70,8 @@ def _why_empty(source: Source) -> str:
     messages = re.findall(r"^==(?:ERROR|WARNING)== *(.{1,300})", source.text, re.MULTILINE)
     if not messages:
         return "this Nsight Compute output holds no kernel. Check that the kernel filter matches a launch"
+    if offered := re.findall(r"^\d+\. (\S{1,60})", source.text.partition("Available Kernels:")[2], re.MULTILINE):
+        return f"Nsight Compute's kernel filter matched no launch. The program launched {', '.join(offered[:6])}"
     return f'Nsight Compute profiled no kernel. It reported: "{messages[0].strip()}" Fix that and profile again'
 
 

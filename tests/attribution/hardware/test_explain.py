@@ -278,3 +278,12 @@ def test_a_details_page_without_its_process_columns(answer, tmp_path):
     (tmp_path / "cut.csv").write_text("\n".join(rows))
     result = answer("inspect", tmp_path / "cut.csv")
     assert (result["launches"], result["total_us"]) == (2, pytest.approx(12))
+
+
+def test_a_kernel_filter_that_matched_nothing_is_answered_with_the_kernels_that_ran(answer, tmp_path):
+    lines = ["==PROF== Disconnected from process 1", "==WARNING== No kernels were profiled.", "Available Kernels:"]
+    (tmp_path / "counters.csv").write_text("\n".join([*lines, "1. scale_kernel", "2. fill"]))
+    status, message = answer("roofline", tmp_path / "counters.csv")
+    assert status == 2
+    assert "counters.csv: Nsight Compute's kernel filter matched no launch" in message
+    assert "scale_kernel, fill" in message
