@@ -5,6 +5,7 @@ import os
 import sys
 import traceback
 from importlib import import_module
+from typing import NoReturn
 
 from attribution.errors import AmbiguousInput, InputError
 
@@ -26,6 +27,11 @@ COMMANDS = {
     "test": "Run the tests",
 }
 BAD_INPUT, BUG = 2, 3
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
 
 def main() -> None:
@@ -59,7 +65,7 @@ def run(arguments: list[str]) -> int:
 
 def _run_command(name: str, arguments: list[str]) -> int:
     command = import_module(f"dashboard.commands.{name}")
-    parser = argparse.ArgumentParser(prog=f"retrotune {name}", description=COMMANDS[name], allow_abbrev=False)
+    parser = _Parser(prog=f"retrotune {name}", description=COMMANDS[name], allow_abbrev=False)
     command.add_arguments(parser)
     return command.run(parser.parse_intermixed_args(arguments))
 
