@@ -28,7 +28,8 @@ def _says(pattern: str) -> Callable[[Source], bool]:
 
 def _is_nsys_report(source: Source) -> bool:
     """The program's own output may come first."""
-    return re.search(r"total time( \(.?s\))?\W+(instances|num calls)", source.head.lower()) is not None
+    printed = re.search(r"total time( \(.?s\))?\W+(instances|num calls)", source.head.lower())
+    return printed is not None or has_columns(source, "Total Time (ns)", "Instances", "Name")
 
 
 def _is_fusion_result(source: Source) -> bool:

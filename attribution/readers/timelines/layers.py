@@ -17,17 +17,17 @@ UNESCAPED_NAME = re.compile(r'(?<="name" : )"(.*)"(?=, "timeMs")')
 
 
 class _Layer(msgspec.Struct, rename="camel"):
-    name: str | None = None  # the first entry holds only the count of runs
-    average_ms: float = 0
+    name: str | None = None
+    average_ms: float = 0  # the first entry holds only the count of runs
 
 
 def read_trtexec(source: Source, options: ReadOptions) -> Profile:
     escaped = UNESCAPED_NAME.sub(lambda name: msgspec.json.encode(name[1]).decode(), source.text)
     rows = [
         # Copies between layouts come and go from build to build, so they are compared as one operator.
-        Row(layer.name, layer.average_ms * US_PER["ms"], operator=REFORMAT if layer.name.startswith(REFORMAT) else None)
+        Row(name, layer.average_ms * US_PER["ms"], operator=REFORMAT if name.startswith(REFORMAT) else None)
         for layer in decode(Source(source.name, escaped.encode()), list[_Layer])
-        if layer.name is not None
+        if (name := layer.name or ("unnamed" if layer.average_ms else ""))
     ]
     note = "Layer times do not add up to the latency: profiling slows layers, and streams overlap."
     return profile_of(source, "trtexec", rows, iterations=1, notes=[note])

@@ -22,7 +22,7 @@ NOT_A_KERNEL = re.compile(
 
 
 def read_nsys(source: Source, options: ReadOptions) -> Profile:
-    total = NSYS_TOTAL.findall(source.head)[0]
+    total = next(iter(NSYS_TOTAL.findall(source.head)), "Total Time (ns)")
     columns = (total, "Instances", "Name")
     table = read_dicts(source, columns) if has_columns(source, *columns) else _console_table(source, columns)
     if not table:

@@ -20,6 +20,7 @@ DERIVED = re.compile(
     r".*(speedup|gain|improvement|saved|saving|delta|diff|change|share|ratio|reduction|提升|加速|占比).*|vs .*|no|"
 )
 OPERATOR = re.compile(r"(operator|op|layer|kernel|module|component|function|node)s?( name| type)?|name|算子.*|模块")
+OF_KERNELS = re.compile(rf"(?!name$)({OPERATOR.pattern})|(num )?calls|instances|count|(调用)?次数")
 SIDES = (
     r"before|baseline|old|original|(优化|调优|融合)前\w*|(原始|基线)\w*",
     r"after|tuned|optimi[sz]ed|new|(优化|调优|融合)后\w*",
@@ -76,6 +77,8 @@ def column_of_names(source: Source) -> str | None:
     """In a table with a latency, the first column that gives each row a name of its own."""
     header = small_header(source)
     if header is None or not {LATENCY, "fps"} & {metric_of(name)[0] for name in header.names}:
+        return None
+    if any(named([name], OF_KERNELS) for name in header.names):  # its rows are parts of one step
         return None
     for place, name in enumerate(header.names):
         cells = _cells(header, place)

@@ -190,3 +190,11 @@ def test_an_earlier_step_does_not_pass_for_a_last_one_with_no_time(compare, tmp_
     (tmp_path / "steps.csv").write_text("step,latency_ms\nstock,90\nFP16,70\nINT8,n/a\n")
     assert compare(tmp_path / "steps.csv", "--target", "latency_ms<=80", status=1)["targets"][0]["met"] is None
     assert "INT8" in compare(tmp_path / "steps.csv", "--fail-over", "5%", status=1)["gate"]["text"]
+
+
+@pytest.mark.parametrize(
+    "text", ["Name,Calls,Total Duration Ns\ngemm,2,900\nfill,4,100\n", "op,time_ms\nmm,9\nadd,1\n"]
+)
+def test_kernels_are_never_taken_for_steps(compare, tmp_path, text):
+    (tmp_path / "kernels.csv").write_text(text)
+    assert "not a profile or a table of steps" in compare(tmp_path / "kernels.csv", status=2)

@@ -285,8 +285,9 @@ def test_a_total_is_never_counted_as_an_operator(text):
         "| NAME | DOMAIN | CALLS | DURATION (nsec) |\n|---|---|---|---|\n| hipFree | HIP_API | 9 | 7000 |\n"
         + "| scale rows | KERNEL_DISPATCH | 3 | 1500000 |\n| fill | KERNEL_DISPATCH | 1 | 500000 |\n" * 2,
         "Name,Calls,TotalDurationNs\nscale rows [clone .kd],3,1500000\nfill.kd,1,500000\n",
+        "Instances,Name,Total Time （ns）\n3,scale rows,1500000\n1,fill,500000\n",
     ],
-    ids=["nsys window", "nsys console", "rocprofv3 summary", "rocprof"],
+    ids=["nsys window", "nsys console", "rocprofv3 summary", "rocprof", "nsys rearranged"],
 )
 def test_summaries_as_the_tools_show_them(text):
     profile = typed(text)
@@ -307,3 +308,7 @@ def test_a_kernel_queued_before_the_recording_belongs_to_no_step():
         events.append(kernel | {"name": "leftover", "args": kernel["args"] | {"correlation": 1}})
 
     assert trace_with(add_leftover).iteration_of.tolist() == [0, 0, 1, 1, -1]
+
+
+def test_a_layer_with_no_name_keeps_its_time():
+    assert times(typed('[{"count": 2}, {"name": null, "timeMs": 4, "averageMs": 2}]')) == {"unnamed": 2000}
