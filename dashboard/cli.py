@@ -1,6 +1,7 @@
 """The command line. Commands that take files run without Django; unknown ones fall through to it."""
 
 import argparse
+import io
 import os
 import sys
 import traceback
@@ -38,6 +39,8 @@ def main() -> None:
     # The matrices here are small, and BLAS threads cost more to start than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a CI job's locale may have no "×" or "µ"
     sys.exit(run(sys.argv[1:]))
 
 
