@@ -10,13 +10,12 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import File, Form, NinjaAPI, Query, Status, Swagger, UploadedFile
 from ninja.errors import HttpError
-from ninja.pagination import paginate
 from ninja.security import HttpBearer
 
 from attribution.errors import InputError
 from dashboard.api.models import ApiToken
 from dashboard.api.reports import report_json
-from dashboard.api.schemas import Problem, RunBrief, RunStatus, Sent, Stated, status_of
+from dashboard.api.schemas import Problem, RunList, RunStatus, Sent, Stated, Window, status_of
 from dashboard.api.stating import restated
 from dashboard.runs.deletion import delete_run
 from dashboard.runs.intake import default_title, link_files, printable, reanalyse, store_files
@@ -53,11 +52,11 @@ def _bad_input(request: HttpRequest, error: Any) -> HttpResponse:
     return api.create_response(request, {"detail": str(error)}, status=400)
 
 
-@api.get("/runs", response={200: list[RunBrief], REFUSALS: Problem}, url_name="runs")
-@paginate
-def list_runs(request: HttpRequest) -> Any:
+@api.get("/runs", response={200: RunList, REFUSALS: Problem}, url_name="runs")
+def list_runs(request: HttpRequest, window: Query[Window]) -> Any:
     """The team's runs, the last changed first."""
-    return Run.objects.filter(team=_token(request).team).only("title", "updated").order_by("-updated")
+    runs = Run.objects.filter(team=_token(request).team).only("title", "updated").order_by("-updated")
+    return {"items": runs[window.offset : window.offset + window.limit], "count": runs.count()}
 
 
 @api.post("/runs", response={201: RunStatus, REFUSALS: Problem}, url_name="runs")
@@ -92,15 +91,15 @@ def add_files(request: HttpRequest, id: UUID, sent: Form[Sent], files: File[list
 
 
 @api.get("/runs/{uuid:id}/report", response={200: dict[str, Any], REFUSALS | {409}: Problem}, url_name="run-report")
-def get_report(
-    request: HttpRequest, id: UUID, offset: int = Query(0, ge=0, le=10**9), limit: int = Query(100, ge=1, le=1000)
-) -> HttpResponse:
+def get_report(request: HttpRequest, id: UUID, window: Query[Window]) -> HttpResponse:
     """What `analyze --json` or `compare --json` prints. `offset` and `limit` page through the workloads."""
     run = _run(request, id)
     report = run.reports.filter(number=run.revision).first()
     if report is None:
         raise HttpError(409, "There is no report for the run's present files and options. Its status says why.")
-    return HttpResponse(msgspec.json.encode(report_json(report, offset, limit)), content_type="application/json")
+    return HttpResponse(
+        msgspec.json.encode(report_json(report, window.offset, window.limit)), content_type="application/json"
+    )
 
 
 def _token(request: HttpRequest) -> ApiToken:

@@ -39,6 +39,11 @@ class Sent(Stated):
     step: str = Field("", max_length=200, description="Makes these files one step of a journey, under this name")
 
 
+class Window(Schema):
+    offset: int = Field(0, ge=0, le=10**9)
+    limit: int = Field(100, ge=1, le=1000)
+
+
 class RunBrief(Schema):
     id: UUID
     title: str
@@ -48,6 +53,11 @@ class RunBrief(Schema):
     @staticmethod
     def resolve_url(run: Run) -> str:
         return settings.SITE_URL + run.get_absolute_url()
+
+
+class RunList(Schema):
+    items: list[RunBrief]
+    count: int
 
 
 class FileStatus(Schema):
