@@ -91,7 +91,7 @@ RULES = [
     *rules("/ runs/<run>/ runs/<run>/history/ runs/files/<file>/download/ jobs/<job>/", get=Who.VIEWER),
     *rules("runs/<run>/files/", get=Who.VIEWER, post=Who.EDITOR),
     *rules("upload/ runs/<run>/delete/ runs/<run>/baseline/ runs/files/<file>/", get=Who.EDITOR, post=Who.EDITOR),
-    *rules("runs/<journey_run>/steps/", get=Who.EDITOR, post=Who.EDITOR),
+    *rules("runs/<run>/profiles/ runs/<journey_run>/steps/", get=Who.EDITOR, post=Who.EDITOR),
     *rules("examples/ runs/<run>/device/ runs/<run>/files/add/ runs/files/<file>/remove/", post=Who.EDITOR),
     *rules("jobs/<job>/retry/ reports/<journey>/compare/", post=Who.EDITOR),
     *rules("plan/", get=Who.ACCOUNT),

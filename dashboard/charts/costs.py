@@ -21,7 +21,7 @@ def costs(detail: WorkloadDetail, summary: Summary) -> Chart | None:
         for held, times in (("at the best", sweep.from_best_us), ("retuned", sweep.fastest_us))
         for cost, value in sweep.costs(times)
     ]
-    title = "The cheapest move of each parameter away from the best"
+    title = "What each parameter's next best value costs"
     return Chart(title, ["parameter", "moved to", "cost", "others"], rows, lambda: _draw(sweeps)) if sweeps else None
 
 
@@ -45,7 +45,7 @@ def _draw(sweeps: list[Sweep]) -> Figure:
     plot, source = new_figure(rows_height(len(sweeps)), **ranges), ColumnDataSource(columns)
     bars = plot.hbar(y="row", right="cost", height=0.36, color="colour", border_radius=2, source=source)
     label_rows(plot, source, -right * 0.01)
-    plot.xaxis[0].update(axis_label="Time added to the best's", formatter=NumeralTickFormatter(format="0,0.[0]%"))
+    plot.xaxis[0].update(axis_label="Extra time over the best", formatter=NumeralTickFormatter(format="0,0.[0]%"))
     plot.xaxis.ticker.desired_num_ticks = 4
     add_tooltip(plot, [bars], [("Move", "label"), ("Measured", "slower")])
     return plot

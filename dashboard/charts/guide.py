@@ -1,6 +1,7 @@
 """The guide's two charts: which rule covers which shape, and loss against budget."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from bokeh.models import ColumnDataSource, FixedTicker, NoOverlap, NumeralTickFormatter, PlainText, Range1d
@@ -13,6 +14,7 @@ from dashboard.charts.base import GAIN, INK, NEUTRAL, SERIES, Chart, Figure, add
 
 MOST_TICKS = 6
 MOST_NUMBERED = 60  # points that carry their rule's number
+NUDGE = 0.025  # of the map's width
 LOSS_SHOWN = 0.25  # beyond this the curve leaves the chart, so that its useful end stays readable
 
 
@@ -43,7 +45,7 @@ def _draw_map(shape_map: ShapeMap, rules: int) -> Figure:
     ys = list(map(math.log2, ys)) if shape_map.y_label else ys
     plot = new_figure(300, x_range=_padded(xs), y_range=_padded(ys))
     columns = {
-        "x": xs,
+        "x": _side_by_side(xs, ys, [point.rule for point in points]),
         "y": ys,
         "rule": [str(point.rule + 1) for point in points],
         "colour": [SERIES[point.rule % len(SERIES)] for point in points],
@@ -63,6 +65,16 @@ def _draw_map(shape_map: ShapeMap, rules: int) -> Figure:
         plot.yaxis.update(axis_label="Rule", ticker=list(range(1, rules + 1)))
     add_tooltip(plot, [dots], [("Shape", "shape"), ("Rule", "rule"), ("Its loss", "loss"), ("Winner", "best")])
     return plot
+
+
+def _side_by_side(xs: list[float], ys: list[float], rules: list[int]) -> list[float]:
+    """Shapes that differ only in a size that is not drawn share a spot, where their rules would overprint."""
+    at_spot: dict[tuple[float, float], list[int]] = defaultdict(list)
+    for x, y, rule in sorted(set(zip(xs, ys, rules, strict=True))):
+        at_spot[x, y].append(rule)
+    step = NUDGE * (max(xs) - min(xs) or 1)
+    places = zip(xs, (at_spot[spot] for spot in zip(xs, ys, strict=True)), rules, strict=True)
+    return [x + step * (shared.index(rule) - (len(shared) - 1) / 2) for x, shared, rule in places]
 
 
 def _draw_curve(space: Space) -> Figure:

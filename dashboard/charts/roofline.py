@@ -26,9 +26,11 @@ Mark = tuple[Point, Level]
 
 
 def roofline(detail: WorkloadDetail, summary: Summary) -> Chart | None:
-    """One point with no roof to set it against is not worth a chart."""
+    """With no roof to set them against, only a measured move is worth a chart."""
     points, roofs = [point for point in detail.why.points if point.placed], detail.why.roofs or Roofs()
-    worth_drawing = len(points) > 1 or (points and (roofs.gflops or roofs.gb_per_s))
+    worth_drawing = sum(point.basis == "measured" for point in points) > 1 or (
+        points and (roofs.gflops or roofs.gb_per_s)
+    )
     return roofline_chart(points, roofs, arrow=True) if worth_drawing else None
 
 
@@ -102,7 +104,8 @@ class _Drawing:
             style = {"color": INK, "line_width": 2} if main else {"color": NEUTRAL, "line_dash": "dotted"}
             plot.line([peak / fastest if fastest else plot.x_range.start, right], [peak, peak], **style)
             label = _cut(name) + f" {show_rate(peak)}" * main
-            _text(plot, right, peak, label, INK if main else MUTED, text_align="right", x_offset=-4, y_offset=-2)
+            place = {"text_align": "right", "x_offset": -4, "y_offset": -2, "level": "annotation"}
+            _text(plot, right, peak, label, INK if main else MUTED, background_fill_color="white", **place)
 
     def _memory_level(self, plot: Figure, at: int, name: str, top: float, marks: list[Mark]) -> Entry:
         """A level's roof and, unless they are coloured by group, its points."""

@@ -81,6 +81,7 @@ def _axes(plot: Figure, labels: list[str]) -> None:
         plot.xaxis[0].update(major_label_text_font_size="0px", axis_label=f"{len(labels)} values; point at one")
     elif longest > 4 and len(labels) * longest > 24:
         plot.xaxis.major_label_orientation = math.pi / 5
-    plot.xaxis.major_label_policy = NoOverlap()
+    if len(labels) > 8:  # fewer fit, once slanted
+        plot.xaxis.major_label_policy = NoOverlap()
     plot.yaxis[0].update(formatter=NumeralTickFormatter(format="0,0.[000]"))
     plot.yaxis.ticker = plot.ygrid.ticker = BasicTicker(desired_num_ticks=3)

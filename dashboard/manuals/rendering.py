@@ -61,14 +61,22 @@ class Text:
         raise Http404
 
     @cached_property
-    def byline(self) -> str:
+    def authorship(self) -> str:
         revision = self.revision
         if revision is None:
             return "Draft, not reviewed."
         written = f"Revision {revision.number}, by {revision.author}, {_day(revision.created)}."
-        approval = f"Approved by {revision.approver} on {_day(revision.approved)}." if revision.approved else ""
+        approval = f" Approved by {revision.approver} on {_day(revision.approved)}." if revision.approved else ""
+        return written + approval
+
+    @cached_property
+    def byline(self) -> str:
+        """For where no badge gives the state."""
+        revision = self.revision
+        if revision is None:
+            return self.authorship
         state = "" if revision.state == Revision.State.APPROVED else f"{revision.get_state_display()}."
-        return " ".join(filter(None, [written, approval, state, "A newer run contradicts it." * revision.is_stale]))
+        return " ".join(filter(None, [self.authorship, state, "A newer run contradicts it." * revision.is_stale]))
 
     def export(self, extension: str) -> HttpResponse:
         if extension == "html":

@@ -18,6 +18,8 @@ BUILDERS: dict[str, Callable[[WorkloadDetail, Summary], Chart | None]] = {
 SWEEP = "sweep-"  # then the sweep's number
 MOST_SWEEPS = 16
 
+Inliner = Callable[[str, Chart], str]  # from "workload key/chart name" and that chart to its JSON
+
 
 @dataclass(frozen=True)
 class Slot:
@@ -36,11 +38,16 @@ def chart_named(name: str, detail: WorkloadDetail, summary: Summary) -> Chart | 
     return sweep_chart(sweeps[name], detail, summary) if name in sweeps else None
 
 
+def draw_afresh(place: str, chart: Chart) -> str:
+    return chart.json()
+
+
 class Slots:
     """In a template, `charts.waterfall` is that chart's slot, or None where there is no evidence for it."""
 
-    def __init__(self, summary: Summary, detail: WorkloadDetail, base_url: str | None) -> None:
-        self._summary, self._detail, self._base_url = summary, detail, base_url
+    def __init__(self, summary: Summary, detail: WorkloadDetail, source: str | Inliner) -> None:
+        """`source` is the report's URL, or what writes the charts into the page."""
+        self._summary, self._detail, self._source = summary, detail, source
         self._made: dict[str, Slot | None] = {}
 
     def __getitem__(self, name: str) -> Slot | None:
@@ -53,7 +60,8 @@ class Slots:
         return (self[f"{SWEEP}{number}"] for number in range(min(len(self._detail.sweeps), MOST_SWEEPS)))
 
     def _slot(self, name: str, chart: Chart) -> Slot:
-        if self._base_url is None:
-            return Slot(chart.title, inline=chart.json())
-        url = f"{self._base_url}charts/{self._detail.key}/{name}"
+        place = f"{self._detail.key}/{name}"
+        if callable(self._source):
+            return Slot(chart.title, inline=self._source(place, chart))
+        url = f"{self._source}charts/{place}"
         return Slot(chart.title, f"{url}.json", f"{url}.csv")

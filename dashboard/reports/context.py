@@ -13,7 +13,7 @@ from dashboard.charts.costs import dearest
 from dashboard.charts.sweeps import shows_baseline
 from dashboard.charts.waterfall import rows_height
 from dashboard.reports import tables
-from dashboard.reports.charts import Slots
+from dashboard.reports.charts import Inliner, Slots
 from dashboard.reports.outline import MOST_INTERACTIONS, by_severity
 from dashboard.whatif.tables import suggested
 
@@ -27,11 +27,10 @@ class Setting:
     was: str | None  # the baseline's value, where it differs
 
 
-def workload_context(summary: Summary, detail: WorkloadDetail, base_url: str | None = None) -> dict[str, Any]:
-    """Without `base_url`, charts are written into the page."""
+def workload_context(summary: Summary, detail: WorkloadDetail, charts_from: str | Inliner) -> dict[str, Any]:
     clock, findings = narration.Clock(summary), by_severity([*detail.findings, *summary.findings])
     first = len(findings) if len(findings) <= FIRST_FINDINGS + 1 else FIRST_FINDINGS
-    slots = Slots(summary, detail, base_url)
+    slots = Slots(summary, detail, charts_from)
     return {
         "summary": summary,
         "detail": detail,

@@ -3,23 +3,27 @@
 from typing import Any
 
 from attribution.results import Summary, WorkloadDetail
+from dashboard.reports.charts import Inliner, draw_afresh
 from dashboard.reports.context import workload_context
 from dashboard.reports.export import Excerpt
 from dashboard.reports.heatmap import heatmap
 from dashboard.reports.offline import render_offline, render_part
 from dashboard.reports.tables import short_label
 
-MOST_WITH_SWEEPS = 8  # each shape's sweeps are a dozen charts; past this, only the first shape's are drawn
+# Charts are nearly all of an export's time, and a table beside each holds its figures.
+MOST_WITH_CHARTS = 8
 
 
-def as_html(excerpt: Excerpt) -> str:
+def as_html(excerpt: Excerpt, inliner: Inliner = draw_afresh) -> str:
     summary, details = excerpt.summary, excerpt.in_full
-    shapes = [_shape(summary, one, one is excerpt.first or len(details) <= MOST_WITH_SWEEPS) for one in details]
+    shapes = [_shape(summary, detail, place, inliner) for place, detail in enumerate(details)]
     context = {"excerpt": excerpt, "summary": summary, "shapes": shapes, "heatmap": heatmap(summary, excerpt.listed)}
     return render_offline("reports/export.html", context | {"anchored": {detail.key for detail in details}})
 
 
-def _shape(summary: Summary, detail: WorkloadDetail, with_sweeps: bool) -> dict[str, Any]:
-    context = workload_context(summary, detail) | {"no_sweep_charts": not with_sweeps}
+def _shape(summary: Summary, detail: WorkloadDetail, place: int, inliner: Inliner) -> dict[str, Any]:
+    context = workload_context(summary, detail, inliner) | {"no_sweep_charts": place > 0}
+    if place >= MOST_WITH_CHARTS:
+        context["charts"] = None
     html = render_part("reports/_workload.html", context)
     return {"key": detail.key, "label": short_label(summary, detail), "speedup": detail.speedup, "html": html}

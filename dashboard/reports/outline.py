@@ -27,7 +27,7 @@ def workload_sections(summary: Summary, detail: WorkloadDetail, brief: bool = Fa
         Section("Configurations", list(_configurations(summary, detail))),
         findings_section("Findings", detail.findings),
         _split(detail),
-        Section("Why", [f"{sentence.text} ({sentence.basis})" for sentence in detail.why.sentences]),
+        Section("Why", [f"{sentence.text} ({sentence.basis})" for sentence in detail.why.sentences] + detail.why.notes),
         Section("Interactions", [] if brief else _interactions(detail)),
     ]
     if not (brief and detail.contributions):

@@ -8,6 +8,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from attribution.results import Summary, WorkloadDetail
+from dashboard.catalog.models import Shape
 from dashboard.runs.models import Report, WorkloadResult
 
 ORDERS = {
@@ -28,6 +29,14 @@ def summary_of(report: Report) -> Summary:
 def detail_of(report: Report, key: str) -> WorkloadDetail:
     _require_retrospective(report)
     return _details.decode(get_object_or_404(report.workloads, key=key).detail)
+
+
+def key_in(report: Report, key: str) -> str | None:
+    """A link may name a shape of an earlier report, whose key changed when its device or dtype was stated."""
+    if not key.isalnum():
+        return None
+    keys, named = report.workloads.values_list("key", flat=True), Shape.objects.filter(team=report.team_id, key=key)
+    return keys.filter(key=key).first() or keys.filter(shape__values__in=named.values("values")).first()
 
 
 def decoded(results: QuerySet[WorkloadResult]) -> Iterator[WorkloadDetail]:

@@ -76,7 +76,7 @@ def cost_table(detail: WorkloadDetail) -> Table:
         for sweep in sorted(detail.sweeps, key=lambda sweep: -sweep.moves[0][0] if sweep.moves else 0)
         if sweep.best_at is not None and sweep.moves
     ]
-    return Table(["Parameter", "Best", "Cheapest move", "Dearest move", "Others retuned"], rows, 2)
+    return Table(["Parameter", "Best", "Next best value", "Worst value", "Next best, retuned"], rows, 2)
 
 
 def ties_table(summary: Summary, detail: WorkloadDetail) -> Table:

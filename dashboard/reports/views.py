@@ -1,6 +1,7 @@
 """The retrospective's page, its charts, its other shapes and its exports."""
 
 import json
+from functools import partial
 from typing import Any
 
 from django.core.cache import cache
@@ -9,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from attribution.csv_text import to_csv
+from attribution.records.store import load_trials
 from attribution.results import Summary, WorkloadDetail
 from dashboard.charts.base import Chart
 from dashboard.reports import export, stored, trial_views
@@ -18,6 +20,7 @@ from dashboard.reports.heatmap import heatmap, shapes_csv
 from dashboard.reports.html_export import as_html
 from dashboard.reports.scope import ReportScope
 from dashboard.reports.tables import short_label
+from dashboard.runs.forms import BaselineForm
 from dashboard.runs.models import Report
 from dashboard.site.downloads import download
 
@@ -29,7 +32,7 @@ def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     report, summary = scope.report, stored.summary_of(scope.report)
     detail = _chosen(request, report, summary)
     context = workload_context(summary, detail, scope.base_url) | {"scope": scope}
-    context |= {"trials": trial_views.preview(scope, summary, detail), "offers": _offers(summary, detail)}
+    context |= {"trials": trial_views.preview(scope, summary, detail), **_baseline_picker(scope, summary, detail)}
     if summary.workloads > 1:
         context |= _other_shapes(report, summary, detail)
     return render(request, "reports/page.html", context)
@@ -57,8 +60,7 @@ def shapes_as_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
 
 
 def chart_json(request: HttpRequest, scope: ReportScope, key: str, name: str) -> HttpResponse:
-    chart = _chart(scope.report, key, name)
-    text = cache.get_or_set(f"chart:{scope.report.id}:{key}:{name}", chart.json, CHART_CACHE_S)
+    text = _drawn(scope.report, f"{key}/{name}", _chart(scope.report, key, name))
     return HttpResponse(text, content_type="application/json")
 
 
@@ -67,7 +69,8 @@ def chart_csv(request: HttpRequest, scope: ReportScope, key: str, name: str) -> 
 
 
 def export_html(request: HttpRequest, scope: ReportScope) -> HttpResponse:
-    return download(as_html(_excerpt(request, scope.report)), scope.report.title, "html", "text/html")
+    text = as_html(_excerpt(request, scope.report), partial(_drawn, scope.report))
+    return download(text, scope.report.title, "html", "text/html")
 
 
 def export_markdown(request: HttpRequest, scope: ReportScope) -> HttpResponse:
@@ -75,11 +78,17 @@ def export_markdown(request: HttpRequest, scope: ReportScope) -> HttpResponse:
 
 
 def _chosen(request: HttpRequest, report: Report, summary: Summary) -> WorkloadDetail:
-    """A link may name a shape of an earlier report, whose key changed with its device."""
-    try:
-        return stored.detail_of(report, request.GET.get("shape") or summary.featured)
-    except Http404:
-        return stored.detail_of(report, summary.featured)
+    return stored.detail_of(report, stored.key_in(report, request.GET.get("shape", "")) or summary.featured)
+
+
+def _baseline_picker(scope: ReportScope, summary: Summary, detail: WorkloadDetail) -> dict[str, Any]:
+    """Only on the current report, since that is the one whose parameters the answer is read against."""
+    is_current = scope.can_edit and scope.report.id == scope.report.run.current_report_id
+    has_baseline = detail.baseline and detail.baseline.params
+    if not (is_current and summary.can_split and detail.best and detail.configs > 1) or has_baseline:
+        return {}
+    form = BaselineForm(load_trials(scope.report.folder / "trials").params, {})
+    return {"baseline_fields": form.fields_for(detail.param_names), "offers": _offers(summary, detail)}
 
 
 def _offers(summary: Summary, detail: WorkloadDetail) -> list[dict[str, Any]]:
@@ -114,6 +123,10 @@ def _chart(report: Report, key: str, name: str) -> Chart:
     if chart is None:
         raise Http404
     return chart
+
+
+def _drawn(report: Report, place: str, chart: Chart) -> str:
+    return str(cache.get_or_set(f"chart:{report.id}:{place}", chart.json, CHART_CACHE_S))
 
 
 def _excerpt(request: HttpRequest, report: Report) -> export.Excerpt:

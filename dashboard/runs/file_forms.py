@@ -10,7 +10,8 @@ from attribution.readers.options import ReadOptions
 from attribution.records.values import Config, show_config
 from dashboard.commands.inputs import parse_assignments
 from dashboard.runs.forms import MOST_CHOICES, suggesting
-from dashboard.runs.models import RunFile, WorkloadResult
+from dashboard.runs.loose_profiles import LooseProfile
+from dashboard.runs.models import Run, RunFile, WorkloadResult
 from dashboard.runs.options import Attach, FileAnswers, answers_of, understood_of
 
 ROLES = {
@@ -35,7 +36,7 @@ ATTACH_ROLES = {
     "": "Nothing yet",
     "before": "The baseline",
     "after": "The best configuration",
-    "config": "The configuration below",
+    "config": "Another configuration",
     "table": "Several, listed in a .config.csv file",
 }
 
@@ -112,45 +113,88 @@ class QuestionForm(forms.Form):
         return FileAnswers(read=self.cleaned_data["read"])
 
 
-class AttachForm(forms.Form):
-    role = forms.ChoiceField(label="This is a profile of", choices=ATTACH_ROLES, required=False)
-    workload = forms.ChoiceField(label="On the shape", required=False)
-    shape = AssignmentsField(label="Or type the shape", help_text="Such as M=512, N=64", required=False)
-    config = AssignmentsField(label="Configuration", help_text="Such as block_m=64, num_warps=4", required=False)
+class ProfiledShapeForm(forms.Form):
+    """Asks which of the current report's shapes was profiled."""
 
-    def __init__(self, file: RunFile, *args: Any, **kwargs: Any) -> None:
+    workload = forms.ChoiceField()
+    shape = AssignmentsField(label="Or type the shape", help_text="Such as M=512, N=64", required=False)
+
+    def __init__(self, run: Run, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.results = WorkloadResult.objects.filter(report=file.run.current_report_id).order_by("position")
-        listed = list(self.results.values_list("key", "label", "shape__values")[: MOST_CHOICES + 1])
-        choices = [(key, label) for key, label, _ in listed[:MOST_CHOICES]]
+        self.results = WorkloadResult.objects.filter(report=run.current_report_id).order_by("position")
+        self.listed = list(self.results.values_list("key", "label", "shape__values")[: MOST_CHOICES + 1])
+        choices = [(key, label) for key, label, _ in self.listed[:MOST_CHOICES]]
         self.fields["workload"] = forms.ChoiceField(
             label="On the shape", choices=choices if len(choices) == 1 else [("", "–"), *choices], required=False
         )
-        if len(listed) <= MOST_CHOICES:
+        if len(self.listed) <= MOST_CHOICES:
             del self.fields["shape"]
+
+    def require_shape(self) -> None:
+        if not (self.cleaned_data.get("workload") or self.cleaned_data.get("shape")):
+            self.add_error("workload", "Say which shape was profiled.")
+
+    def attached_as(self, role: Any) -> FileAnswers:
+        data = self.cleaned_data
+        shape, key = data.get("shape"), None
+        if not shape:
+            # A workload's key changes when its device or operator is named later; its shape does not.
+            values = self.results.values_list("shape__values", flat=True).get(key=data["workload"])
+            key = data["workload"] if self.results.filter(shape__values=values).count() > 1 else None
+            shape = msgspec.json.decode(values)
+        return FileAnswers(attach=Attach(role, shape, key, data.get("config", {})))
+
+
+class AttachForm(ProfiledShapeForm):
+    role = forms.ChoiceField(label="This is a profile of", choices=ATTACH_ROLES, required=False)
+    config = AssignmentsField(label="Configuration", help_text="Such as block_m=64, num_warps=4", required=False)
+    field_order = ["role", "workload", "shape", "config"]
+
+    def __init__(self, file: RunFile, *args: Any, **kwargs: Any) -> None:
+        super().__init__(file.run, *args, **kwargs)
         if now := answers_of(file).attach:
-            same = (key for key, _, values in listed if now.shape and msgspec.json.decode(values) == now.shape)
+            same = (key for key, _, values in self.listed if now.shape and msgspec.json.decode(values) == now.shape)
             self.initial = {
                 "role": now.role,
                 "workload": now.workload or next(same, ""),
                 "config": show_config(now.config),
             }
 
-    def clean(self) -> dict[str, Any]:
-        data = self.cleaned_data
-        if data.get("role") and not (data.get("workload") or data.get("shape")):
-            self.add_error("workload", "Say which shape was profiled.")
-        if data.get("role") == "config" and data.get("config") == {}:
+    def clean(self) -> None:
+        role = self.cleaned_data.get("role")
+        if role:
+            self.require_shape()
+        if role == "config" and self.cleaned_data.get("config") == {}:
             self.add_error("config", "Say which configuration was profiled.")
-        return data
 
     def answers(self) -> FileAnswers:
-        data = self.cleaned_data
-        if not data["role"]:
-            return FileAnswers()
-        if data.get("shape"):
-            return FileAnswers(attach=Attach(data["role"], data["shape"], config=data["config"]))
-        # A workload's key changes when its device or operator is named later; its shape does not.
-        values = self.results.values_list("shape__values", flat=True).get(key=data["workload"])
-        key = data["workload"] if self.results.filter(shape__values=values).count() > 1 else None
-        return FileAnswers(attach=Attach(data["role"], msgspec.json.decode(values), key, data["config"]))
+        return self.attached_as(self.cleaned_data["role"]) if self.cleaned_data["role"] else FileAnswers()
+
+
+class AttachManyForm(ProfiledShapeForm):
+    """Several profiles of one shape, in one go."""
+
+    def __init__(self, run: Run, profiles: list[LooseProfile], *args: Any, **kwargs: Any) -> None:
+        super().__init__(run, *args, **kwargs)
+        self.profiles = {f"role-{profile.files[0].id}": profile for profile in profiles}
+        roles = {role: text for role, text in ATTACH_ROLES.items() if role != "config"}
+        for name, profile in self.profiles.items():
+            widget = forms.Select({"aria-label": f"What {profile.name} is a profile of"})
+            self.fields[name] = forms.ChoiceField(
+                choices=roles, initial=profile.suggested_role, widget=widget, required=False
+            )
+
+    def rows(self) -> list[tuple[LooseProfile, forms.BoundField]]:
+        return [(profile, self[name]) for name, profile in self.profiles.items()]
+
+    def clean(self) -> None:
+        self.require_shape()
+        roles = [role for name in self.profiles if (role := self.cleaned_data.get(name))]
+        if not roles:
+            raise forms.ValidationError("Say what at least one of these is a profile of.")
+        if max(roles.count("before"), roles.count("after")) > 1:
+            raise forms.ValidationError("A shape has one baseline and one best. Set the others to “Nothing yet”.")
+
+    def answers(self) -> list[tuple[LooseProfile, FileAnswers]]:
+        roles = ((profile, self.cleaned_data[name]) for name, profile in self.profiles.items())
+        return [(profile, self.attached_as(role)) for profile, role in roles if role]

@@ -1,5 +1,6 @@
 """Forms about a run as a whole."""
 
+from collections.abc import Container
 from typing import Any
 from uuid import UUID
 
@@ -76,6 +77,13 @@ class BaselineForm(forms.Form):
             self.fields[field] = forms.ChoiceField(
                 label=name, choices=[("", "–"), *choices], initial=initial, required=False
             )
+
+    def fields_for(self, names: Container[str]) -> list[forms.BoundField]:
+        return [self[field] for field, name in self.names.items() if name in names]
+
+    def clean(self) -> None:
+        if not any(self.cleaned_data.values()):
+            raise forms.ValidationError("Choose the value that each parameter had before tuning.")
 
     def config(self) -> Config:
         chosen = {name: self.cleaned_data[field] for field, name in self.names.items()}

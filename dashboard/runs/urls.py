@@ -1,7 +1,7 @@
 from django.urls import path
 
 from dashboard.examples import views as examples
-from dashboard.runs.views import baseline, files, listing, run, uploading
+from dashboard.runs.views import baseline, files, listing, profiles, run, uploading
 
 urlpatterns = [
     path("", listing.runs, name="runs"),
@@ -12,6 +12,7 @@ urlpatterns = [
     path("runs/<uuid:id>/delete/", run.delete, name="run-delete"),
     path("runs/<uuid:id>/baseline/", baseline.baseline, name="run-baseline"),
     path("runs/<uuid:id>/device/", files.set_device, name="run-device"),
+    path("runs/<uuid:id>/profiles/", profiles.attach, name="run-profiles"),
     path("runs/<uuid:id>/files/", files.files, name="run-files"),
     path("runs/<uuid:id>/files/add/", uploading.add, name="run-add-files"),
     path("runs/files/<uuid:id>/", files.file, name="run-file"),

@@ -69,7 +69,9 @@ def space(report: Report, key: str) -> Evidence | None:
     configs = found.space.configs
     title = f"{count(len(configs), 'configuration')} to try, most useful first: {found.title}"
     ranks = {"Rank": [str(rank) for rank in range(1, min(len(configs), MOST_ROWS) + 1)]}
-    return Evidence(title, _configs(ranks, configs[:MOST_ROWS], {}), note=_cut(len(configs), "configuration"))
+    return Evidence(
+        title, _configs(ranks, configs[:MOST_ROWS], {}, text_columns=0), note=_cut(len(configs), "configuration")
+    )
 
 
 def best(report: Report, part: str) -> Evidence | None:
@@ -115,12 +117,14 @@ def _first_details(report: Report) -> list[WorkloadDetail]:
     return list(stored.decoded(report.workloads.filter(position__lt=MOST_ROWS).order_by("position")))
 
 
-def _configs(before: dict[str, list[str]], configs: list[Config], after: dict[str, list[str]]) -> Table:
+def _configs(
+    before: dict[str, list[str]], configs: list[Config], after: dict[str, list[str]], text_columns: int = 1
+) -> Table:
     """A column per parameter, between the given ones."""
     names = dict.fromkeys(name for config in configs for name in config)
     middle = [(name, [shown_in(config, name) for config in configs]) for name in names]
     headings, columns = zip(*before.items(), *middle, *after.items(), strict=True)
-    return Table(headings, list(zip(*columns, strict=True)))
+    return Table(headings, list(zip(*columns, strict=True)), text_columns)
 
 
 def _cut(total: int, noun: str) -> str:

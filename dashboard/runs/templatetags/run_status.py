@@ -11,6 +11,7 @@ from dashboard.jobs.models import Job
 from dashboard.jobs.queue import latest_job
 from dashboard.journeys.editing import asks_for_iterations
 from dashboard.runs.forms import device_names
+from dashboard.runs.loose_profiles import LooseProfile, loose_profiles
 from dashboard.runs.models import Report, Run, RunFile
 from dashboard.runs.options import Understood, understood_of
 from dashboard.teams.access import may
@@ -36,7 +37,7 @@ class RunStatus:
     operators: list[Operator]
     file_count: int
     problems: list[tuple[RunFile, Understood]]
-    unattached: list[RunFile]
+    unattached: list[LooseProfile]
     only_log: tuple[RunFile, Understood] | None
     device_question: DeviceQuestion | None
 
@@ -58,19 +59,10 @@ def run_status(request: HttpRequest, run: Run, report: Report | None = None) -> 
         can_edit=may(request, run, Role.EDITOR),
         file_count=files.count(),
         problems=[(file, understood_of(file)) for file in troubled[:MOST_PROBLEMS]] if current else [],
-        unattached=_unattached(run) if tuned else [],
+        unattached=loose_profiles(run) if kind == Report.Kind.RETROSPECTIVE and (current or not report) else [],
         only_log=(logs[0], understood_of(logs[0])) if len(logs) == 1 else None,
         device_question=_device_question(run) if tuned else None,
     )
-
-
-def _unattached(run: Run) -> list[RunFile]:
-    profiles = list(run.files.filter(understood__contains='"kind":"profile"').only("run", "path", "answers")[:200])
-    folders = {file.path.rpartition("/")[0] for file in profiles if '"attach"' in file.answers} - {""}
-    loose = [
-        file for file in profiles if '"attach"' not in file.answers and file.path.rpartition("/")[0] not in folders
-    ]
-    return loose[:MOST_PROBLEMS]
 
 
 def _device_question(run: Run) -> DeviceQuestion | None:

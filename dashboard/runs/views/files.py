@@ -34,7 +34,13 @@ class FileRow:
 
     @property
     def attached_to(self) -> str:
-        return ATTACH_ROLES[self.attach.role].lower().replace(" below", "") if self.attach else ""
+        return ATTACH_ROLES[self.attach.role] if self.attach else ""
+
+    @property
+    def message(self) -> str:
+        """Without the file's name, which stands above it."""
+        name, _, cause = self.understood.message.partition(": ")
+        return cause[:1].upper() + cause[1:] if name == self.file.path else self.understood.message
 
 
 def files(request: HttpRequest, id: UUID) -> HttpResponse:
@@ -66,7 +72,7 @@ def set_device(request: HttpRequest, id: UUID) -> HttpResponse:
     stated = options_of(run)
     read = msgspec.structs.replace(stated.read, device=printable(request.POST.get("device", ""))[:200].strip() or None)
     reanalyse(run, msgspec.structs.replace(stated, read=read))
-    return redirect(run)
+    return redirect(run.url_at(request.GET.get("shape")))
 
 
 def file(request: HttpRequest, id: UUID) -> HttpResponse:
@@ -77,7 +83,7 @@ def file(request: HttpRequest, id: UUID) -> HttpResponse:
     if "reset" in request.POST:
         return _answer(row, FileAnswers())
     if form.is_valid():
-        return _answer(row, form.answers())
+        return _answer(row, form.answers(), form.cleaned_data.get("workload"))
     return render(request, "runs/file.html", {"run": found.run, "row": row, "form": form})
 
 
@@ -103,13 +109,13 @@ def _row(file: RunFile, has_log: bool) -> FileRow:
 
 
 @transaction.atomic
-def _answer(row: FileRow, answers: FileAnswers) -> HttpResponse:
+def _answer(row: FileRow, answers: FileAnswers, shape_key: str | None = None) -> HttpResponse:
     file = row.file
     RunFile.objects.filter(id=file.id).update(answers=to_json(answers), state=RunFile.State.WAITING)
     if row.understood.fingerprint:
         _remember(file, row.understood.fingerprint, answers.read)
     reanalyse(file.run)
-    return redirect(file.run)
+    return redirect(file.run.url_at(shape_key))
 
 
 def _remember(file: RunFile, fingerprint: str, read: ReadOptions) -> None:

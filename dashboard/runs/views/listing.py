@@ -11,6 +11,7 @@ from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
 from dashboard.runs.intake import printable
 from dashboard.runs.models import Report, Run
+from dashboard.runs.views.uploading import DROP_LIMITS
 from dashboard.teams.access import current_membership
 
 PAGE_SIZE = 30
@@ -39,6 +40,7 @@ def runs(request: HttpRequest) -> HttpResponse:
         "operators": operators.values_list("slug", "name")[:MOST_FILTER_CHOICES],
         "devices": sorted({name for lines in device_lines for name in lines.splitlines()}),
         "kinds": Report.Kind.choices,
+        "limits": DROP_LIMITS,
     }
     return render(request, "runs/list.html", context)
 

@@ -51,6 +51,20 @@ def test_the_page_opens_on_the_shape_asked_for_and_outlives_an_unknown_one(repor
     assert "3.00× faster" in get(shape="gone").text
 
 
+def test_naming_the_device_keeps_the_reader_on_their_shape(report, owner, signed_in, run_jobs):
+    client = signed_in(owner)
+    for size, outcome in ((2, "180 µs → 60 µs"), (4, "360 µs → 120 µs")):
+        landing = client.post(f"/runs/{report.run_id}/device/?shape={key_of(report, size)}", {"device": "T4"}).url
+        run_jobs()
+        assert outcome in client.get(landing, follow=True).text
+
+
+def test_an_export_draws_every_chart_of_its_own_shape_and_the_split_of_the_others(report, get):
+    page = get("export.html", shape=key_of(report, 2)).text
+    assert page.count('<script type="application/json">') == 3 + len(NAMES)
+    assert page.index("180 µs → 60 µs") < page.index("90 µs → 30 µs")
+
+
 def test_charts_give_their_numbers_and_an_unknown_one_is_not_found(report, get):
     charts = f"charts/{key_of(report, 1)}"
     assert [float(row["factor"]) for row in csv_rows(get(f"{charts}/waterfall.csv"))] == pytest.approx([3**0.5] * 2)

@@ -16,9 +16,8 @@ def upload_and_read(site, page):
     page.get_by_label("Device").fill("H100 SXM")
     page.set_input_files("input[name=files]", RECORDED / "conv2d.csv")
     page.get_by_text("3,456 trials of 6 parameters on 8 shapes").wait_for()
-    page.get_by_role("link", name="Baseline", exact=True).click()
     for name, value in BASELINE.items():
-        page.get_by_label(name, exact=True).select_option(value)
+        page.locator(".pick").get_by_label(name, exact=True).select_option(value)
     page.get_by_role("button", name="Use this baseline").click()
     page.locator("[data-chart*=waterfall]").wait_for()
     assert page.locator("[data-chart*=roofline]").count() == 1

@@ -52,7 +52,8 @@ def test_bad_files_are_named_with_their_cause_and_the_others_kept(make_run, owne
 
 def test_a_run_with_nothing_readable_says_why_and_can_be_retried(make_run, owner, signed_in):
     page = signed_in(owner).get(make_run(("empty.csv", b"")).get_absolute_url(), follow=True).text
-    assert "empty.csv: the file is empty" in page
+    assert "empty.csv" in page
+    assert "The file is empty" in page
     assert "Try again" in page
 
 

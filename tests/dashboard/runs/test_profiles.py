@@ -1,0 +1,44 @@
+"""Attaching several profiles at once."""
+
+import pytest
+
+from dashboard.runs.loose_profiles import loose_profiles
+from dashboard.runs.options import answers_of
+from tests.data import RECORDED
+
+BASELINE = {"block_m": 32, "block_n": 16, "block_k": 32, "split_k": False, "num_warps": 4, "num_stages": 1}
+
+
+@pytest.fixture
+def run(make_run):
+    header, *rows = (RECORDED / "conv2d.csv").read_text().splitlines()
+    one_shape = "\n".join([header, *(row for row in rows if row.startswith("1,3,512,512,"))])
+    return make_run(("conv2d.csv", one_shape), *sorted(RECORDED.glob("conv2d-0-*")), baseline=BASELINE)
+
+
+def suggested(run):
+    return {f"role-{profile.files[0].id}": profile.suggested_role for profile in loose_profiles(run)}
+
+
+def test_the_fullest_export_of_each_capture_is_offered_and_attached(run, owner, signed_in, run_jobs):
+    assert {profile.name: profile.suggested_role for profile in loose_profiles(run)} == {
+        "conv2d-0-after.ncu-raw.csv": "after",
+        "conv2d-0-before.ncu-raw.csv": "before",
+        "conv2d-0-mixes.ncu-raw.csv": "table",
+    }
+    client = signed_in(owner)
+    assert "3 profiles are not used yet" in client.get(run.get_absolute_url(), follow=True).text
+    answer = {"workload": run.current_report.workloads.get().key, **suggested(run)}
+    landing = client.post(f"/runs/{run.id}/profiles/", answer).url
+    run_jobs()
+    page = client.get(landing, follow=True).text
+    assert "From parameter to counter to time" in page
+    assert "not used yet" not in page
+
+
+def test_nothing_is_attached_without_a_shape_or_with_two_baselines(run, owner, signed_in):
+    url, client = f"/runs/{run.id}/profiles/", signed_in(owner)
+    assert "Say which shape was profiled" in client.post(url, suggested(run)).text
+    twice = {"workload": run.current_report.workloads.get().key, **dict.fromkeys(suggested(run), "before")}
+    assert "one baseline and one best" in client.post(url, twice).text
+    assert not any(answers_of(file).attach for file in run.files.all())
