@@ -1,27 +1,32 @@
 """Accuracy of the guide and the smaller space: each shape in turn is left out, and then asked about.
 
-    python -m benchmarks.guide [LOG...]
+    python -m benchmarks.guide [--trials N] [LOG...]
 
-Without arguments it uses the project's recorded sweeps. A log must have tried every configuration on every shape.
+Without logs it uses the project's recorded sweeps. A log must have tried every configuration on every shape.
+With --trials, the guide sees only that many of each shape, drawn at random, and is judged against the whole sweep.
 """
 
-import sys
+import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from attribution.guide.build import DEFAULT_CUT, Study
+from attribution.guide.exports import EXPORTS
 from attribution.guide.families import families_of
+from attribution.guide.results import Guide
 from attribution.readers.options import ReadOptions
 from attribution.records.trials import Trials
 from attribution.records.values import Config
-from attribution.workloads import Workload, group_workloads
+from attribution.workloads import Indices, Workload, group_workloads
 from dashboard.commands.inputs import read_records
 
 HERE = Path(__file__).resolve().parent
 RECORDED = HERE.parent / "dashboard/examples/data/recorded"
 SWEEPS = [RECORDED / "conv2d.csv", RECORDED / "matmul.csv", *sorted((HERE / "data").glob("matmul-*.csv.gz"))]
-COLUMNS = ["recommend", "promised", "rules", "nearest", "1/16", "promised", "values"]
+COLUMNS = ["recommend", "promised", "function", "promised", "rules", "nearest", "1/16", "promised", "values"]
+DRAWS = 3
 
 
 def loss(workload: Workload, configs: list[Config]) -> float:
@@ -30,9 +35,14 @@ def loss(workload: Workload, configs: list[Config]) -> float:
     return float(np.nanmin(times) / np.nanmin(workload.time_us) - 1) if np.isfinite(times).any() else 1.0
 
 
-def judge(trials: Trials, left_out: Workload) -> list[float | None]:
-    rest = trials.take(np.setdiff1d(np.arange(len(trials)), left_out.trial_rows))
-    study = Study(families_of(rest)[0])
+def exported_choice(guide: Guide, shape: Config) -> Config:
+    names: dict[str, Any] = {}
+    exec(EXPORTS["python"].write(guide), names)
+    return dict(names["choose_config"](**shape))
+
+
+def judge(trials: Trials, seen: Indices, left_out: Workload) -> list[float | None]:
+    study = Study(families_of(trials.take(np.setdiff1d(seen, left_out.trial_rows)))[0])
     answer, guide = study.recommend(left_out.shape), study.guide(max(1, len(left_out) // DEFAULT_CUT))
     rule = next(rule for rule in guide.rules if all(each.holds(left_out.shape) for each in rule.conditions))
     grid, kept = study.grid, {each.name: each.kept for each in guide.space.values}
@@ -41,6 +51,8 @@ def judge(trials: Trials, left_out: Workload) -> list[float | None]:
     return [
         loss(left_out, [answer.params]),
         answer.expected_loss,
+        loss(left_out, [exported_choice(guide, left_out.shape)]),
+        guide.function_loss,
         loss(left_out, [rule.params]),
         loss(left_out, [grid.configs.values[grid.winners[nearest]]]),
         loss(left_out, guide.space.configs),
@@ -49,12 +61,23 @@ def judge(trials: Trials, left_out: Workload) -> list[float | None]:
     ]
 
 
+def samples(workloads: list[Workload], size: int | None) -> list[Indices]:
+    generators = map(np.random.default_rng, range(100, 100 + (DRAWS if size else 1)))
+    return [np.concatenate([draw.permutation(each.trial_rows)[:size] for each in workloads]) for draw in generators]
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("logs", nargs="*", type=Path, default=SWEEPS)
+    parser.add_argument("--trials", type=int)
+    args = parser.parse_args()
     print(f"{'mean loss':<28}{'shapes':>7}", *(f"{name:>9}" for name in COLUMNS))
-    for path in [Path(argument) for argument in sys.argv[1:]] or SWEEPS:
+    for path in args.logs:
         [(_, trials)] = read_records([path], ReadOptions())
-        rows = np.array([judge(trials, workload) for workload in group_workloads(trials)], dtype=float)
-        print(f"{path.name:<28}{len(rows):>7}", *(f"{mean:>9.2%}" for mean in rows.mean(axis=0)), flush=True)
+        workloads = list(group_workloads(trials))
+        rows = [judge(trials, seen, each) for seen in samples(workloads, args.trials) for each in workloads]
+        means = np.array(rows, dtype=float).mean(axis=0)
+        print(f"{path.name:<28}{len(workloads):>7}", *(f"{mean:>9.2%}" for mean in means), flush=True)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ from hwmodel.operators import Gemm
 from hwmodel.tiles import Tiling
 
 ALTERNATIVES = 3
-FAR_OUTSIDE = 2  # times the largest or smallest size measured
+OUTSIDE = 2  # times the largest or smallest size measured
+FAR_OUTSIDE = 32  # where the loss on shapes left out no longer says anything
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,12 @@ class Advisor:
         grid = self.model.grid
         target = grid.view.read([shape])
         best, *others = np.argsort(self.model.predict(target)[0], kind="stable")[: 1 + ALTERNATIVES]
-        why = [self._tile_fit(target, best), self._nearest(target, best), self._outside(shape)]
+        outside, loss = self._outside(shape, OUTSIDE), None if self._outside(shape, FAR_OUTSIDE) else self.expected_loss
+        outlook = "cannot be told" if loss is None else "may be larger"
+        warning = outside and f"This is an extrapolation, so the loss {outlook}: {outside}."
+        why = [*filter(None, [self._tile_fit(target, best), self._nearest(target, best), warning])]
         configs = [{name: canonical(value) for name, value in grid.configs.values[i].items()} for i in [best, *others]]
-        return Recommendation(configs[0], self.expected_loss, "estimated", [*filter(None, why)], configs[1:])
+        return Recommendation(configs[0], loss, "estimated", why, configs[1:], bool(outside))
 
     def measured(self, params: Config, alternatives: list[Config]) -> Recommendation:
         why = "This shape was measured, and this was its fastest"
@@ -98,16 +102,16 @@ class Advisor:
         outcome = f"{percent(behind)} behind the best" if behind > 0 else "the best"
         return f"Measured: on the nearest shape where it ran, {show_config(grid.shapes.values[row])}, it was {outcome}."
 
-    def _outside(self, shape: Config) -> str:
+    def _outside(self, shape: Config, margin: float) -> str:
         grid, beyond = self.model.grid, []
         for name in grid.view.numeric:
             sizes = [each[name] for each in grid.shapes.values]
-            if min(sizes) > 0 and not min(sizes) / FAR_OUTSIDE <= shape[name] <= max(sizes) * FAR_OUTSIDE:
+            if min(sizes) > 0 and not min(sizes) / margin <= shape[name] <= max(sizes) * margin:
                 beyond.append(f"{name} was measured from {number(min(sizes))} to {number(max(sizes))}")
         for name, labels in grid.view.labels.items():
             if identity(shape[name]) not in labels:
                 beyond.append(f"{name} was never {show_value(shape[name])}")
-        return f"This is an extrapolation, so the loss may be larger: {'; '.join(beyond)}." if beyond else ""
+        return "; ".join(beyond)
 
 
 def _array_to_text(array: Any) -> str:

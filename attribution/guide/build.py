@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from attribution.failures import constraints_of
 from attribution.figures import count, percent
@@ -28,6 +29,8 @@ DEFAULT_LOSS = 0.01  # the default budget grows until it loses no more than this
 EXHAUSTIVE, SPARSE = 0.9, 0.5  # shares of all pairs of shape and configuration
 FEW_SHAPES = 5
 FEW_COMBINATIONS = 0.5
+TIED = 0.8  # the share of a parameter's values that occur on one shape alone
+NO_SHAPE = "The log names no shape, so this is its fastest, whatever the shape. --set gives a log its shape."
 
 
 def build_guides(trials: Trials, hardware: HardwareInputs | None = None) -> list[Guide]:
@@ -46,14 +49,27 @@ class Study:
         self.family, self.chip = family, family.chip
         self.grid = with_best_view(family.grid, self.chip)
         self.lessons = Lessons(self.grid, self.chip)
-        self.validation = Validation(self.grid, self.chip)
+        self.validation = Validation(self.grid, self.chip, family.coverage)
 
     @cached_property
     def advisor(self) -> Advisor:
-        exhaustive = self.family.coverage >= EXHAUSTIVE and bool(self.grid.compared.any())
-        return Advisor(self.lessons.model, self.validation.mean(Fold.recommended), self.chip, exhaustive)
+        return Advisor(self.lessons.model, self.validation.promise(Fold.recommended), self.chip, self._exhaustive)
+
+    @property
+    def _exhaustive(self) -> bool:
+        """A lone shape trivially tried all that the log holds, so its values' combinations are counted instead."""
+        family = self.family
+        swept = len(family.members) > 1 or not self._few_combinations
+        return swept and family.coverage >= EXHAUSTIVE and bool(self.grid.compared.any())
+
+    @property
+    def _few_combinations(self) -> bool:
+        family = self.family
+        return family.tried < FEW_COMBINATIONS * family.combinations and not family.trials.provenance.complete
 
     def recommend(self, wanted: Config) -> Recommendation:
+        if wanted and not self.family.first.shape:
+            return replace(self.recommend({}), expected_loss=None, basis="estimated", why=[NO_SHAPE])
         shape = self.advisor.complete(wanted)
         workload = self.family.workload_of(shape)
         if workload is None:
@@ -63,7 +79,7 @@ class Study:
         return self.advisor.measured(best, others)
 
     def guide(self, budget: int | None = None) -> Guide:
-        first, leaves = self.family.first, self.lessons.leaves
+        first, leaves, formula = self.family.first, self.lessons.leaves, self.lessons.formula
         return Guide(
             operator=first.operator,
             dtype=first.dtype,
@@ -71,12 +87,14 @@ class Study:
             shape_names=list(first.shape),
             shape_count=len(self.family.members),
             rules=[self._rule(leaf) for leaf in leaves],
-            rules_loss=self.validation.mean(Fold.by_rules),
+            rules_loss=self.validation.promise(Fold.by_rules),
             recommend_loss=self.advisor.expected_loss,
-            nearest_loss=self.validation.mean(Fold.nearest_winner),
+            nearest_loss=self.validation.promise(Fold.nearest_winner),
             shape_map=shape_map(self.lessons.model.grid, leaves),
             space=self.space(budget),
             caveats=self.caveats(),
+            formula=formula.record() if formula else None,
+            function_loss=self.validation.promise(Fold.by_function) if self._lists_checked else None,
         )
 
     def space(self, budget: int | None = None) -> Space:
@@ -105,7 +123,7 @@ class Study:
         return ids[allowed][:most]
 
     def caveats(self) -> list[str]:
-        return [*self._unchecked(), *self._assumed()]
+        return [*self._unchecked(), *self._tied(), *self._assumed()]
 
     def _unchecked(self) -> Iterator[str]:
         family = self.family
@@ -124,17 +142,26 @@ class Study:
             yield f"With only {count(len(family.members), 'shape')}, the losses are rough."
         if family.coverage < EXHAUSTIVE:
             yield (
-                f"On average a shape tried {percent(family.coverage)} of these configurations. Losses count only "
-                "what a shape tried, against the best that it found; its true best may be faster. That overstates "
-                "the loss of a list, most of which a shape never tried."
+                f"On average a shape tried {percent(family.coverage)} of these configurations. A shape's true best may "
+                "be faster than what it found, and it never tried most of what is advised, so the losses are "
+                "estimates that err on the high side."
             )
-        elif family.tried < FEW_COMBINATIONS * family.combinations and not family.trials.provenance.complete:
+        elif self._few_combinations:
             yield (
                 f"Only {family.tried:,} combinations of these values were tried, so a dropped value may do better "
                 "with other partners."
             )
         if family.trials.provenance.biased_sample:
             yield "The log prints only the fastest few candidates, so losses are understated."
+
+    def _tied(self) -> Iterator[str]:
+        """Such as a generated kernel's name, or a split of the shape's own sizes."""
+        shapes, configs = np.nonzero(np.isfinite(self.grid.regret))
+        for name, codes in zip(self.family.first.names, self.grid.configs.codes.T, strict=True):
+            pairs = np.unique(codes[configs].astype(np.int64) * len(self.grid.shapes) + shapes)
+            _, uses = np.unique(pairs // len(self.grid.shapes), return_counts=True)
+            if len(self.grid.shapes) > 1 and len(uses) >= FEW_SHAPES and (uses == 1).mean() > TIED:
+                yield f"Most values of {name} occur on one shape only. Check that they are valid on another."
 
     def _assumed(self) -> Iterator[str]:
         view, shapes, cost = self.grid.view, len(self.family.members), self.lessons.model.cost

@@ -22,7 +22,7 @@ Singles = NDArray[np.float32]
 
 ADDED = 2  # the first terms add up; the others overlap
 OVERLAP = 1.5  # 1 would add them, infinity would take the largest
-MEMORY_TERM = 4
+COMPUTE_TERM, MEMORY_TERM, LOADS_TERM = 3, 4, 5
 POINTS = 1600
 STEPS = 4  # of Gauss-Newton, before and again after the chip is chosen
 SLOW = 0.6  # a point this far behind the best, in log time, has half the weight
@@ -45,7 +45,7 @@ class CostModel:
     def evaluate(self, sizes: Floats, tiling: Floats, traits: Floats) -> tuple[Singles, Singles]:
         """Log time of configurations x shapes, and each term's share of it."""
         scales = (self.weights @ traits.T.astype(np.float32))[:, :, None]
-        return _combine(self.log_terms(sizes[None], tiling[:, None]) + scales)
+        return combine(self.log_terms(sizes[None], tiling[:, None]) + scales)
 
     def log_terms(self, sizes: Floats, tiling: Floats) -> Singles:
         terms = _tile_terms(*_unpack(sizes, tiling), self) if self.tiled else _size_terms(sizes)
@@ -72,7 +72,7 @@ class _Points:
     weight: Singles
 
     def residuals(self, model: CostModel, terms: Singles) -> tuple[Singles, Singles]:
-        predicted, shares = _combine(terms + model.weights @ self.traits.T)
+        predicted, shares = combine(terms + model.weights @ self.traits.T)
         return self.log_time - predicted, shares
 
     def judged(self, model: CostModel) -> CostModel:
@@ -119,6 +119,14 @@ def with_best_view(grid: Grid, chip: Chip | None) -> Grid:
     return min(grids, key=lambda each: fit_cost_model(each, chip or TYPICAL).error)
 
 
+def unit_weights(model: CostModel, tiling: Floats, scales: Singles) -> Floats:
+    """Each term's time for one round, step or element. Compute and loads grow alike, so they become one."""
+    weights = np.exp(model.log_terms(np.ones((1, 4)), tiling).astype(float) + scales)
+    weights[MEMORY_TERM] /= 3  # a product of 1 x 1 x 1 has three elements
+    weights[COMPUTE_TERM] = np.linalg.norm(weights[[COMPUTE_TERM, LOADS_TERM]], OVERLAP, axis=0)
+    return np.delete(weights, LOADS_TERM, axis=0)
+
+
 def _unpack(sizes: Floats, tiling: Floats) -> tuple[Gemm, Tiling]:
     return Gemm(*np.moveaxis(sizes, -1, 0)), Tiling(*np.moveaxis(tiling, -1, 0))
 
@@ -141,9 +149,9 @@ def _size_terms(sizes: Floats) -> list[Floats]:
     return [np.ones(1), np.sqrt(whole), whole, *np.moveaxis(own, -1, 0)]
 
 
-def _combine(logs: Singles) -> tuple[Singles, Singles]:
+def combine(logs: Singles) -> tuple[Singles, Singles]:
     """Overwrites `logs` with the shares."""
-    logs.clip(-35, 35, out=logs)
+    logs.clip(-55, 55, out=logs)  # their powers stay within single precision
     logs[ADDED:] *= OVERLAP
     terms = np.exp(logs, out=logs)
     powers = terms[ADDED:].sum(axis=0)

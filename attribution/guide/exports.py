@@ -3,17 +3,40 @@
 import json
 import keyword
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from attribution.csv_text import to_csv
 from attribution.figures import count
 from attribution.guide.conditions import all_of, not_all_of
-from attribution.guide.results import FailureRule, Guide, Space
+from attribution.guide.results import FailureRule, Formula, Guide, ShapeRule, Space
 from attribution.guide.wording import loss_text
 from attribution.records.values import Config, Value, canonical, show_value
 
 TRITON_OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
+FASTEST = """
+
+def _fastest(m, n, k, batch, cores={cores}):
+    def ceil_div(size, part):
+        return -(-size // part)
+
+    def estimate(row):
+        tile_m, tile_n, tile_k, split_k, resident = row[1]
+        launch, output, latency, compute, memory, epilogue = row[2]
+        rounds = ceil_div(batch * ceil_div(m, tile_m) * ceil_div(n, tile_n) * split_k, cores)
+        steps = ceil_div(k, tile_k * split_k)
+        overlapping = (
+            latency * ceil_div(rounds, resident) * steps,
+            compute * rounds * steps,
+            memory * batch * (m * k + k * n + m * n),
+            epilogue * rounds,
+        )
+        return launch + output * batch * m * n + sum(time**{overlap} for time in overlapping) ** (1 / {overlap})
+
+    return dict(min(_CANDIDATES, key=estimate)[0])
+
+
+_CANDIDATES = ["""
 
 
 class Export(NamedTuple):
@@ -46,8 +69,8 @@ def guide_fields(guide: Guide) -> dict[str, Any]:
         {"budget": p.size, "expected_loss": p.expected_loss, "worst_loss": p.worst_loss} for p in guide.space.curve
     ]
     scope = {"operator": guide.operator, "dtype": guide.dtype, "device": guide.device}
-    rest = {"curve": curve, "rules": rules, "rules_loss": guide.rules_loss, "caveats": guide.caveats}
-    return scope | _space_fields(guide.space) | rest
+    rest = {"curve": curve, "rules": rules, "rules_loss": guide.rules_loss, "function_loss": guide.function_loss}
+    return scope | _space_fields(guide.space) | rest | {"caveats": guide.caveats}
 
 
 def kept_values(space: Space) -> dict[str, list[Value]]:
@@ -57,7 +80,17 @@ def kept_values(space: Space) -> dict[str, list[Value]]:
 def _triton(guide: Guide) -> str:
     space = guide.space
     note = _note(f"{len(space.configs):,} of {count(space.tried, 'configuration')}", space.chosen.expected_loss)
-    return _lines("import triton", "", note, "configs = [", *map(_triton_config, space.configs), "]")
+    tuned = any(each.name in TRITON_OPTIONS for each in space.values)
+    lines = [
+        _triton_config(config) if not tuned or any(map(config.get, TRITON_OPTIONS)) else _other_kernel(config)
+        for config in space.configs
+    ]
+    return _lines("import triton", "", note, "configs = [", *lines, "]")
+
+
+def _other_kernel(config: Config) -> str:
+    """Such as the library call that Inductor times beside its own kernels."""
+    return f"    # Not a Triton kernel, but worth timing too: {_literal(config)}"
 
 
 def _triton_config(config: Config) -> str:
@@ -70,11 +103,25 @@ def _python(guide: Guide) -> str:
     """Either signature takes `choose_config(**shape)`."""
     plain = all(map(_is_identifier, guide.shape_names))
     arguments, spell = (", ".join(guide.shape_names), str) if plain else ("**shape", _item_of("shape"))
-    body = []
-    for rule in guide.rules[:-1]:
-        body += [f"    if {all_of(rule.conditions, spell, _literal)}:", f"        return {_literal(rule.params)}"]
-    note = _note(f"{count(len(guide.rules), 'rule')} from {count(guide.shape_count, 'shape')}", guide.rules_loss)
-    return _lines(note, f"def choose_config({arguments}):", *body, f"    return {_literal(guide.rules[-1].params)}")
+    head, origin = f"def choose_config({arguments}):", f"from {count(guide.shape_count, 'shape')}"
+    if guide.formula:
+        note = _note(f"Fitted {origin}", guide.function_loss)
+        return _lines(note, head, *_by_formula(guide.formula, spell))
+    note = _note(f"{count(len(guide.rules), 'rule')} {origin}", guide.rules_loss)
+    return _lines(note, head, *_by_rules(guide.rules, spell))
+
+
+def _by_rules(rules: list[ShapeRule], spell: Callable[[str], str]) -> Iterator[str]:
+    for rule in rules[:-1]:
+        yield f"    if {all_of(rule.conditions, spell, _literal)}:\n        return {_literal(rule.params)}"
+    yield f"    return {_literal(rules[-1].params)}"
+
+
+def _by_formula(formula: Formula, spell: Callable[[str], str]) -> Iterator[str]:
+    yield f"    return _fastest({', '.join(side.text(spell) or '1' for side in formula.sides)})"
+    yield FASTEST.format(cores=formula.cores, overlap=formula.overlap)
+    yield from (f"    {_literal([row.params, row.counts, row.weights])}," for row in formula.rows)
+    yield "]"
 
 
 def _kernel_tuner(guide: Guide) -> str:
@@ -139,7 +186,7 @@ def _note(subject: str, loss: float | None) -> str:
 
 
 def _is_identifier(name: str) -> bool:
-    return name.isascii() and name.isidentifier() and not keyword.iskeyword(name) and not name.startswith("__")
+    return name.isascii() and name.isidentifier() and not keyword.iskeyword(name) and not name.startswith("_")
 
 
 def _item_of(mapping: str) -> Callable[[str], str]:
@@ -166,7 +213,7 @@ def _lines(*lines: str) -> str:
 
 EXPORTS = {
     "triton": Export("Triton configs", "The ranked list.", "py", "text/x-python", _triton),
-    "python": Export("Python function", "The rules by shape.", "py", "text/x-python", _python),
+    "python": Export("Python function", "From a shape to a configuration.", "py", "text/x-python", _python),
     "kernel-tuner": Export(
         "Kernel Tuner", "The kept values and the constraints.", "py", "text/x-python", _kernel_tuner
     ),

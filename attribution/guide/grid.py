@@ -65,6 +65,11 @@ class Grid:
         """The shapes on which a loss can be measured."""
         return np.isfinite(self.log_time).sum(axis=1) > 1
 
+    @cached_property
+    def least_regret(self) -> Floats:
+        """Of each configuration, over the shapes on which it ran; infinite where there are none."""
+        return np.where(np.isfinite(self.log_time), self.regret, np.inf).min(axis=0)
+
     def of_shapes(self, rows: NDArray[Any]) -> "Grid":
         return replace(self, shapes=self.shapes.take(rows), log_time=self.log_time[rows], failed=self.failed[rows])
 
@@ -74,8 +79,7 @@ class Grid:
 
     def most_promising(self, count: int) -> NDArray[np.intp]:
         """Of the configurations that ran, those that came closest to the best on any shape."""
-        closest = np.where(np.isfinite(self.log_time), self.regret, np.inf).min(axis=0)
-        return np.argsort(closest, kind="stable")[: min(count, np.isfinite(closest).sum())]
+        return np.argsort(self.least_regret, kind="stable")[: min(count, np.isfinite(self.least_regret).sum())]
 
 
 def evenly(items: NDArray[np.intp], most: int) -> NDArray[np.intp]:

@@ -1,7 +1,8 @@
 """How far behind the best each configuration would be on a shape that nobody measured.
 
 The cost model gives the outline. What it misses about a configuration is carried over from the measured shapes by a
-Gaussian process, most from those on which that configuration works in the same regime.
+Gaussian process, most from those on which that configuration works in the same regime. Where a shape
+never tried it, what the model misses about similar configurations there stands in.
 """
 
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ NEIGHBOURS = 24
 # Standard deviations of the residual's parts, in log time.
 CONSTANT, BY_TERM, BY_SHAPE, BY_REGIME, NOISE = 0.2, 0.1, 0.1, 0.1, 0.03
 NOISE_PER_REGRET = 0.1  # far behind the best, times are erratic
+BY_TRAIT, UNEXPLAINED, INFERRED = 0.05, 0.1, 0.2  # the same, across the configurations of one shape
+UNPROVEN = 0.05  # the share of its least measured regret that a configuration carries to every shape
 REACH = 2.0  # in doublings
 
 
@@ -45,7 +48,7 @@ class ShapeModel:
         else:
             tried = np.isfinite(near.regret)
             failing = (closeness @ near.failed) / np.maximum(closeness @ tried, 1e-12)
-            log_time = _posterior(self.cost, near, targets) + FAILED * failing
+            log_time = _posterior(self.cost, near, targets) + FAILED * failing + UNPROVEN * self.grid.least_regret
         return log_time - log_time.min(axis=1, keepdims=True)
 
     def measured_regret(self) -> Floats:
@@ -91,7 +94,17 @@ def _residuals(grid: Grid, outline: Singles) -> tuple[Floats, Floats]:
     ran, regret = np.isfinite(grid.log_time).T, np.nan_to_num(grid.regret).T
     residuals, weight = np.nan_to_num(grid.log_time.T - outline), ran / (1 + (regret / 0.3) ** 2)
     residuals -= (residuals * weight).sum(axis=0) / weight.sum(axis=0)
-    return residuals * ran, np.where(ran, NOISE**2 + (NOISE_PER_REGRET * regret) ** 2, 1e3)
+    noise = np.where(ran, NOISE**2 + (NOISE_PER_REGRET * regret) ** 2, np.where(grid.failed.T, 1e3, INFERRED**2))
+    if np.isnan(grid.regret).any():
+        residuals = np.where(ran, residuals, _by_traits(grid.configs.traits, residuals, ran / (noise + UNEXPLAINED**2)))
+    return residuals * ~grid.failed.T, noise
+
+
+def _by_traits(traits: Floats, residuals: Floats, weight: Floats) -> Floats:
+    """A ridge regression on each shape."""
+    inner = np.array([traits[own > 0].T * own[own > 0] @ traits[own > 0] for own in weight.T])
+    pull = (weight * residuals).T @ traits
+    return traits @ np.linalg.solve(inner + np.eye(traits.shape[1]) / BY_TRAIT**2, pull[:, :, None])[:, :, 0].T
 
 
 def _inner(features: Singles, known: int) -> Singles:

@@ -5,7 +5,7 @@ import math
 import msgspec
 
 from attribution.figures import count, number, percent
-from attribution.guide.conditions import Condition, all_of, as_ranges, not_all_of
+from attribution.guide.conditions import Condition, Quantity, all_of, as_ranges, not_all_of
 from attribution.guide.wording import loss_text, tuning_time
 from attribution.records.values import Config, Value
 
@@ -91,6 +91,21 @@ class ShapeRule(msgspec.Struct, frozen=True):
         return as_ranges(self.conditions) or "any shape"
 
 
+class FormulaRow(msgspec.Struct, frozen=True):
+    params: Config
+    counts: list[int]  # the tile's m, n and k, the parts of K, and the blocks that share a core
+    weights: list[float]  # of launch, output, latency, compute, memory and epilogue
+
+
+class Formula(msgspec.Struct, frozen=True):
+    """Estimates the time of a few configurations on any shape, for the exported function to take the fastest."""
+
+    sides: list[Quantity]  # m, n, k and batch
+    cores: int
+    overlap: float  # the power in the soft maximum of the terms
+    rows: list[FormulaRow]
+
+
 class MapPoint(msgspec.Struct, frozen=True):
     shape: Config
     x: float
@@ -172,6 +187,8 @@ class Guide(msgspec.Struct, frozen=True):
     shape_map: ShapeMap | None
     space: Space
     caveats: list[str]  # what could not be checked, in sentences
+    formula: Formula | None = None  # what the exported function computes; without it, it follows the rules
+    function_loss: float | None = None  # of the exported function, on shapes left out
 
     @property
     def title(self) -> str:
@@ -184,3 +201,4 @@ class Recommendation(msgspec.Struct, frozen=True):
     basis: str  # "measured" on this very shape, or "estimated"
     why: list[str]
     alternatives: list[Config] = []
+    extrapolated: bool = False  # far outside the shapes that the loss was found on

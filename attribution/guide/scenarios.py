@@ -37,6 +37,10 @@ class Scenarios:
             np.arange(total) < self.measured, share / self.measured, (1 - share) / max(1, total - self.measured)
         )
 
+    def mean_regret(self, choices: Indices) -> float:
+        """Of one candidate per shape."""
+        return float(self.weight() @ self.regret[np.arange(len(choices)), choices])
+
     def ranking(self) -> Indices:
         """Each next configuration is near the best on the shapes that the earlier ones cover least."""
         if len(self.shapes) == 1:

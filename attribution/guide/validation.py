@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from attribution.guide.chip import Chip
-from attribution.guide.grid import Grid, evenly
+from attribution.guide.formula import FittedFormula, fit_formula
+from attribution.guide.grid import FAILED, Grid, evenly
 from attribution.guide.kept_values import Kept, choose_values, within
 from attribution.guide.model import ShapeModel
-from attribution.guide.rules import Leaf, grow_rules, possible_splits
+from attribution.guide.rules import LEAST_SAVING, Leaf, grow_rules, possible_splits
 from attribution.guide.scenarios import Scenarios
 from attribution.records.trials import Floats
 from attribution.workloads import Indices
@@ -31,9 +32,13 @@ class Lessons:
         return Scenarios.of(self.model)
 
     @cached_property
+    def ranked_candidates(self) -> Indices:
+        return self.scenarios.ranking()
+
+    @cached_property
     def ranking(self) -> Indices:
         others = self.grid.most_promising(len(self.grid.configs))[len(self.candidates) :]
-        return np.concatenate([self.candidates[self.scenarios.ranking()], others])
+        return np.concatenate([self.candidates[self.ranked_candidates], others])
 
     @cached_property
     def kept(self) -> Kept:
@@ -43,6 +48,17 @@ class Lessons:
     def leaves(self) -> list[Leaf]:
         return grow_rules(self.scenarios, possible_splits(self.grid))
 
+    @cached_property
+    def formula(self) -> FittedFormula | None:
+        """None unless it serves the scenarios better than the rules, which are easier to read."""
+        scenarios = self.scenarios
+        formula = fit_formula(self.model.grid, self.model.cost, scenarios, self.ranked_candidates)
+        if formula is None:
+            return None
+        by_rules = np.select([leaf.members for leaf in self.leaves], [leaf.config for leaf in self.leaves])
+        saving = scenarios.mean_regret(by_rules) - scenarios.mean_regret(formula.choices(scenarios.shapes))
+        return formula if saving > LEAST_SAVING else None
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -51,9 +67,12 @@ class Fold:
     lessons: Lessons
     left_out: Grid
 
+    @cached_property
+    def predicted(self) -> Floats:
+        return self.lessons.model.predict(self.left_out.shapes)
+
     def recommended(self) -> Floats:
-        lessons, regret = self.lessons, self.left_out.regret[:, self.lessons.candidates]
-        return _first_tried(regret, lessons.model.predict(self.left_out.shapes))
+        return _first_tried(self.left_out.regret[:, self.lessons.candidates], self.predicted)
 
     def by_rules(self) -> Floats:
         scores = np.full((len(self.left_out.shapes), len(self.lessons.candidates)), np.inf)
@@ -61,6 +80,13 @@ class Fold:
             ranked = next(leaf.ranked for leaf in self.lessons.leaves if leaf.covers(shape))
             scores[row, ranked] = np.arange(len(ranked))
         return _first_tried(self.left_out.regret[:, self.lessons.candidates], scores)
+
+    def by_function(self) -> Floats:
+        formula, lessons = self.lessons.formula, self.lessons
+        if formula is None:
+            return self.by_rules()
+        regret = self.left_out.regret[:, lessons.candidates[formula.candidates]]
+        return _first_tried(regret, formula.log_time(self.left_out.shapes.values))
 
     def nearest_winner(self) -> Floats:
         known = self.lessons.grid
@@ -76,11 +102,15 @@ class Fold:
         ranked = self.left_out.regret[:, self.lessons.ranking]
         first = _first_tried(ranked, np.arange(ranked.shape[1], dtype=float)[None])
         best = np.fmin.accumulate(ranked, axis=1)[:, np.minimum(sizes, ranked.shape[1]) - 1]
-        return np.where(np.isnan(best), first[:, None], best)
+        best = np.where(np.isnan(best), first[:, None], best)
+        # A list that holds the shape's recommendation does no worse than that, whether or not the shape tried it.
+        place = np.argsort(self.lessons.ranked_candidates)[self.predicted.argmin(axis=1)]
+        return np.where(place[:, None] < sizes, np.fmin(best, self.recommended()[:, None]), best)
 
 
 class Validation:
-    def __init__(self, grid: Grid, chip: Chip | None) -> None:
+    def __init__(self, grid: Grid, chip: Chip | None, coverage: float) -> None:
+        self.grid, self.coverage = grid, coverage
         judged = np.flatnonzero(grid.compared) if grid.compared.sum() > 1 else np.empty(0, dtype=np.intp)
         # Shapes come sorted, so taking every eighth spreads each fold over the range.
         groups = [judged[start::FOLDS] for start in range(min(FOLDS, len(judged)))]
@@ -94,6 +124,17 @@ class Validation:
     def mean(self, measure: Callable[[Fold], Floats]) -> float | None:
         losses = self.losses(measure)
         return float(losses.mean()) if len(losses) else None
+
+    def promise(self, measure: Callable[[Fold], Floats]) -> float | None:
+        """The mean loss of one choice per shape, against a best that the log may not have found."""
+        loss = self.mean(measure)
+        return None if loss is None else loss + (1 + loss) * self.unfound
+
+    @cached_property
+    def unfound(self) -> float:
+        """The true best's lead over the best that was tried: by the jackknife, that one's lead over the next."""
+        runners_up = np.partition(self.grid.regret[self.grid.compared], 1, axis=1)[:, 1]
+        return float(np.expm1(np.minimum(runners_up, FAILED)).mean()) * (1 - self.coverage)
 
 
 def _fold(grid: Grid, left_out: Indices, chip: Chip | None) -> Fold:

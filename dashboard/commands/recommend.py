@@ -14,7 +14,7 @@ from dashboard.commands.studies import study_for
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="tuner logs")
-    parser.add_argument("--for", dest="wanted", required=True, metavar="M=512,N=512,K=64", help="the shape")
+    parser.add_argument("--for", dest="wanted", metavar="M=512,N=512,K=64", help="the shape, if the log has several")
     add_json_option(parser)
     add_read_options(parser)
 
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     print(show_config(answer.params), end="\n\n")
     if answer.basis == "estimated" and answer.expected_loss is not None:
-        print(f"Estimated: on shapes left out, this choice was {percent(answer.expected_loss)} slower than their best.")
+        print(f"Estimated from shapes left out: {percent(answer.expected_loss)} slower than the best, on average.")
     print(*answer.why, *study.caveats(), sep="\n")
     if answer.alternatives:
         print("\nWorth trying too:", *(f"  {show_config(config)}" for config in answer.alternatives), sep="\n")

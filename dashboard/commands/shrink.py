@@ -62,6 +62,8 @@ def _summary(guide: Guide) -> Iterator[str]:
         yield from (f"  {rule.constraint}\n      {count(rule.failed, 'failure')}" for rule in space.constraints)
     yield f"\nOr search nothing, and follow these rules: {loss_text(guide.rules_loss)}"
     yield from (f"  {rule.text}\n      {show_config(rule.params)}" for rule in guide.rules)
+    if guide.formula:
+        yield f"\nOr paste a fitted function, from --export python: {loss_text(guide.function_loss)}"
     yield from (f"\n{caveat}" for caveat in guide.caveats)
 
 

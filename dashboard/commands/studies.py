@@ -5,8 +5,7 @@ import argparse
 from attribution.errors import InputError
 from attribution.guide.build import Study
 from attribution.guide.families import Family, families_of
-from attribution.records.values import Config
-from attribution.workloads import matches_shape
+from attribution.records.values import Config, show_config
 from dashboard.commands.inputs import parse_assignments, read_trials
 
 LABELS = ("operator", "dtype", "device")
@@ -22,16 +21,31 @@ def study_for(args: argparse.Namespace) -> tuple[Study, Config]:
         raise InputError(f"{names}: no trial with parameters ran, so there is nothing to learn from.")
     labels = {name: value for name, value in wanted.items() if name.casefold() in LABELS and name not in trials.shape}
     shape = {name: value for name, value in wanted.items() if name not in labels}
-    fitting = [family for family in families if matches_shape(family.first, labels)]
+    fitting = [family for family in families if _is_named(family, labels)]
+    stated = {name: value for name in LABELS if (value := getattr(args, name))}
+    fitting = [family for family in fitting if _is_named(family, stated)] or fitting
     fitting = [family for family in fitting if _has_names(family, shape)] or fitting
     if len({family.label for family in fitting}) != 1:
-        choices = "\n".join(list(dict.fromkeys(map(_as_option, fitting or families)))[:MOST_LISTED])
-        raise InputError(f"{names}: operators, dtypes and devices are never pooled. Name one with --for:\n{choices}")
+        cause = "operators, dtypes and devices are never pooled" if fitting else f"no trial has {show_config(labels)}"
+        raise InputError(f"{names}: {cause}. {_choices(fitting or families)}")
     return Study(fitting[0]), shape
+
+
+def _is_named(family: Family, labels: Config) -> bool:
+    own = {name: str(getattr(family.first, name)).casefold() for name in LABELS}
+    return all(own[name.casefold()] == str(value).casefold() for name, value in labels.items())
 
 
 def _has_names(family: Family, shape: Config) -> bool:
     return set(map(str.casefold, shape)) <= set(map(str.casefold, family.first.shape))
+
+
+def _choices(families: list[Family]) -> str:
+    options = [option for option in dict.fromkeys(map(_as_option, families)) if option.strip()]
+    if not options:
+        return "The log names no operator, dtype or device; --operator, --dtype and --device supply them."
+    more = [f"  and {len(options) - MOST_LISTED:,} more"] if options[MOST_LISTED:] else []
+    return "\n".join(["Name one with --for:", *options[:MOST_LISTED], *more])
 
 
 def _as_option(family: Family) -> str:

@@ -81,12 +81,14 @@ def sources_of(results: list[Result]) -> dict[UUID, Source]:
 
 
 def best_known(knowledge: Knowledge, results: list[Result]) -> list[BestKnown]:
-    by_shape, order = defaultdict(list), {}
-    for result in (result for result in results if result.best_us is not None):
-        shape = msgspec.json.decode(result.shape)
-        key = shape_key(shape, result.dtype)
-        by_shape[key].append(result)
-        order[key] = (result.dtype, [(0, v, "") if is_number(v) else (1, 0, identity(v)) for v in shape.values()])
+    timed = [result for result in results if result.best_us is not None]
+    keys, order, by_shape = {}, {}, defaultdict(list)
+    for text, dtype in dict.fromkeys((result.shape, result.dtype) for result in timed):  # once, however many runs
+        shape = msgspec.json.decode(text)
+        key = keys[text, dtype] = shape_key(shape, dtype)
+        order[key] = (dtype, [(0, v, "") if is_number(v) else (1, 0, identity(v)) for v in shape.values()])
+    for result in timed:
+        by_shape[keys[result.shape, result.dtype]].append(result)
     return [
         _row(knowledge, position, key, by_shape[key])
         for position, key in enumerate(sorted(order, key=order.__getitem__))

@@ -8,6 +8,7 @@ import pytest
 from attribution.errors import InputError
 from attribution.guide.advisor import Advisor
 from attribution.guide.build import build_guides, studies_of
+from attribution.workloads import group_workloads
 from tests.data import PUBLISHED, RECORDED, corpus
 from tests.guide_logs import SHAPES, configs, read, sweep_rows, true_time, write
 
@@ -68,6 +69,12 @@ def test_a_shape_that_does_not_fit_the_log_is_refused(study, shape, message):
 
 def test_an_extrapolation_says_so(study):
     assert "M was measured from 40 to 5,000" in study.recommend({"M": 90_000, "N": 700, "K": 900}).why[-1]
+
+
+def test_far_outside_the_data_no_loss_is_promised_and_the_advice_stays_sensible(study):
+    answer = study.recommend(dict.fromkeys("MNK", 10**9))
+    assert (answer.expected_loss, answer.extrapolated) == (None, True)
+    assert true_loss((10**9,) * 3, [answer.params]) < 0.05
 
 
 def test_a_stored_advisor_gives_the_same_answer(study):
@@ -134,8 +141,33 @@ def test_tuning_time_is_given_before_and_after(tmp_path):
 def test_a_sparse_log_still_helps_and_says_what_it_lacks(tmp_path):
     study = study_of(tmp_path, random.Random(2).sample(sweep_rows(), 120))
     assert loss_on_unseen(study) < 0.15
-    assert "its true best may be faster" in " ".join(study.caveats())
+    assert "true best may be faster" in " ".join(study.caveats())
     assert study.recommend({"M": 300, "N": 700, "K": 900}).expected_loss is None
+
+
+def test_a_sparse_log_promises_no_less_than_it_loses_against_the_whole_sweep(tmp_path):
+    header, *lines = (RECORDED / "conv2d.csv").read_text().splitlines()
+    (tmp_path / "conv2d.csv").write_text("\n".join([header, *random.Random(0).sample(lines, 800)]))
+    sparse, losses, promises = read(tmp_path / "conv2d.csv"), [], []
+    for whole, part in zip(group_workloads(read(RECORDED / "conv2d.csv")), group_workloads(sparse), strict=True):
+        answer = next(studies_of(sparse.take(np.setdiff1d(range(800), part.trial_rows)))).recommend(whole.shape)
+        losses.append(whole.time_us[whole.matching(answer.params)].min() / np.nanmin(whole.time_us) - 1)
+        promises.append(answer.expected_loss)
+    assert np.mean(losses) <= np.mean(promises) < 0.3
+
+
+def test_a_search_of_one_shape_does_not_claim_to_have_found_its_best(tmp_path):
+    rows = sweep_rows(SHAPES[:1])
+    assert study_of(tmp_path, rows).recommend({}).expected_loss == 0
+    assert study_of(tmp_path, random.Random(0).sample(rows, 15)).recommend({}).expected_loss is None
+
+
+def test_values_that_belong_to_one_shape_each_are_flagged(study, tmp_path):
+    rows = [
+        {"M": size, "kernel": f"mm_{size}_{index}", "time_us": size + index} for size in (8, 64) for index in range(4)
+    ]
+    assert any("kernel occur on one shape only" in each for each in study_of(tmp_path, rows, shape=["M"]).caveats())
+    assert not any("one shape only" in each for each in study.caveats())
 
 
 def test_a_log_of_winners_gives_rules_and_no_loss(tmp_path):

@@ -3,16 +3,19 @@ import csv
 import io
 import itertools
 import json
+import random
 from dataclasses import replace
 
+import msgspec
 import optuna
 import pytest
 import yaml
 from kernel_tuner.searchspace import Searchspace
 
-from attribution.guide.build import build_guides
+from attribution.guide.build import build_guides, studies_of
 from attribution.guide.exports import EXPORTS
-from tests.guide_logs import SHAPES, read, sweep_rows, write
+from tests.data import RECORDED
+from tests.guide_logs import SHAPES, configs, read, sweep_rows, true_time, write
 
 HOSTILE_NAMES = {
     "block_m": "'] or __import__('sys').exit(9) or ['",
@@ -67,11 +70,40 @@ def test_triton_gets_the_ranked_list_as_nothing_but_literals(guide):
     ] == guide.space.configs
 
 
-def test_the_python_function_follows_the_rules(guide):
-    choose = executed(guide, "python")["choose_config"]
+def test_without_a_formula_the_python_function_follows_the_rules(guide):
+    choose = executed(msgspec.structs.replace(guide, formula=None), "python")["choose_config"]
     assert sum(len(rule.shapes) for rule in guide.rules) == len(SHAPES)
     assert len(guide.rules) > 1
     assert all(choose(**shape) == rule.params for rule in guide.rules for shape in rule.shapes)
+
+
+@pytest.mark.parametrize("names", [["M", "N", "K"], ["_fastest", "class", "K); raise SystemExit(9) #"]])
+def test_the_python_function_is_near_the_best_on_new_shapes(tmp_path, names):
+    trials = read(write(tmp_path, sweep_rows()))
+    [guide] = build_guides(replace(trials, shape=dict(zip(names, trials.shape.values(), strict=True))))
+    choose, draw, losses = executed(guide, "python")["choose_config"], random.Random(0).uniform, []
+    for shape in ([int(2 ** draw(6, 12)) for _ in names] for _ in range(50)):
+        chosen = choose(**dict(zip(names, shape, strict=True)))
+        losses.append(true_time(shape, chosen) / min(true_time(shape, each) for each in configs()) - 1)
+    assert guide.formula
+    assert sum(losses) / len(losses) < 0.06
+
+
+def test_the_python_function_is_the_one_whose_loss_was_measured():
+    study = next(studies_of(read(RECORDED / "conv2d.csv")))
+    choose, lessons = executed(study.guide(), "python")["choose_config"], study.lessons
+    shapes, candidates = lessons.scenarios.shapes, lessons.model.grid.configs.values
+    same = [
+        choose(**shape) == candidates[at] for shape, at in zip(shapes, lessons.formula.choices(shapes), strict=True)
+    ]
+    assert sum(same) > 0.95 * len(shapes)  # its weights are rounded
+
+
+def test_triton_is_given_no_library_call_to_compile(tmp_path):
+    rows = [{"kernel": "mm", "num_warps": "", "time_us": 1}, {"kernel": "triton_mm", "num_warps": 4, "time_us": 1.01}]
+    [guide] = build_guides(read(write(tmp_path, rows), params=["kernel", "num_warps"]))
+    text = EXPORTS["triton"].write(guide)
+    assert (text.count("triton.Config("), text.count("# Not a Triton kernel")) == (1, 1)
 
 
 def test_kernel_tuner_builds_the_kept_values_without_the_failures(guide):

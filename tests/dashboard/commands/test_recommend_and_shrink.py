@@ -50,14 +50,24 @@ def test_several_devices_have_to_be_told_apart(tmp_path, capsys):
     log = str(write(tmp_path, [row | {"device": name} for name in ("T4", "A100") for row in sweep_rows(SHAPES[:1])]))
     assert cli.run(["shrink", log]) == 2
     assert "device=T4" in capsys.readouterr().err
-    assert cli.run(["shrink", log, "--for", "device=T4", "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["device"] == "T4"
+    for choice in (["--for", "device=t4"], ["--device", "T4"]):
+        assert cli.run(["shrink", log, *choice, "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["device"] == "T4"
+
+
+@pytest.mark.parametrize(("wanted", "loss"), [([], 0), (["--for", "M=512"], None)])
+def test_a_log_that_names_no_shape_gives_its_fastest(tmp_path, capsys, wanted, loss):
+    log = str(write(tmp_path, [{"block": block, "time_us": abs(block - 16) + 1} for block in (8, 16, 32)]))
+    assert cli.run(["recommend", log, *wanted, "--json"]) == 0
+    answer = json.loads(capsys.readouterr().out)
+    assert (answer["params"], answer["expected_loss"]) == ({"block": 16}, loss)
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["recommend", "--for", "M=5"], "log.csv: The shape needs a value for N"),
+        (["shrink", "--for", "device=T4"], "no trial has device=T4"),
         (["shrink", "--out", "x.py"], "--out needs --export"),
         (["shrink", "--export", "csv", "--json"], "would both print"),
         (["shrink", "--for", "M=40"], "use `recommend`"),

@@ -80,6 +80,11 @@ def test_the_best_known_names_its_run_and_keeps_the_history(gemm, tune, client):
     assert row.best.run_id == str(faster.id)
 
 
+def test_the_best_known_of_a_log_of_rates_is_a_rate(make_run, client):
+    run = make_run(("log.csv", "block,unroll,fps\n1,1,30\n2,1,45\n2,2,60\n1,2,20\n"))
+    assert page_of(client, run.operators.get()).context["page"][0].best.time == "60 FPS"
+
+
 def test_older_runs_that_disagree_are_left_out_of_the_guide(gemm, tune, client):
     tune(SHAPES[:1], scale=0.4)
     page = page_of(client, gemm)

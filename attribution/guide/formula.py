@@ -1,0 +1,102 @@
+"""The recommender, made small enough to paste: the cost model's terms, weighed anew for each of a few configurations.
+
+Rules by shape cannot follow the steps between whole rounds of tiles, however many there are. These terms do.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from attribution.guide.conditions import Quantity
+from attribution.guide.cost_model import OVERLAP, CostModel, Singles, combine, unit_weights
+from attribution.guide.grid import Configs, Grid
+from attribution.guide.results import Formula, FormulaRow
+from attribution.guide.scenarios import Scenarios
+from attribution.records.trials import Floats
+from attribution.records.values import Config
+from attribution.workloads import Indices
+from hwmodel.tiles import Tiling
+
+MOST_ROWS = 32
+STEPS = 8  # of Gauss-Newton
+CLOSE = 0.15  # a shape on which a configuration is this far behind has half the say in its weights
+RIDGE = 1e-3
+
+
+@dataclass(frozen=True)
+class FittedFormula:
+    cost: CostModel
+    sides: list[Quantity]
+    candidates: Indices  # of the model
+    configs: Configs  # the same ones
+    scales: Singles  # terms x configurations, as logarithms
+
+    def log_time(self, shapes: list[Config]) -> Singles:
+        """Shapes x configurations."""
+        return combine(_log_terms(self.cost, self.sides, self.configs, shapes) + self.scales[:, :, None])[0].T
+
+    def choices(self, shapes: list[Config]) -> Indices:
+        return self.candidates[self.log_time(shapes).argmin(axis=1)]
+
+    def record(self) -> Formula:
+        tiling = self.configs.tiling
+        resident = self.cost.chip.resident(Tiling(*tiling.T), self.cost.element_bytes)
+        counts = np.column_stack([tiling[:, :4], resident]).astype(int).tolist()
+        weights = [[float(f"{each:.3g}") for each in row] for row in unit_weights(self.cost, tiling, self.scales).T]
+        rows = list(map(FormulaRow, self.configs.values, counts, weights))
+        return Formula(self.sides, self.cost.chip.cores, OVERLAP, rows)
+
+
+def fit_formula(grid: Grid, cost: CostModel | None, scenarios: Scenarios, ranking: Indices) -> FittedFormula | None:
+    """None where tiles are not modelled, or the matrix product's sides are not products of the shape's sizes."""
+    if cost is None or not cost.tiled or (sides := _sides(grid)) is None:
+        return None
+    candidates = ranking[~grid.failed.any(axis=0)[ranking]][:MOST_ROWS]  # no term could tell where one fails
+    if not len(candidates):
+        return None
+    configs = grid.configs.take(candidates)
+    terms = _log_terms(cost, sides, configs, scenarios.shapes)
+    scales = _descend(terms, cost.weights @ configs.traits.T, scenarios.regret[:, candidates].T, scenarios.weight())
+    return FittedFormula(cost, sides, candidates, configs, scales.astype(np.float32))
+
+
+def _sides(grid: Grid) -> list[Quantity] | None:
+    """Doubling each size in turn shows its power in m, n, k and batch."""
+    view, largest = grid.view, grid.shapes.values[grid.shapes.sizes[:, 0].argmax()]
+    base = view.gemm(largest)
+    doubled = [view.gemm(largest | {name: 2 * largest[name]}) or base for name in view.numeric]
+    powers = np.log2(np.array(doubled, dtype=float) / np.array(base, dtype=float)).round().astype(int)
+    sides = [_with_powers(dict(zip(view.numeric, side.tolist(), strict=True))) for side in powers.T]
+    if any(shape[name] <= 0 for side in sides for name in side.names for shape in grid.shapes.values):
+        return None
+    return sides if (abs(np.log2(_sizes(sides, grid.shapes.values) / grid.shapes.sizes)) < 1).all() else None
+
+
+def _with_powers(powers: dict[str, int]) -> Quantity:
+    above = [name for name, power in powers.items() for _ in range(power)]
+    below = tuple(name for name, power in powers.items() for _ in range(-power))
+    return Quantity.product(*above, over=below if above else ())
+
+
+def _sizes(sides: list[Quantity], shapes: list[Config]) -> Floats:
+    return np.array([[side.of(shape) for side in sides] for shape in shapes], dtype=float)
+
+
+def _log_terms(cost: CostModel, sides: list[Quantity], configs: Configs, shapes: list[Config]) -> Singles:
+    return cost.log_terms(_sizes(sides, shapes)[None], configs.tiling[:, None])
+
+
+def _descend(terms: Singles, start: Floats, regret: Floats, weight: Floats) -> Floats:
+    """All configurations at once. What they share on a shape is taken out, as it changes no choice."""
+    say, scales = weight / (1 + (regret / CLOSE) ** 2), start
+    say /= say.sum(axis=1, keepdims=True)
+    for _ in range(STEPS):
+        predicted, shares = combine(terms + scales[:, :, None].astype(np.float32))
+        residuals = regret - predicted
+        residuals -= np.average(residuals, axis=0, weights=say)
+        slopes = np.moveaxis(shares, 0, 1)
+        weighted = slopes * say[:, None]
+        pull = weighted @ residuals[:, :, None] - RIDGE * (scales - start).T[:, :, None]
+        step = np.linalg.solve(weighted @ slopes.transpose(0, 2, 1) + 2 * RIDGE * np.eye(len(scales)), pull)
+        scales = scales + step[:, :, 0].T.clip(-1, 1)
+    return scales
