@@ -22,7 +22,7 @@ SEPARATORS = ",\t;|"
 SAMPLE_ROWS, SETTLED_ROWS = 300, 40
 MISSING = ["", "nan", "NaN", "NAN", "-nan", "N/A", "n/a", "NA", "#N/A", "-", "--"]
 NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*%?")
-DECIMAL_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?")
+DECIMAL_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}([. \xa0\u202f]\d{3})+),\d+([eE][-+]?\d+)?( ?[mnuµμ]?s)?")
 DECIMAL_POINT = re.compile(r"[-+]?(0\.\d+|\d*\.(\d{1,2}|\d{4,})|\d{4,}\.\d+|\d{1,3}(,\d{3})+\.\d+)([eE][-+]?\d+)?")
 
 Rows = list[tuple[range, list[str]]]  # each with the lines that it spans
@@ -175,7 +175,7 @@ def _cleaned(source: Source, separator: str, decimal: str, skip: int) -> Iterato
 
 
 def with_decimal_point(cell: str) -> str:
-    return cell.replace(".", "").replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell
+    return re.sub(r"[.\s]", "", cell).replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell
 
 
 def _folded(text: str) -> str:
@@ -260,5 +260,5 @@ def decimal_mark(rows: list[list[str]], separator: str) -> str:
     commas = [cell for cell in cells if DECIMAL_COMMA.fullmatch(cell)]
     if not commas or any(DECIMAL_POINT.fullmatch(cell) for cell in cells):
         return "."
-    grouped = all(re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell) for cell in commas)  # 1,234 may be a thousand and more
+    grouped = all(re.fullmatch(r"[1-9]\d{0,2},\d{3}\D*", cell) for cell in commas)  # 1,234 may be a thousand and more
     return "." if grouped and separator != ";" else ","

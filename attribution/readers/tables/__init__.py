@@ -2,7 +2,6 @@
 
 from attribution.readers.delimited import has_columns
 from attribution.readers.format import Format
-from attribution.readers.json_text import looks_like_json
 from attribution.readers.tables import kinds
 from attribution.run_sheet import MARKER, STATUS
 
@@ -14,7 +13,7 @@ FORMATS: list[Format] = [
         f"{__name__}.run_sheet:read_run_sheet",
     ),
     Format("homemade-jsonl", "JSON Lines", kinds.is_json_lines, f"{__name__}.json_table:read_json_lines"),
-    Format("homemade-json", "JSON", looks_like_json, f"{__name__}.json_table:read_json"),
+    Format("homemade-json", "JSON", kinds.is_json, f"{__name__}.json_table:read_json"),
     Format("homemade-markdown", "Markdown table", kinds.is_markdown, f"{__name__}.drawn_table:read_markdown"),
     Format("homemade-csv", "Table (CSV, TSV or Excel)", kinds.is_delimited, f"{__name__}.csv_table:read_csv"),
     Format("homemade-aligned", "Columns set apart by spaces", kinds.is_aligned, f"{__name__}.drawn_table:read_aligned"),

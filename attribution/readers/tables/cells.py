@@ -35,7 +35,7 @@ DTYPES = {
 REMARK_MARKS = r"(—―–←<\[✓✔✅✗✘❌⭐-"
 # A number, then a unit, then either a remark such as "(best)" or more figures such as "± 0.2".
 LEADING_NUMBER = re.compile(
-    r"\s*([-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)?\.?\d*(?:[eE][-+]?\d+)?)"
+    r"\s*([-+]?(?:\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+)?\.?\d*(?:[eE][-+]?\d+)?)"
     rf"\s*([^\d\s±+{REMARK_MARKS}][^\s±(]{{0,11}})?\s*(?:([{REMARK_MARKS}]\D*)|(?:±|\+/?-|\().*)?"
 )
 
@@ -238,6 +238,6 @@ def _quantity(cell: Value) -> tuple[float, str | None]:
     match = LEADING_NUMBER.fullmatch(unicodedata.normalize("NFKC", str(cell)).lstrip("~≈ "))
     try:
         after = " ".join(filter(None, match.groups()[1:])) if match else ""
-        return (float(match[1].replace(",", "")), after or None) if match else (np.nan, None)
+        return (float(re.sub("[, ]", "", match[1])), after or None) if match else (np.nan, None)
     except ValueError:
         return np.nan, None

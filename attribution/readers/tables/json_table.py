@@ -15,6 +15,7 @@ from attribution.readers.source import Source
 from attribution.readers.tables.cells import EMPTY, Cells, Table, table_of, typed
 from attribution.readers.tables.context import DESCRIBES
 from attribution.readers.tables.hints import MEASURES, hint_of, is_statistic, split_name
+from attribution.readers.tables.kinds import pasted_json
 from attribution.readers.tables.layout import Layout
 from attribution.readers.tables.read import read_table
 from attribution.readers.tables.status import FAILED
@@ -48,7 +49,8 @@ class Block:
 
 
 def read_json(source: Source, options: ReadOptions) -> Trials:
-    value, notes = json_text.load_tolerant(source)
+    pasted = pasted_json(source)
+    value, notes = json_text.load_tolerant(Source(source.name, pasted) if pasted else source)
     return read_table(source, options, Layout("homemade-json"), _table(source, value, options, bool(notes)), notes)
 
 

@@ -14,6 +14,7 @@ MEASURED = re.compile(
     r"(?i)time|laten|dur|elaps|flop|fps|/s|cycle|through|mean|avg|median|(?<![a-z])[munµμ]s\b|时|性能|吞吐"
 )
 PAIR = re.compile(r"[\w')\]] *[=:：] *[-\d(\[]")
+OPENS_JSON = re.compile(rb'(?:[^\n]{0,500}\n){1,10}?(?=[\[{]\r?\n\s*["{])')
 
 
 def is_markdown(source: Source) -> bool:
@@ -84,6 +85,17 @@ def _cross_names(first: list[str], second: list[str]) -> list[str] | None:
 
 def is_text(source: Source) -> bool:
     return re.search(r"\d", source.head) is not None
+
+
+def is_json(source: Source) -> bool:
+    return looks_like_json(source) or pasted_json(source) is not None
+
+
+def pasted_json(source: Source) -> bytes | None:
+    """One indented JSON value under a few lines of comment, or in a Markdown fence."""
+    opening = None if looks_like_json(source) else OPENS_JSON.match(source.utf8)
+    body = source.utf8[opening.end() :].rstrip(b"`\r\n ") if opening else b""
+    return body if body.endswith((b"\n}", b"\n]")) and body.count(b"\n" + body[-1:]) == 1 else None
 
 
 def is_json_lines(source: Source) -> bool:

@@ -24,7 +24,7 @@ PAIR = re.compile(
 )
 TAG = re.compile(r"(?:([A-Za-z]+)[=_-]?|\b(?=\d+x\d))(\d+(?:x\d+)*)")
 POWER = re.compile(r"\d+\^\d+ = (\d+)")
-GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
+GROUPED = re.compile(r"[1-9]\d{0,2}([,\xa0\u202f]\d{3})+")
 PACKABLE = ("param", "config", "shape", "size", "case", "unknown")
 NAMES = ("operator", "dtype", "device", "name")
 LEVELS_TRIED, MOST_DIMENSIONS = 40, 8
@@ -99,6 +99,10 @@ def _pairs(text: str) -> Line:
     return Line(list(fields.values()))
 
 
+def _is_hashable(cells: Cells) -> bool:
+    return pd.api.types.infer_dtype(cells.values) == "string" or list not in map(type, cells.values)
+
+
 def _pair_parts(source: str, cells: Cells) -> Table:
     codes, texts = pd.factorize(cells.values)
     lines = "\0".join(map(str, texts)).replace("\n", " ").replace("\0", "\n")
@@ -116,7 +120,7 @@ def _parts(name: str, cells: Cells, hint: str, declared: bool, around: _Around) 
     sample = [level for level in some.column.levels if level is not None]
     texts = [level for level in sample if isinstance(level, str)]
     paired = sum(len(_pairs(text).fields) > (hint == "unknown" and "=" not in text) for text in texts[:8])
-    if 2 * paired > min(len(sample), 8) and list not in map(type, cells.values):
+    if 2 * paired > min(len(sample), 8) and _is_hashable(cells):
         return _pair_parts(around.source, cells)
     if declared or not sample:
         return {}
@@ -197,4 +201,4 @@ def _as_number(level: Value) -> Value:
         return re.sub(r"\s*×\s*", "x", level)
     if power := POWER.fullmatch(level):
         return int(power[1])
-    return int(level.replace(",", "")) if GROUPED.fullmatch(level) else level
+    return int(re.sub(r"\D", "", level)) if GROUPED.fullmatch(level) else level

@@ -122,6 +122,24 @@ def test_a_json_list_with_a_record_on_each_line_keeps_its_first_and_last(opening
     assert values(log(opening + records + closing).params["tile"]) == [8, 16, 32, 64]
 
 
+@pytest.mark.parametrize(("above", "below"), [("```json", "```"), ("// sweep of 3 May", "")])
+def test_pasted_json_is_read_as_json(above, below):
+    records = [{"order": "row", "ms": 2.5}, {"order": "col", "ms": 1.5}]
+
+    assert log(above, json.dumps(records, indent=2), below).provenance.format == "homemade-json"
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_thousands_may_be_set_apart_by_spaces(mark):
+    trials = log("M;tile;time_us", f"512;8;950{mark}5", f"2\xa0048;8;12 300{mark}5")
+
+    assert (values(trials.shape["M"]), trials.time_us.tolist()) == ([512, 2048], [950.5, 12300.5])
+
+
+def test_a_decimal_comma_may_have_a_unit_after_it():
+    assert log("tile;time", "8;1,5 ms", "16;950,25 us").time_us.tolist() == pytest.approx([1500, 950.25])
+
+
 def test_a_bare_time_takes_its_unit_from_the_heading():
     trials = log("Setting        Time (us)", "BM=16 warps=2   2.5", "BM=32 warps=4   1.5  <- keep")
 
