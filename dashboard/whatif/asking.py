@@ -1,12 +1,12 @@
 """One what-if question to a stored model: its form, and the answer."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from attribution.errors import InputError
-from attribution.figures import ratio
-from attribution.narration import Clock, brief, shown_in
+from attribution.narration import Clock, brief, shown_in, slower
 from attribution.ranges import beyond
 from attribution.records.column import ABSENT, Column
 from attribution.records.values import Config, show_value
@@ -86,14 +86,7 @@ def _differences(trial: Config, asked: Config, fields: list[Field]) -> list[tupl
 def _against(time_us: float | None, best_us: float | None) -> str:
     if not (time_us and best_us):
         return ""
-    slower = time_us / best_us
-    return (
-        "the same"
-        if round(slower, 2) == 1
-        else f"{ratio(slower)} slower"
-        if slower > 1
-        else f"{ratio(1 / slower)} faster"
-    )
+    return "the same" if round(time_us / best_us, 3) == 1 else slower(math.log(time_us / best_us))
 
 
 def _choices(column: Column) -> list[tuple[str, str]] | None:
