@@ -6,7 +6,7 @@ import numpy as np
 
 from attribution.mixes import Mixes
 from attribution.records.trials import Floats
-from attribution.surrogate.belief import Belief
+from attribution.surrogate.belief import Belief, microseconds
 from attribution.surrogate.results import Z90, NextRuns, Settles, Trust
 from attribution.weights import order_weights
 
@@ -51,12 +51,16 @@ def next_runs(belief: Belief, mixes: Mixes, runs: Floats, weights: Floats) -> Ne
     """`belief` is about the missing mixes; `runs` and `weights` are over all of them."""
     outlook, gain = _outlook(belief, mixes, runs, weights), _gain(mixes)
     openings = {tuple(outlook.rivals[:count]) for count in range(4)} | {(rival,) for rival in outlook.rivals}
-    choices = (_choose(belief, outlook, list(opening)) for opening in sorted(openings))
+    choices: list[Choice] = []
+    for opening in map(list, sorted(openings)):
+        # A choice that already began this way would only be made again.
+        if not any(choice.chosen[: len(opening)] == opening for choice in choices):
+            choices.append(_choose(belief, outlook, opening))
     _, chosen, after = min(choices, key=lambda choice: choice.expected_error)
     margins = Z90 * np.array([belief.spread(weights[:, mixes.missing]), gain * after])
     return NextRuns(
         configs=[belief.configs[index] for index in chosen],
-        expected_us=np.exp(belief.mean[chosen]).tolist(),
+        expected_us=microseconds(belief.mean[chosen]).tolist(),
         chance=belief.chance[chosen].tolist(),
         settles=[Settles(names, *margin) for names, margin in zip(mixes.names, margins.T.tolist(), strict=True)],
         trust_after=trust(after, 1),
@@ -114,7 +118,7 @@ def _choose(belief: Belief, outlook: Outlook, opening: list[int]) -> Choice:
     ahead = _Ahead(belief, outlook)
     for step in range(min(MOST_RUNS, len(belief.configs))):
         ahead.run(opening[step] if step < len(opening) else ahead.most_useful())
-    error = outlook.odds(ahead.chosen) @ np.sqrt(ahead.unsettled()).sum(axis=1)
+    error = ahead.odds @ np.sqrt(ahead.unsettled()).sum(axis=1)
     is_all = len(ahead.chosen) == len(belief.configs)
     return Choice(float(error), ahead.chosen, np.sqrt(ahead.remaining[0]) * (not is_all))
 
@@ -128,6 +132,7 @@ class _Ahead:
         self._learnt = np.zeros((MOST_RUNS, len(self._variance)))
         self.remaining = np.maximum((self._link * outlook.shares).sum(axis=2), 0)
         self.chosen: list[int] = []
+        self.odds = outlook.odds([])
 
     def unsettled(self) -> Floats:
         return self.remaining + self._swings.sum(axis=2)
@@ -135,7 +140,7 @@ class _Ahead:
     def most_useful(self) -> int:
         removed = self._link**2 * (self._belief.chance / np.maximum(self._variance, TINY)) + self._swings
         after = np.sqrt(np.maximum(self.unsettled()[:, :, None] - removed, 0))
-        error = self._outlook.odds(self.chosen) @ after.sum(axis=1)
+        error = self.odds @ after.sum(axis=1)
         error[self.chosen] = np.inf
         return int(error.argmin())
 
@@ -149,3 +154,5 @@ class _Ahead:
         self._variance -= learnt**2
         self.remaining = np.maximum(self.remaining - effect**2, 0)
         self.chosen.append(index)
+        if index in self._outlook.rivals:
+            self.odds = self._outlook.odds(self.chosen)

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 Estimator = Callable[[Workload, Sequence[Config]], "Belief"]
 
-LIMITS = {"tile_m": (8, math.inf), "tile_n": (8, math.inf), "tile_k": (8, math.inf), "warps": (1, 32)}
+TILE = (16, math.inf)  # matrix units, and Triton's tl.dot, take nothing smaller
+LIMITS = {"tile_m": TILE, "tile_n": TILE, "tile_k": TILE, "warps": (1, 32)}
 
 
 class Edge(NamedTuple):

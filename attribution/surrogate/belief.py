@@ -7,6 +7,8 @@ import numpy as np
 from attribution.records.trials import Floats
 from attribution.records.values import Config
 
+MOST_LOG_TIME = 200  # so that a wild extrapolation stays a number
+
 
 @dataclass(frozen=True)
 class Belief:
@@ -18,3 +20,7 @@ class Belief:
     def spread(self, weights: Floats) -> Floats:
         """The standard deviation of each row of `weights @ log time`."""
         return np.sqrt(np.maximum(np.einsum("ij,ij->i", weights @ self.covariance, weights), 0))
+
+
+def microseconds(log_time: Floats) -> Floats:
+    return np.exp(log_time.clip(-MOST_LOG_TIME, MOST_LOG_TIME))

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from attribution.records.trials import Floats
-from attribution.surrogate.inputs import Inputs, fit_inputs
+from attribution.surrogate.inputs import Inputs, searched_inputs
 from attribution.surrogate.newton import Misfit, minimise
-from attribution.surrogate.points import Points
+from attribution.surrogate.points import Encoder, Points
 from attribution.workloads import Flags
 
 ROUNDS = 20
@@ -25,11 +25,11 @@ class Chance:
         return _passing(_design(self.inputs, points), self.limits).prod(axis=1)
 
 
-def fit_chance(points: Points, is_size: Flags, ran: Flags) -> Chance | None:
+def fit_chance(points: Points, encoder: Encoder, ran: Flags) -> Chance | None:
     """None where nothing failed. One limit is fitted, then split along the way in which the failures differ most."""
     if ran.all():
         return None
-    inputs = fit_inputs(points, is_size, ran.astype(float))
+    inputs = searched_inputs(points, encoder, ran.astype(float))
     design = _design(inputs, points)
     judge = partial(_judge, design, ran)
     single = minimise(judge, np.zeros(design.shape[1]), ROUNDS)

@@ -1,16 +1,16 @@
 """What is learnt from one pool: two processes whose answers are averaged, and the chance of running.
 
-One process corrects a cost model, where the parameters are those of a tiled kernel. The other assumes no costs and
-learns directions of its own. Where they disagree, the intervals widen.
+One process goes by the parameters' names: it corrects a cost model where they are those of a tiled kernel. The other
+searches the log for directions of its own. Where they disagree, the intervals widen.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from attribution.records.trials import Floats
 from attribution.surrogate.chance import Chance, fit_chance
-from attribution.surrogate.inputs import Inputs, fit_inputs
+from attribution.surrogate.inputs import Inputs, named_inputs, searched_inputs
 from attribution.surrogate.kernel import Design, Kernel
 from attribution.surrogate.learning import learn, usual_kernel
 from attribution.surrogate.points import Encoder, Points, encoder_of
@@ -25,7 +25,6 @@ LEAST_EACH = 120
 DIRECTIONS = 2
 TREND_UNIT = 0.4  # the usual size of a process, in log time
 LEAST_UNIT = 0.1
-SLOPE = 0.1  # prior deviation of a straight line along each input, in that unit
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,8 @@ class Frame:
     def view(self, points: Points) -> tuple[Floats, Design]:
         inputs = self.inputs.of(points)
         mean, stress = np.full(len(points), self.level), [0.3 * inputs]
-        basis = [SLOPE * inputs, np.ones((len(points), 1)), self.inputs.open_slopes(points) / self.unit]
+        slope = points.priors.slope
+        basis = [slope * inputs, np.ones((len(points), 1)), self.inputs.open_slopes(points) / self.unit]
         if self.trend and (work := work_of(points, _priced(self.inputs, inputs))):
             line = self.trend.at(work)
             mean = line.log_time - line.slopes @ self.trend.coefficients
@@ -70,12 +70,13 @@ def fit_pool(pool: Pool) -> Fit:
     rows = pool.running(tried)
     points, log_time = encoder.of_rows(pool, rows), pool.log_time(rows)
     within = _within_workloads(log_time, points.workload)
-    inputs = fit_inputs(points, encoder.sizes, within)
+    inputs = named_inputs(points, encoder)
     plain = Frame(inputs, None, float(log_time.mean()), _unit(within, points.workload))
     work = work_of(points, _priced(inputs, inputs.of(points)))
     costed = Frame(inputs, fit_trend(work, points.workload, log_time), 0, TREND_UNIT) if work else plain
-    processes = [_process(costed, points, log_time, 0), _process(plain, points, log_time, DIRECTIONS)]
-    chance = fit_chance(encoder.of_rows(pool, tried), encoder.sizes, np.isin(tried, rows))
+    searched = replace(plain, inputs=searched_inputs(points, encoder, within))
+    processes = [_process(costed, points, log_time, 0), _process(searched, points, log_time, DIRECTIONS)]
+    chance = fit_chance(encoder.of_rows(pool, tried), encoder, np.isin(tried, rows))
     return Fit(encoder, rows.tolist(), processes, chance)
 
 
@@ -83,7 +84,7 @@ def _process(frame: Frame, points: Points, log_time: Floats, directions: int) ->
     mean, design = frame.view(points)
     usual = usual_kernel(frame.inputs, design, directions)
     views = [points.shape, design.inputs[:, : frame.inputs.params]]
-    return Process(frame, *learn(usual, design, (log_time - mean) / frame.unit, views))
+    return Process(frame, *learn(usual, design, (log_time - mean) / frame.unit, views, points.priors.weight))
 
 
 def _sample(pool: Pool) -> Indices:

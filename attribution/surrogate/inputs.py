@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from attribution.records.trials import Floats
-from attribution.surrogate.points import Points, side_by_side
-from attribution.surrogate.ridges import Ridge, find_ridges
-from attribution.surrogate.tile_costs import placed_inputs, problem_inputs, tile_inputs
-from attribution.workloads import Flags
+from attribution.surrogate.points import Encoder, Points, side_by_side
+from attribution.surrogate.ridges import Ridge, find_ridges, named_ridges
 
 MOST_INPUTS = 160
 UNTESTED_SLOPE = 0.5  # prior deviation of log time per doubling of a shape, or of a parameter that never varied
@@ -36,9 +34,21 @@ class Inputs:
         return UNTESTED_SLOPE * np.hstack([fixed, points.shape - self.centre[shape:]])
 
 
-def fit_inputs(points: Points, is_size: Flags, outcome: Floats) -> Inputs:
-    sizes = np.flatnonzero(is_size).tolist()
-    ridges = [] if points.gemm else find_ridges(points.params[:, sizes], outcome, points.workload)
+def searched_inputs(points: Points, encoder: Encoder, outcome: Floats) -> Inputs:
+    """No search is needed where the names say how a tile is shared among threads."""
+    sizes, is_known = list(encoder.sizes), encoder.is_gemm and "warps" in encoder.roles
+    ridges = [] if is_known else find_ridges(points.params[:, sizes], outcome, points.workload)
+    return _standardised(points, sizes, ridges)
+
+
+def named_inputs(points: Points, encoder: Encoder) -> Inputs:
+    """These owe nothing to the times, so a small log cannot mislead them."""
+    sizes = list(encoder.sizes)
+    ridges = [] if points.gemm else named_ridges(points.params[:, sizes], list(encoder.sizes.values()))
+    return _standardised(points, sizes, ridges)
+
+
+def _standardised(points: Points, sizes: list[int], ridges: list[Ridge]) -> Inputs:
     columns, configs = _columns(points, sizes, ridges)
     scale = columns.std(axis=0).round(9)
     scale[np.flatnonzero(scale[: points.params.shape[1]])[MOST_INPUTS:]] = 0
@@ -48,9 +58,6 @@ def fit_inputs(points: Points, is_size: Flags, outcome: Floats) -> Inputs:
 
 def _columns(points: Points, sizes: list[int], ridges: list[Ridge]) -> tuple[Floats, int]:
     derived = [column for ridge in ridges for column in ridge.at(points.params[:, sizes])]
-    derived += tile_inputs(points.tiling) if points.tiling else []
-    placed = (
-        placed_inputs(points.tiling, points.gemm) + problem_inputs(points.gemm) if points.tiling and points.gemm else []
-    )
-    columns = side_by_side([points.params, *derived, *placed, points.shape], len(points))
+    derived += points.tile_inputs
+    columns = side_by_side([points.params, *derived, *points.placed_inputs, points.shape], len(points))
     return columns, points.params.shape[1] + len(derived)

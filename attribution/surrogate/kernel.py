@@ -27,6 +27,15 @@ class Design(NamedTuple):
         return Design(self.workload[rows], self.inputs[rows], self.stress[rows], self.basis[rows])
 
 
+class Placed(NamedTuple):
+    """A design as one kernel sees it."""
+
+    design: Design
+    wide: np.ndarray
+    narrow: np.ndarray
+    size: np.ndarray
+
+
 class Kernel(NamedTuple):
     wide: Floats  # ln of each input's inverse length
     narrow: Floats  # likewise, for the leading inputs that do not depend on the shape
@@ -35,12 +44,15 @@ class Kernel(NamedTuple):
     size: Floats
     noisiness: Floats
 
-    def between(self, left: Design, right: Design) -> Floats:
+    def place(self, design: Design) -> Placed:
+        wide, narrow = self._embed(design)
+        return Placed(design, wide, narrow, self._size(design))
+
+    def between(self, left: Placed, right: Placed) -> Floats:
         wide, narrow, offsets, _ = np.exp(self.variances).tolist()
-        (wide_left, narrow_left), (wide_right, narrow_right) = self._embed(left), self._embed(right)
-        local = wide * _matern(wide_left, wide_right)[0] + narrow * _matern(narrow_left, narrow_right)[0]
-        local *= np.outer(self._size(left), self._size(right))
-        return _with_lines(local, left, right, offsets)
+        local = wide * _matern(left.wide, right.wide)[0] + narrow * _matern(left.narrow, right.narrow)[0]
+        local *= np.outer(left.size, right.size)
+        return _with_lines(local, left.design, right.design, offsets)
 
     def noise(self, design: Design) -> Floats:
         return np.exp(self.variances[-1] + np.clip(NOISE_SLOPE * design.stress @ self.noisiness, -4, 4))

@@ -10,7 +10,6 @@ from attribution.workloads import Indices
 STEPS = 40
 BATCH = 400
 RATE = 0.18
-PRIOR_WEIGHT = 2.0
 TAIL = 4  # degrees of freedom of the noise, so that one wild timing bends nothing
 USUAL_VARIANCES = np.log([0.3, 0.05, 0.1, 0.004])
 WIDE, NARROW, RAW = 0.3, 0.7, -0.3  # added to ln(inverse length): each term, and parameters that have derived inputs
@@ -27,7 +26,9 @@ def usual_kernel(inputs: Inputs, design: Design, directions: int) -> Kernel:
     return Kernel(wide, narrow, np.zeros((columns, directions)), USUAL_VARIANCES, stress, stress)
 
 
-def learn(usual: Kernel, design: Design, target: Floats, views: list[Floats]) -> tuple[Kernel, Floats]:
+def learn(
+    usual: Kernel, design: Design, target: Floats, views: list[Floats], prior_weight: float
+) -> tuple[Kernel, Floats]:
     """The settings, and each trial's doubt: the factor on its noise, large for an outlier.
 
     The `views` take turns to say which trials are neighbours, as each shows different lengths.
@@ -40,7 +41,7 @@ def learn(usual: Kernel, design: Design, target: Floats, views: list[Floats]) ->
         batch = _batch(views[step % len(views)], rng)
         slopes, surprise = _shaped(settings, usual).gradient(design.take(batch), target[batch], doubt[batch])
         doubt[batch] = (TAIL + surprise) / (TAIL + 1)
-        gradient = _flat(slopes) * len(target) / len(batch) + PRIOR_WEIGHT * (settings - centre)
+        gradient = _flat(slopes) * len(target) / len(batch) + prior_weight * (settings - centre)
         momentum += 0.3 * (gradient - momentum)
         scale += 0.1 * (gradient**2 - scale)
         rate = RATE * min(1, 2 * (STEPS + 1 - step) / STEPS)

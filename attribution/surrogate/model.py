@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from weakref import finalize
 
 import numpy as np
 
@@ -18,6 +19,8 @@ WHOLE_POOL = 2000
 BLOCKS = [(12_000, 1500), (60_000, 700), (np.inf, 350)]
 NEIGHBOURS = 700
 MOST_KEPT = 4  # models whose factors stay in memory
+
+_FITS: dict[int, dict[Space, Fit]] = {}  # by the identity of a run's workloads, for as long as they live
 
 
 class Model:
@@ -62,7 +65,7 @@ class Surrogate:
     def __init__(self, workloads: Workloads) -> None:
         self._workloads = workloads
         self.spaces = spaces_of(workloads)
-        self._fits: dict[Space, Fit] = {}
+        self._fits = _fits_of(workloads)
         self._models: dict[Space, Model] = {}
 
     def belief(self, workload: Workload, configs: Sequence[Config]) -> Belief:
@@ -79,3 +82,11 @@ class Surrogate:
             self._fits[space] = self._fits.get(space) or fit_pool(pool)
             self._models = dict([*self._models.items(), (space, Model(pool, self._fits[space]))][-MOST_KEPT:])
         return self._models[space]
+
+
+def _fits_of(workloads: Workloads) -> dict[Space, Fit]:
+    """Shared, so that saving a run's models does not repeat the fits that its report made."""
+    if id(workloads) not in _FITS:
+        _FITS[id(workloads)] = {}
+        finalize(workloads, _FITS.pop, id(workloads))
+    return _FITS[id(workloads)]

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from attribution.records.trials import Floats
 from attribution.records.values import Config, Value
-from attribution.surrogate.axes import SIZES, Axis, axis_of
+from attribution.surrogate.axes import LARGEST, SIZES, Axis, axis_of
 from attribution.surrogate.pool import Pool
-from attribution.workloads import Flags, Indices
+from attribution.surrogate.priors import Priors, priors_for
+from attribution.surrogate.tile_costs import placed_inputs, problem_inputs, tile_inputs
+from attribution.workloads import Indices
 from hwmodel.operators import Gemm, gemm_view
 from hwmodel.tiles import Tiling, role_value, roles_of
 
@@ -28,6 +31,18 @@ class Points:
     def __len__(self) -> int:
         return len(self.workload)
 
+    @property
+    def priors(self) -> Priors:
+        return priors_for(is_gemm=self.gemm is not None)
+
+    @cached_property
+    def tile_inputs(self) -> list[Floats]:
+        return tile_inputs(self.tiling) if self.tiling else []
+
+    @cached_property
+    def placed_inputs(self) -> list[Floats]:
+        return placed_inputs(self.tiling, self.gemm) + problem_inputs(self.gemm) if self.tiling and self.gemm else []
+
 
 @dataclass(frozen=True)
 class Encoder:
@@ -38,9 +53,10 @@ class Encoder:
     is_gemm: bool
 
     @property
-    def sizes(self) -> Flags:
-        """The columns of `Points.params` that are logarithms of sizes."""
-        return np.array([part.scale in SIZES for axis in self.params for part in axis.parts], dtype=bool)
+    def sizes(self) -> dict[int, str]:
+        """The columns of `Points.params` that are logarithms of sizes, each with its parameter's name."""
+        columns = [(axis.name, part.scale) for axis in self.params for part in axis.parts]
+        return {place: name for place, (name, scale) in enumerate(columns) if scale in SIZES}
 
     def of_rows(self, pool: Pool, rows: Indices) -> Points:
         workload, columns = pool.workload_of(rows), pool.trials.params
@@ -62,7 +78,11 @@ class Encoder:
     ) -> Points:
         tiling = USUAL_TILING._replace(**{role: _role_values(role, values) for role, values in tiles.items()})
         tiling = Tiling(*np.broadcast_arrays(*tiling))
-        gemm = Gemm(*np.array([self._gemm(shape) for shape in shapes], float)[at].T) if self.is_gemm else None
+        gemm = (
+            Gemm(*np.array([self._gemm(shape) for shape in shapes], float).clip(1, LARGEST)[at].T)
+            if self.is_gemm
+            else None
+        )
         return Points(workload, side_by_side(params, len(at)), self.places(shapes)[at], tiling if tiles else None, gemm)
 
     def _gemm(self, shape: Config) -> Gemm:
@@ -92,4 +112,4 @@ def side_by_side(blocks: Sequence[Floats], rows: int) -> Floats:
 def _role_values(role: str, values: list[Value]) -> Floats:
     numbers = {value: role_value(role, value) for value in set(values)}
     usual = getattr(USUAL_TILING, role)
-    return np.array([numbers[value] if numbers[value] > 0 else usual for value in values], dtype=float)
+    return np.array([max(numbers[value], 1) if numbers[value] > 0 else usual for value in values], dtype=float)

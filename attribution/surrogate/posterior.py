@@ -15,8 +15,6 @@ from attribution.surrogate.pool import Pool
 from attribution.workloads import Indices
 
 TAIL_VARIANCE = 2  # of Student's t with 4 degrees of freedom, over its scale's square
-# Settings learnt from few trials fit them too well, more so with no cost model: variances grow by 1 + this / trials.
-FEW_TRIALS, FEW_TRIALS_UNAIDED = 20, 60
 
 
 class Posterior:
@@ -25,7 +23,7 @@ class Posterior:
         at = np.minimum(np.searchsorted(fit.rows, rows), len(fit.rows) - 1)
         fitted = np.take(fit.rows, at) == rows
         self._fit = fit
-        self._widening = 1 + (FEW_TRIALS if fit.encoder.is_gemm else FEW_TRIALS_UNAIDED) / len(fit.rows)
+        self._widening = points.priors.widening(len(fit.rows))
         self._experts = [_Expert(one, points, log_time, np.where(fitted, one.doubt[at], 1)) for one in fit.processes]
 
     def belief(self, workload: int, shape: Config, configs: Sequence[Config]) -> Belief:
@@ -42,15 +40,16 @@ class Posterior:
 class _Expert:
     def __init__(self, process: Process, points: Points, log_time: Floats, doubt: Floats) -> None:
         self._frame, self._kernel = process.frame, process.kernel
-        mean, self._design = self._frame.view(points)
-        prior = self._kernel.between(self._design, self._design)
-        self._factor = factorise(prior, self._kernel.noise(self._design) * doubt)
+        mean, design = self._frame.view(points)
+        self._tried = self._kernel.place(design)
+        self._factor = factorise(self._kernel.between(self._tried, self._tried), self._kernel.noise(design) * doubt)
         self._pull = self._whiten((log_time - mean) / self._frame.unit)
 
     def predict(self, points: Points) -> tuple[Floats, Floats]:
         mean, design = self._frame.view(points)
-        shared = self._whiten(self._kernel.between(design, self._design).T)
-        covariance = self._kernel.between(design, design) - shared.T @ shared
+        asked = self._kernel.place(design)
+        shared = self._whiten(self._kernel.between(asked, self._tried).T)
+        covariance = self._kernel.between(asked, asked) - shared.T @ shared
         covariance += np.diag(TAIL_VARIANCE * self._kernel.noise(design) + JITTER)
         return mean + self._frame.unit * self._pull @ shared, self._frame.unit**2 * covariance
 

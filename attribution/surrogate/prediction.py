@@ -8,7 +8,7 @@ import numpy as np
 from attribution.noise import DRIFT
 from attribution.records.column import Column
 from attribution.records.values import Config, Value, show_value
-from attribution.surrogate.belief import Belief
+from attribution.surrogate.belief import Belief, microseconds
 from attribution.surrogate.model import Model
 from attribution.surrogate.nearby import MOST_APART
 from attribution.surrogate.pool import UNSEEN, Pool
@@ -17,7 +17,6 @@ from attribution.surrogate.results import Z90, Prediction
 from attribution.workloads import Indices
 
 MOST_TOGETHER = 256
-MOST_LOG_TIME = 200  # so that a wild extrapolation stays a number
 
 
 def predict(model: Model, shape: Config, configs: Sequence[Config], rows: Indices | None = None) -> list[Prediction]:
@@ -49,7 +48,7 @@ def _known(pool: Pool, workload: int, config: Config) -> Prediction | None:
 def _estimates(pool: Pool, shape: Config, belief: Belief) -> list[Prediction]:
     margin = Z90 * np.sqrt(belief.covariance.diagonal())
     log_times = np.array([belief.mean, belief.mean - margin, belief.mean + margin])
-    times = np.exp(log_times.clip(-MOST_LOG_TIME, MOST_LOG_TIME)).T.tolist()
+    times = microseconds(log_times).T.tolist()
     new_shape = _outside(pool.shapes, shape) or ["This shape was not measured."] * (pool.find(shape) == UNSEEN)
     return [
         Prediction(time, low, high, "estimated", chance, None, new_shape + _outside(pool.trials.params, config))

@@ -44,19 +44,24 @@ def predict_table(surrogate: Surrogate, source: Source) -> list[tuple[Config, Pr
 
 def values_in(columns: Mapping[str, Column], cells: Mapping[str, str]) -> Config:
     """A name may be left out where the log never varies it, or has rows without it."""
-    folded = {name.casefold(): text for name, text in cells.items()}
+    folded = {_folded(name): text for name, text in cells.items()}
     values = {}
     for name, column in columns.items():
-        if text := cells.get(name, folded.get(name.casefold(), "")).strip():
+        cell = cells.get(name, folded.get(_folded(name)))
+        if text := (cell or "").strip():
             values[name] = _value(name, column, text)
         elif not (column.codes == ABSENT).any():
-            values[name] = _unsaid(name, column)
+            values[name] = _unsaid(name, column, has_cell=cell is not None)
     return values
 
 
-def _unsaid(name: str, column: Column) -> Value:
+def _folded(name: str) -> str:
+    return name.casefold().replace(" ", "_")
+
+
+def _unsaid(name: str, column: Column, *, has_cell: bool) -> Value:
     if len(column.levels) > 1 and None not in column.levels:
-        raise InputError(f"{name} needs a value")
+        raise InputError(f"{name} needs a value" + ("" if has_cell else ", and has no column"))
     return None if None in column.levels else column.levels[0]
 
 

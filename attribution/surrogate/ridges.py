@@ -1,19 +1,25 @@
-"""Products and ratios of parameters along which an outcome bends, found without knowing their names."""
+"""Products and ratios of parameters along which an outcome may bend: searched for, or suggested by their names."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
 from attribution.records.trials import Floats
 
 MOST_RIDGES = 4
-POINTS_PER_RIDGE = 40
+POINTS_PER_RIDGE = 14
 MOST_SIZES = 7
 MOST_FACTORS = 4
 MOST_POINTS = 800
+EVIDENCE = 3.5  # on noise, the best of n hinges gains about 2 ln(n) in deviance
+TINY = 1e-6
 KNOTS = np.array([-1.0, 0.0, 1.0])  # in deviations from the mean
+ALONG_AXIS = re.compile(r"(.+)[_.]([xyz])")
 
 
 @dataclass(frozen=True)
@@ -37,15 +43,33 @@ def find_ridges(sizes: Floats, outcome: Floats, workload: np.ndarray) -> list[Ri
     knots = along.mean(axis=0) + KNOTS[:, None] * along.std(axis=0)
     hinges = np.maximum(along[:, None, :] - knots, 0).reshape(len(along), -1)
     explained = np.linalg.qr(np.hstack([workload[:, None] == np.unique(workload), sizes[:, powers.any(axis=1)]]))[0]
-    ridges = []
-    for _ in range(count):
+    chosen = islice(_selected(hinges, outcome, explained), count)
+    return [Ridge(powers[:, best % powers.shape[1]], float(knots.flat[best])) for best in chosen]
+
+
+def _selected(hinges: Floats, outcome: Floats, explained: Floats) -> Iterator[int]:
+    """The hinge that explains most of what is left, for as long as the luckiest of so many would not."""
+    left = outcome - explained @ (explained.T @ outcome)
+    for freedom in range(len(outcome) - explained.shape[1], 0, -1):
         hinges -= explained @ (explained.T @ hinges)
-        norms = np.einsum("ij,ij->j", hinges, hinges) + 1e-6
+        norms = np.einsum("ij,ij->j", hinges, hinges) + TINY
         # Rounded, so that a tie is not settled by the last bits of a change of units.
-        best = int(((outcome @ hinges) ** 2 / norms).round(7).argmax())
-        explained = hinges[:, [best]] / np.sqrt(norms[best])
-        ridges.append(Ridge(powers[:, best % powers.shape[1]], float(knots.flat[best])))
-    return ridges
+        best = int(((left @ hinges) ** 2 / norms).round(7).argmax())
+        explained, before = hinges[:, [best]] / np.sqrt(norms[best]), left @ left
+        left -= explained @ (explained.T @ left)
+        if freedom * np.log((before + TINY) / (left @ left + TINY)) < EVIDENCE * np.log(len(norms)):
+            return
+        yield best
+
+
+def named_ridges(sizes: Floats, names: list[str]) -> list[Ridge]:
+    """Sizes that share a stem multiply, as block_x and block_y do into threads. So do those that share an axis."""
+    factors: dict[str, Floats] = defaultdict(lambda: np.zeros(len(names)))
+    for place in np.flatnonzero(np.ptp(sizes, axis=0)):
+        if match := ALONG_AXIS.fullmatch(names[place].casefold()):
+            for shared in match.groups():
+                factors[shared][place] = 1
+    return [Ridge(powers, float((sizes @ powers).mean())) for powers in factors.values() if powers.sum() > 1]
 
 
 def _candidates(sizes: Floats, outcome: Floats) -> Floats:

@@ -50,3 +50,8 @@ def test_hardware_and_the_problem_bound_a_range():
     assert not extensions("num_warps", {8: 100, 16: 80, 32: 60})
     assert not extensions("block_m", {16: 100, 32: 80, 64: 60}, M=64, N=512, K=512)
     assert extensions("block_m", {16: 100, 32: 80, 64: 60}, M=512, N=512, K=512)
+
+
+def test_a_tile_is_not_taken_below_the_matrix_unit():
+    assert not extensions("block_k", {16: 60, 32: 80, 64: 100})
+    assert extensions("block_k", {32: 60, 64: 80, 128: 100})[0]["next_step"] == "Try block_k=16."

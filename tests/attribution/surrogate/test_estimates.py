@@ -4,9 +4,12 @@ import random
 import numpy as np
 import pytest
 
+from attribution.readers.options import ReadOptions
 from attribution.surrogate import model
 from attribution.surrogate.kernel import Design, Kernel
-from tests.analysis import CONV_BASELINE, analyze, assignments, gains
+from attribution.workloads import group_workloads
+from dashboard.commands.inputs import read_records
+from tests.analysis import CONV_BASELINE, analyze, assignments, gains, log_text
 from tests.data import RECORDED
 from tests.sparse_logs import BASELINE, sparse_log, trial, true_gain
 
@@ -54,6 +57,27 @@ def test_one_wild_timing_does_not_bend_the_split():
     assert_near_the_truth(analyze(log, *OPTIONS)["workloads"])
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("absurd", [{"block_m": 1e-320}, {"num_warps": 1e-320}, {"block_m": 1e308}], ids=str)
+def test_an_absurd_size_raises_no_warning(absurd):
+    start = {"block_m": 16, "block_n": 16, "num_warps": 2}
+    configs = [start, {"block_m": 64, "block_n": 32, "num_warps": 4}, start | absurd]
+    log = [
+        {"M": 512, "N": 512, "K": 512, **one, "time_us": time} for one, time in zip(configs, (90, 30, 70), strict=True)
+    ]
+    (workload,) = analyze(log, "--shape", "M,N,K", "--baseline", assignments(start))["workloads"]
+    assert sum(gains(workload).values()) == pytest.approx(np.log(3))
+
+
+def test_a_run_is_fitted_once_however_many_ask(tmp_path):
+    (tmp_path / "log.csv").write_text(log_text(sparse_log()))
+    ((_, trials),) = read_records([tmp_path / "log.csv"], ReadOptions())
+    workloads, other = group_workloads(trials), group_workloads(trials)
+    first, again, apart = (model.Surrogate(one).model(one[0].space).fit for one in (workloads, workloads, other))
+    assert again is first
+    assert apart is not first
+
+
 def test_two_trials_are_not_trusted():
     log = [trial(256, BASELINE), trial(256, {"tile": 64, "unroll": 2, "layout": "row", "fused": False})]
     log.append(trial(256, {"tile": 16, "unroll": 4, "layout": "col", "fused": True}))
@@ -91,7 +115,8 @@ def test_the_gradient_matches_finite_differences():
     target, doubt = rng.normal(size=25), rng.uniform(1, 2, 25)
 
     def loss(settings):
-        covariance = settings.between(design, design) + np.diag(settings.noise(design) * doubt + 1e-3)
+        placed = settings.place(design)
+        covariance = settings.between(placed, placed) + np.diag(settings.noise(design) * doubt + 1e-3)
         return (target @ np.linalg.solve(covariance, target) + np.linalg.slogdet(covariance)[1]) / 2
 
     gradient = kernel.gradient(design, target, doubt)[0]

@@ -110,3 +110,15 @@ def test_without_json_it_prints_a_table(tmp_path, capsys):
     lines = capsys.readouterr().out.splitlines()
     assert lines[1].split()[:4] == ["measured", "2", "32", "µs"]
     assert lines[-1] == "Extrapolating: unroll=16 is outside the range tried, 1 to 8."
+
+
+def test_a_missing_column_is_told_from_an_empty_cell(ask):
+    without = {name: value for name, value in ONE.items() if name != "unroll"}
+    assert "unroll needs a value, and has no column" in ask([without])[1]
+    assert "has no column" not in ask([ONE | {"unroll": ""}])[1]
+
+
+def test_a_header_may_have_spaces_for_underscores(ask):
+    log = [{name.replace("tile", "tile_size"): value for name, value in row.items()} for row in sparse_log()]
+    _, (said,) = ask("M,Tile Size,Unroll,Layout,Fused\n256,16,1,row,false\n", log)
+    assert said["time_us"] == pytest.approx(1024)
