@@ -14,13 +14,14 @@ from attribution.readers.source import Source
 from attribution.readers.tables import declared
 from attribution.readers.tables.assemble import assemble
 from attribution.readers.tables.cells import Cells, Table, row_count, table_of
+from attribution.readers.tables.evidence import counter_name
 from attribution.readers.tables.hints import MEASURES, hint_of
 from attribution.readers.tables.layout import Layout
 from attribution.readers.tables.measure import Measure, choose_measure, holds_lists
 from attribution.readers.tables.packed import unpacked
 from attribution.readers.tables.questions import fingerprint
 from attribution.readers.tables.repeats import split_false_repeats
-from attribution.readers.tables.roles import FLAG_WORDS, counter_name, infer_roles
+from attribution.readers.tables.roles import FLAG_WORDS, infer_roles
 from attribution.readers.tables.rows import melted, trials_only, with_dittos, without_prose
 from attribution.readers.tables.status import FAILED, NO, failures
 from attribution.readers.tables.timing import Timing, time_column, timing_of

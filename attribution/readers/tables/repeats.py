@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from attribution import figures
 from attribution.readers.tables.cells import Cells, Table
-from attribution.readers.tables.roles import FEW_LEVELS, WORKLOAD
+from attribution.readers.tables.evidence import FEW_LEVELS, WORKLOAD
 from attribution.readers.tables.words import words_of
 from attribution.records.column import group_ids
 from attribution.records.trials import Floats, Role
