@@ -51,7 +51,7 @@ def fit_formula(grid: Grid, cost: CostModel | None, scenarios: Scenarios, rankin
     """None where tiles are not modelled, or the matrix product's sides are not products of the shape's sizes."""
     if cost is None or not cost.tiled or (sides := _sides(grid)) is None:
         return None
-    candidates = ranking[~grid.failed.any(axis=0)[ranking]][:MOST_ROWS]  # no term could tell where one fails
+    candidates = ranking[~grid.failed[:, ranking].any(axis=0)][:MOST_ROWS]  # no term could tell where one fails
     if not len(candidates):
         return None
     configs = grid.configs.take(candidates)

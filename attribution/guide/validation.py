@@ -86,7 +86,7 @@ class Fold:
         if formula is None:
             return self.by_rules()
         regret = self.left_out.regret[:, lessons.candidates[formula.candidates]]
-        return _first_tried(regret, formula.log_time(self.left_out.shapes.values))
+        return _first_tried(regret, formula.log_time(self.left_out.shapes.values).astype(float))
 
     def nearest_winner(self) -> Floats:
         known = self.lessons.grid

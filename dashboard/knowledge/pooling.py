@@ -12,7 +12,7 @@ from attribution.records.store import is_saved, load_trials
 from attribution.records.trials import Trials
 from dashboard.catalog.lookup import slug_of
 from dashboard.catalog.models import Operator
-from dashboard.knowledge.best_known import Source
+from dashboard.knowledge.results import Source
 from dashboard.runs.answer import device_label
 from hwmodel.devices import Device
 

@@ -12,9 +12,10 @@ from dashboard.catalog.lookup import team_devices
 from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import Commit, Progress
-from dashboard.knowledge.best_known import Result, best_known, results_by_device, sources_of
+from dashboard.knowledge.best_known import best_known
 from dashboard.knowledge.models import BestKnown, Knowledge, StoredGuide
 from dashboard.knowledge.pooling import pooled_trials
+from dashboard.knowledge.results import Result, results_by_device, sources_of
 from dashboard.knowledge.search import searchable
 from dashboard.runs.options import to_json
 from hwmodel.operators import OperatorModel

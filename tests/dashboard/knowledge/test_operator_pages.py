@@ -9,6 +9,7 @@ from django.urls import reverse
 from attribution.readers.options import ReadOptions
 from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
+from dashboard.knowledge import results
 from dashboard.knowledge.models import Knowledge
 from dashboard.knowledge.refresh import refresh_operator
 from dashboard.runs.deletion import delete_run
@@ -83,6 +84,20 @@ def test_the_best_known_names_its_run_and_keeps_the_history(gemm, tune, client):
 def test_the_best_known_of_a_log_of_rates_is_a_rate(make_run, client):
     run = make_run(("log.csv", "block,unroll,fps\n1,1,30\n2,1,45\n2,2,60\n1,2,20\n"))
     assert page_of(client, run.operators.get()).context["page"][0].best.time == "60 FPS"
+
+
+def test_a_best_that_was_outdone_and_forgotten_returns_when_its_better_is_deleted(
+    gemm, tune, client, owner, run_jobs, monkeypatch
+):
+    monkeypatch.setattr(results, "MOST_HISTORY", 1)
+    faster = tune(scale=0.97, title="Faster")
+    tune(scale=1.02, title="Slower")
+    context = page_of(client, gemm).context
+    assert [each.run_title for each in context["page"][0].sightings] == ["Slower", "Faster"]
+    assert context["knowledge"].run_count == 3
+    delete_run(faster, owner)
+    run_jobs()
+    assert [row.best.run_title for row in page_of(client, gemm).context["page"]] == ["Sweep", "Sweep"]
 
 
 def test_older_runs_that_disagree_are_left_out_of_the_guide(gemm, tune, client):
