@@ -13,8 +13,8 @@ from attribution.readers import limits
 
 HEAD_CHARACTERS = 65_536
 SAMPLE_BYTES = 1_000_000
-# GB2312 is the simplified Chinese in GBK. The rest of GBK would also claim the bytes of "µs" in Windows-1252.
-ENCODINGS = ["utf_8", "utf_16", "gb2312", "cp1252"]
+# Bytes that fit both are read as GBK: that can misspell a Western name, but the reverse loses words such as 失败.
+ENCODINGS = ["utf_8", "utf_16", "gbk", "cp1252"]
 BINARY_KINDS = {
     b"\xd0\xcf\x11\xe0": "it is an old or password-protected Excel workbook. Save it as plain .xlsx or CSV.",
     b"PAR1": "it is a Parquet file. Save it as CSV.",

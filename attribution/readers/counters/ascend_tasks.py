@@ -37,7 +37,7 @@ def _read(format_name: str, source: Source, required: list[str], type_column: st
         raise source.error("it has the header of an Ascend profile but no launch with a duration")
     time_us, cores = column(rows, duration), [row[core].upper() for row in rows]
     names = [given or kind or "unnamed" for given, kind in zip(_texts(rows, name), cores, strict=True)]
-    steps = column(rows, "step id")
+    steps = _steps(rows)
     marked = np.unique(steps[np.isfinite(steps)])
     notes = [f"Left out {count(len(table) - len(rows), 'row')} without a duration."] if len(rows) < len(table) else []
     if set(cores) == {"PLACE_HOLDER_SQE"}:
@@ -62,6 +62,13 @@ def _read(format_name: str, source: Source, required: list[str], type_column: st
         iteration_of=np.where(np.isfinite(steps), np.searchsorted(marked, steps), OUTSIDE) if len(marked) else None,
         notes=notes,
     )
+
+
+def _steps(rows: Rows) -> Floats:
+    """Each model numbers its own inferences, so those mark steps only where one model ran."""
+    inferences = column(rows, "infer id")
+    models = {row.get("model id") for row, numbered in zip(rows, np.isfinite(inferences), strict=True) if numbered}
+    return inferences if len(models) == 1 and "step id" not in rows[0] else column(rows, "step id")
 
 
 def _present(rows: Rows, spellings: Sequence[str]) -> str:

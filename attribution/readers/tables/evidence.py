@@ -20,9 +20,10 @@ from hwmodel.operators import kind_of
 
 WORKLOAD: tuple[Role, ...] = ("shape", "operator", "dtype", "device")
 # In the order in which they are settled.
-DOUBTS: list[Hint] = ["unknown", "size", "derivable", "case", "config", "name", "outcome", "backend"]
+DOUBTS: list[Hint] = ["shape", "param", "unknown", "size", "derivable", "case", "config", "name", "outcome", "backend"]
 SIZE_OR_CHOICE = re.compile(r"[a-jlo-z]|pad|padding|stride")
 FEW_LEVELS = 16
+FLAT = 0.03  # a doubling that moves the time by 2%
 
 
 def doubt_of(name: str) -> Hint:
@@ -60,6 +61,8 @@ class Evidence:
 
     def role_of(self, name: str) -> Role:
         judge = {
+            "shape": self._batch,
+            "param": self._outside_config,
             "unknown": self._unknown,
             "size": self._size,
             "derivable": self._derivable,
@@ -80,6 +83,16 @@ class Evidence:
             if name in free and (batch or (no_size and len(self._named("shape")) < 4) or self.roles[name] == "dtype"):
                 self.roles[name] = "param"
 
+    def _batch(self, name: str, cells: Cells) -> Role:
+        """A batch's number counts up from 0, or from 1 with no effect on the time. Its size does neither."""
+        sizes = np.unique(cells.numbers)
+        if len(sizes) < 2 or sizes[0] > 1 or not (np.diff(sizes) == 1).all():
+            return "shape"
+        return "label" if sizes[0] == 0 or (len(sizes) > 4 and abs(self._growth(name)) < FLAT) else "shape"
+
+    def _outside_config(self, name: str, cells: Cells) -> Role:
+        return "shape" if self._is_among_shapes(name) else "param"
+
     def _unknown(self, name: str, cells: Cells) -> Role:
         if is_counter(name) or self._is_measured(name, cells):
             return self._outcome(name, cells)
@@ -96,7 +109,7 @@ class Evidence:
         trails = self._follows_time(name) and len(cells.sample.column.levels) > 0.8 * len(cells.sample)
         if is_fractional(cells):
             return trails or is_varied(cells)
-        return trails and len(cells) > 3 and bool(self._varying("param"))
+        return trails and len(cells) > 3 and (bool(self._varying("param")) or _is_counted(cells))
 
     def _is_among_shapes(self, name: str) -> bool:
         """People keep the sizes of a problem together."""
@@ -145,11 +158,15 @@ class Evidence:
 
     def _grows_with(self, name: str) -> bool:
         """Whether the time rises with this column nearly as work does. A rate cannot tell, so it says yes."""
+        return self._measures_rate() or not self._growth(name) <= 0.6
+
+    def _growth(self, name: str) -> float:
+        """The power of this column that the measure goes with, or NaN if it has one value."""
         sizes = self.table[name].numbers
         rows = np.flatnonzero(self.timed & (sizes > 0) & (sizes < np.inf))[:: 1 + len(sizes) // 5000]
-        if self._measures_rate() or len(np.unique(sizes[rows])) < 2:
-            return True
-        return bool(np.polyfit(np.log(sizes[rows]), np.log(self.figures[rows]), 1)[0] > 0.6)
+        if len(np.unique(sizes[rows])) < 2:
+            return math.nan
+        return float(np.polyfit(np.log(sizes[rows]), np.log(self.figures[rows]), 1)[0])
 
     def _measures_rate(self) -> bool:
         return any(hint_of(name) == "rate" for name in self._named("time", "repeat"))
@@ -249,6 +266,12 @@ class Evidence:
         """It hardly tells any more rows apart than the inputs do."""
         inputs = self._varying("param", *WORKLOAD)
         return self._distinct([name, *inputs]) < 1.3 * self._distinct(inputs)
+
+
+def _is_counted(cells: Cells) -> bool:
+    """People choose small or round numbers, and hardware counts any."""
+    numbers = cells.sample.numbers
+    return bool(np.mean((numbers > 32) & (numbers % 4 > 0) & (numbers % 5 > 0)) > 0.3)
 
 
 def _has_log(values: Floats) -> bool:

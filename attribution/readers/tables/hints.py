@@ -35,7 +35,7 @@ TUNED = any_word(
     [bt][mnkqrc] bkv [mnk][crb] [mnk]wg ilp impl implementation algo algorithm method mode strategy"""
 )
 SIZED = any_word(
-    r"""shapes? sizes? dims? dimensions? batch bs bsz seq seqlen\w* sequence len length ctx context tokens n?heads?
+    r"""shapes? sizes? dims? dimensions? batch bs bsz seq seqlen\w* sequence len length ctx context tokens? n?heads?
     hidden embed\w* vocab intermediate channels? features filters? n?rows n?cols? columns width height strides? pad
     padding dilation groups radius elements elems numel nnz density sparsity causal window slide experts topk top_k
     trans[ab]? transposed? mask resolution input inputs problem mnk mxnxk nchw nhwc points particles nodes vertices
@@ -45,7 +45,8 @@ RESULT = any_word(
     r"""occupancy checksum hash sum norm accuracy acc1 loss cosine cos psnr mse rmse atol rtol tol max_abs power watts?
     energy temp temperature clock freq mhz memory mem smem shmem lds shared bytes [kmg]i?b regs? registers [sva]gprs?
     spills? scratch intensity ai flops? macs peak hits? miss misses stalls? ipc instructions waves rank gain
-    bound bottleneck improvement slowdown overhead active achieved theoretical predicted estimated expected"""
+    bound bottleneck improvement slowdown overhead active achieved theoretical predicted estimated expected
+    transactions conflicts faults reads writes [mun]s\d err\d"""
 )
 BOOKKEEPING = any_word(
     r"""id idx index uuid seed repeats? reps? repetitions? trials? runs? rounds? iters? niters? iterations? warm_?ups?
@@ -54,7 +55,7 @@ BOOKKEEPING = any_word(
 )
 SIZE_OF = any_word(
     r"""matrix mat array arr vector data dataset image img tensor kernel filter axis output out in model message
-    msg file [a-z] kv qk qo query key value max is"""
+    msg file [a-z] kv qk qo query key value max is inter"""
 )
 FILLER = any_word(r"num n no number count total of per at name type bench benchmark test timed timing measure\w* \d+")
 VARIANTS = re.compile(
@@ -94,7 +95,7 @@ EXACT: dict[Hint, str] = {
     "label": r"event|no|number|num|i|row|step|(cu|sm) (num|count)|num (cus?|sms?)|\w+ version|(device|gpu) (id|index)"
     r"|(size|rate|throughput) unit",
     "shape": r"[mnkbhwcdrspqlzget]|n[xyz]|[io]c|c ?(in|out)|[kio][hw]|[hs] ?(q|k|kv)|d ?(k|v|qk|model|head)"
-    r"|ld[abc]|in|out|(\w+ )?[mnk] [mnk] [mnk]|(?!acc)\w+ dtype|dtype \w+",
+    r"|ld[abc]|in|out|(\w+ )?[mnk] [mnk] [mnk]|(?!acc)\w+ dtype( \w)?|dtype \w+|(act|q|quant) type",
 }
 _EXACT = [(hint, re.compile(pattern)) for hint, pattern in EXACT.items()]
 
@@ -138,7 +139,13 @@ def is_statistic(name: str) -> bool:
 
 def _measure(words: str) -> Hint | None:
     unit = unit_in(words)
-    if unit and unit.name == "s" and not TIME.search(words) and (TUNED.search(words) or SIZED.search(words)):
+    if (
+        unit
+        and unit.name == "s"
+        and "sec" not in words
+        and not TIME.search(words)
+        and (TUNED.search(words) or SIZED.search(words))
+    ):
         return None  # as in BLOCK_S
     is_rate = unit.is_rate if unit else RATE.search(words) is not None
     if not (unit or is_rate or TIME.search(words)):
@@ -158,7 +165,7 @@ def _by_words(words: str) -> Hint:
     if usual_role(words) or re.match(r"(use|enable|with|no) ", words):
         return "param"
     if SPREAD.search(words) or RELATIVE.search(words) or BARE_STATISTIC.fullmatch(words) or RESULT.search(words):
-        return "param" if re.search(r"\b(align\w*|layout|type|max n?regs?|per eu)\b", words) else "outcome"
+        return "param" if re.search(r"\b(align\w*|layout|type|max n?regs?|per (eu|thread))\b", words) else "outcome"
     if TUNED.search(words):
         return "param"
     if BOOKKEEPING.search(words) or CLOCK.search(words) or SETTING.fullmatch(words):

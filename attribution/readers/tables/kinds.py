@@ -11,7 +11,8 @@ from attribution.readers.source import Source
 RULE_TEXT = r"[ \t]*+[|+├┡╞┣]?[ :]*+[-─━═=]++[ :]*+[|+┼╇╪╋][-─━═=:|+┼╇╪╋┤┩╡┫ ]*+"
 RULE = re.compile(rf"(?m)^{RULE_TEXT}$")
 MEASURED = re.compile(
-    r"(?i)time|laten|dur|elaps|flop|fps|/s|cycle|through|mean|avg|median|(?<![a-z])[munµμ]s\b|时|性能|吞吐"
+    r"(?i)time|laten|dur|elaps|flop|fps|/s|cycle|through|mean|avg|median|(?<![a-z])[munµμ]s\b|[时時]|性能|吞吐"
+    r"|triton\b.*torch|(?:torch|blas)\b.*triton"
 )
 PAIR = re.compile(r"[\w')\]] *[=:：] *[-\d(\[]")
 OPENS_JSON = re.compile(rb'(?:[^\n]{0,500}\n){1,10}?(?=[\[{]\r?\n\s*["{])')

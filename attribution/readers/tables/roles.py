@@ -6,12 +6,13 @@ import numpy as np
 
 from attribution.readers.tables.cells import Cells, Table
 from attribution.readers.tables.evidence import DOUBTS, Evidence, doubt_of, is_varied, result_role
-from attribution.readers.tables.hints import Hint, hint_of
+from attribution.readers.tables.hints import Hint, hint_of, split_name
 from attribution.readers.tables.measure import is_fractional
 from attribution.readers.tables.status import looks_like_status
 from attribution.readers.tables.words import words_of
 from attribution.records.trials import Floats, Role
 from hwmodel.precisions import precision_of
+from hwmodel.tiles import usual_role
 
 SEARCHES = re.compile(r"(?i)(?>(random|bayes\w*|grid|genetic|tpe|anneal\w*|exhaustive|brute\w*|search)[\W_]*)+")
 DATE_OR_PATH = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\d\d:\d\d:\d\d|(\.{0,2}|~)/\w+/|[A-Z]:\\")
@@ -65,7 +66,16 @@ def _plain_role(name: str, table: Table, roles: dict[str, Role]) -> Role | None:
         return "label"
     if hint == "shape" and is_fractional(cells) and is_varied(cells):
         return "outcome"
-    return PLAIN.get(hint)
+    if hint == "param" and cells.is_numeric and _is_outside_config(name, table):
+        return None
+    return None if words_of(name) == "batch" and cells.is_numeric else PLAIN.get(hint)
+
+
+def _is_outside_config(name: str, table: Table) -> bool:
+    """Where parameters are grouped under "config", a name such as chunk_len outside it may be a size."""
+    parent, leaf = split_name(name)
+    has_config = any(hint_of(split_name(other)[0]) == "config" for other in table)
+    return has_config and not parent and not usual_role(words_of(leaf))
 
 
 def _is_lettered(table: Table) -> bool:

@@ -15,18 +15,20 @@ from attribution.records.values import Value
 PASSED = re.compile(
     r"\W*(ok|okay|pass|passed|success\w*|succeeded|completed?|done|finished|valid|correct|verified|match|good|ran|true"
     r"|yes|y|t|none|null|no[ _]?errors?|not[ _](verified|checked|tested)|un(verified|checked)|cuda_?success"
-    r"|成功|通过|正确|正常|完成|有效|是|无|[✓✔✅√])\W*",
+    r"|成功|通[过過]|正[确確]|正常|完成|有效|是|[无無]|[✓✔✅√])\W*",
     re.IGNORECASE,
 )
 WRONG = re.compile(
-    r"incorrect|wrong|mismatch|inaccurate|not[ _](correct|close|equal)|不通过|未通过|不正确|不一致|不达标|结果错误",
+    r"incorrect|wrong|mismatch|inaccurate|not[ _](correct|close|equal)"
+    r"|[不未]通[过過]|不正[确確]|不一致|不达标|不達標|结果错误",
     re.I,
 )
 FAILED = re.compile(
     rf"{WRONG.pattern}|fail|error|exception|invalid|illegal|time[d ]*_?out|out[ _]?of[ _]?(res|mem|shared)"
     r"|crash|abort|segfault|killed|reject|infeasible|pruned|skip"
     r"|unsupported|not[ _](supported|run|ok)|exceed|too[ _](large|many|big)"
-    r"|(?<![a-z])(oom|oor|err|nan|bad|hang|ng|nok|dnf)(?![a-z])|失败|错误|超时|异常|溢出|不支持|无效|跳过|不足|[✗✘❌]",
+    r"|(?<![a-z])(oom|oor|err|nan|bad|hang|ng|nok|dnf)(?![a-z])|[✗✘❌]"
+    r"|失[败敗]|错误|錯誤|超[时時]|[异異]常|溢出|不支持|[无無]效|跳[过過]|不足",
     re.IGNORECASE,
 )
 NO = re.compile(r"\W*(no|n|f|否|×|x)\W*", re.IGNORECASE)

@@ -28,6 +28,7 @@ PAIR = re.compile(
 QUANTITY = re.compile(rf"(?<![\w.])(?P<number>{NUMBER})\s?{UNIT}")
 SPACED = re.compile(rf"(?<![\w.])(?P<name>[A-Za-z]\w*+) +(?P<number>{NUMBER})(?![\w./])")
 SIZES = re.compile(r"[(\[] *\d+(?:, *\d+)+ *[)\]]|\b\d+(?:x\d+)+\b")
+TEMPLATE = re.compile(r"(?<!\w)[A-Za-z_]\w*+<[\w, ]++>")
 BARE = re.compile(rf"(?:^|->|=>|→|[:：,\t]|\s(?=\s*\d+\.\d))\s*(?P<number>{NUMBER}|inf|nan)\s*(?:[←<*]\D*)?$")
 WORDS_BEFORE = re.compile(r"((?:[^\W\d_]+ ){1,2})$")
 VERDICT = re.compile(r"(?<![A-Za-z])(PASS(ED)?|OK|ok|[Pp]assed)(?![A-Za-z])|[✓✅]")
@@ -55,7 +56,10 @@ def parse_line(line: str) -> Line:
     fields += [field for gap in gaps for field in _unmarked(line, *gap)]
     if (fields or verdict) and not any(hint_of(field.name) in ("param", "config", "unknown") for field in fields):
         fields += [Field("config", *found.span()) for gap in gaps if (found := SIZES.search(line, *gap))]
-    bare = None if any(hint_of(field.name) in MEASURES for field in fields) else BARE.search(line, gaps[-1][0])
+    measured = any(hint_of(field.name) in MEASURES for field in fields)
+    if measured and "<" in line:  # a C++ kernel is told from its siblings by its template's arguments
+        fields += [Field("variant", *found.span()) for gap in gaps if (found := TEMPLATE.search(line, *gap))]
+    bare = None if measured else BARE.search(line, gaps[-1][0])
     if bare and (fields or not line[: bare.start()].strip()):
         fields.append(Field("time", *bare.span("number")))
     is_baseline = any(BASELINE.search(line, *gap) for gap in gaps)

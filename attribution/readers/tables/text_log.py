@@ -130,15 +130,17 @@ class _Log:
         return lines
 
     def table(self) -> Table:
-        picks = {
-            name: self._input_picks(name) if name in self.inputs else self._result_picks(name) for name in self.hints
-        }
+        names = [name for name in self.hints if name in self.inputs or not self._only_in_summaries(name)]
+        picks = {name: self._input_picks(name) if name in self.inputs else self._result_picks(name) for name in names}
         table = {self.title(name): _picked(self.scan.fields[name], at) for name, at in picks.items() if at.max() >= 0}
         marked = self.scan.lines_where(lambda line: line.is_baseline)
         if (marks := marked[self.rows] | marked[self.stretch[self.rows]]).any():
             table.setdefault("baseline", Cells(marks))
         again = self._quoted_again(table)
         return {name: cells.take(~again) for name, cells in table.items()} if again.any() else table
+
+    def _only_in_summaries(self, name: str) -> bool:
+        return all(self.scan.patterns[at].is_summary for at in self.scan.patterns_with[name])
 
     def _input_picks(self, name: str) -> Indices:
         """A shape holds until it is set again. A parameter lapses when a line sets its companions without it."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from attribution.readers.tables.cells import Table
-from attribution.readers.tables.hints import MEASURES, STATISTIC, VARIANTS, Hint, hint_of
+from attribution.readers.tables.hints import MEASURES, STATISTIC, VARIANTS, Hint, hint_of, is_statistic
 from attribution.readers.tables.measure import AROUND_IT, OTHER_WORK, column_unit, is_fractional, qualifier_of
 from attribution.readers.tables.rows import one_below_another
 from attribution.readers.tables.units import unit_in
@@ -16,14 +16,15 @@ RESULTS: tuple[Hint, ...] = (*MEASURES, "outcome", "unknown")
 
 def by_variant(table: Table) -> Table:
     """Where nothing else was chosen, the variant was. Other results cannot be shared out among variants, so they go."""
-    headers = _variant_columns(table)
+    headers = _variant_columns(table) or _unitless_variants(table)
     checks = [name for name in table if hint_of(name) in ("status", "passed", "error")]
-    if not headers or len(checks) > 1 or any(_is_choice(name, table) for name in table):
+    if not headers or len(checks) > 1 or any(_is_choice(name, table) for name in table.keys() - headers):
         return table
     shared = set.intersection(*(set(words_of(header).split()) for header in headers))
     labels = {header: " ".join(word for word in words_of(header).split() if word not in shared) for header in headers}
     unit = column_unit(headers[0], table[headers[0]])
-    measure = "time" if unit is None else unit.name if unit.is_rate else f"time ({unit.name})"
+    bare = "time" if hint_of(headers[0]) in MEASURES else "value"
+    measure = bare if unit is None else unit.name if unit.is_rate else f"time ({unit.name})"
     inputs = {name: cells for name, cells in table.items() if name in labels or not _is_result(name, table)}
     return one_below_another(inputs, "variant", measure, labels)
 
@@ -47,5 +48,17 @@ def _variant_columns(table: Table) -> list[str]:
     for name in times:
         alike[unit_in(name), *STATISTIC.findall(words_of(name))].append(name)
     headers = max(alike.values(), key=len, default=[])
-    named = sum(VARIANTS.search(words_of(header)) is not None for header in headers)
-    return headers if 1 < len(headers) <= 2 * named else []
+    return headers if _mostly_variants(headers) else []
+
+
+def _unitless_variants(table: Table) -> list[str]:
+    """Triton's perf_report heads each column with a bare name, as in `N,cuBLAS,Triton`."""
+    if any(hint_of(name) in MEASURES or is_statistic(name) for name in table):
+        return []
+    figures = [name for name, cells in table.items() if hint_of(name) == "unknown" and cells.is_numeric]
+    headers = [name for name in figures if VARIANTS.search(name) or is_fractional(table[name])]
+    return headers if _mostly_variants(headers) and any(is_fractional(table[name]) for name in headers) else []
+
+
+def _mostly_variants(headers: list[str]) -> bool:
+    return 1 < len(headers) <= 2 * sum(VARIANTS.search(words_of(header)) is not None for header in headers)

@@ -9,7 +9,7 @@ CHINESE = {
     "timestamp": "时间戳 日期 开始时间 结束时间",
     "s": "秒",
     "ms": "毫秒",
-    "us": "微秒",
+    "us": "微秒 祍",  # in GBK the second has the bytes that "µs" has in Windows-1252
     "ns": "纳秒",
     "cycles": "周期 周期数 时钟周期",
     "fps": "帧率 帧每秒 帧/秒",
@@ -100,6 +100,11 @@ PARTS = frozenset(
     us util vector wall warmup warp warps width work""".split()  # noqa: SIM905
 )
 
+SIMPLIFIED = str.maketrans(
+    "時間遲長納幀頻寬總計執運優調線準認狀態結確驗證過錯誤敗異報備註說號編輪複類數據設維規輸陣參塊緩衝開單無達標",
+    "时间迟长纳帧频宽总计执运优调线准认状态结确验证过错误败异报备注说号编轮复类数据设维规输阵参块缓冲开单无达标",
+)
+
 _ENGLISH = {term: word for word, terms in CHINESE.items() for term in terms.split()}
 _TERM = re.compile("|".join(sorted(_ENGLISH, key=len, reverse=True)))
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
@@ -110,7 +115,7 @@ _WORD = re.compile(r"[^\W\d_]+\d*|\d+")
 @lru_cache(maxsize=16_384)
 def words_of(name: str) -> str:
     """ "AvgTime(µs)" and "平均耗时(微秒)" give "avg time us" and "mean time us"; "GB/s" gives "gb per s"."""
-    text = _CAMEL.sub(" ", unicodedata.normalize("NFKC", name[:200]))
+    text = _CAMEL.sub(" ", unicodedata.normalize("NFKC", name[:200]).translate(SIMPLIFIED))
     text = _TERM.sub(lambda term: f" {_ENGLISH[term[0]]} ", text).casefold()
     text = _PER_SECOND.sub(" per s ", text.replace("μ", "u").replace("%", " pct "))
     return " ".join(part for word in _WORD.findall(text) for part in _split(word) or [word])

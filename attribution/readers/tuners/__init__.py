@@ -57,12 +57,19 @@ def _is_ascend_bank(source: Source) -> bool:
     return has_keys(source, "knowledge", "info_dict") or has_keys(source, "shape", "tiling", "op_type", "cost_time")
 
 
+def _is_serving_configs(source: Source) -> bool:
+    """With a time in it, such a file is a home-made log."""
+    keyed = _near_start(r'\A\s*\{\s*(?:"triton_version":\s*"[^"]*",\s*)?"\d+":\s*\{\s*"(?:BLOCK|GROUP)_SIZE_[MNK]"')
+    return keyed(source) and not _near_start(r'(?i):\s*\d+\.\d|time|latency|[_"][mun]s"')(source)
+
+
 _is_inductor = _anywhere(rb"AUTOTUNE [\w.]+\([\dx, ]*\) *[\r\n]")
 _is_triton = _anywhere(
     rb"Triton autotuning for function \w+(?:,\s| finished after [^\\\n]{0,4000}\n)",
     rb"Autotuning kernel \w+ with config [^\\\n]{0,4000}\n",
 )
 _is_autotvm = _near_start(r'\{\s*"i(?:nput)?":\s*\["[^\n]{0,4000}"e(?:ntity)?":')
+_is_autotvm_console = _anywhere(rb"No: \d+\s+G?FLOPS: [\d./]+\s+result: ")
 _is_ansor = _near_start(r'\{\s*"i":\s*\[\s*\[\s*"')
 _is_metaschedule = _near_start(r'\A\s*\[\d+,\s*\[\[\[\["\w+",\s*\[')
 _is_tunableop = _near_start(
@@ -73,6 +80,7 @@ _is_vector_bank = _near_start(r'\A\s*\{\s*"\[\[\d+, \[')
 _ROWS: list[tuple[str, str, Test, str]] = [
     ("triton-cache", "Triton autotune cache", _keys("key", "configs_timings"), "triton_cache:read_cache"),
     ("triton-dejavu", "triton-dejavu cache", _keys("signature", "evaluated_configs"), "triton_cache:read_dejavu"),
+    ("serving-configs", "vLLM or SGLang tuned configurations", _is_serving_configs, "serving_configs:read"),
     ("kernel-tuner", "Kernel Tuner cache", _is_kernel_tuner, "kernel_tuner:read"),
     ("t4", "T4 results", _keys("results", "configuration", "invalidity"), "t4:read"),
     ("ktt", "KTT results", _keys("Results", "ComputationResults"), "ktt:read_json"),
@@ -91,6 +99,7 @@ _ROWS: list[tuple[str, str, Test, str]] = [
     ("tunableop", "PyTorch TunableOp results", _is_tunableop, "tunableop:read"),
     ("inductor", "torch.compile AUTOTUNE blocks", _is_inductor, "inductor:read"),
     ("triton-console", "Triton console output", _is_triton, "triton_console:read"),
+    ("tvm-autotvm-console", "AutoTVM console output", _is_autotvm_console, "autotvm_console:read"),
 ]
 
 FORMATS = [Format(name, title, test, f"{__name__}.{reader}") for name, title, test, reader in _ROWS]

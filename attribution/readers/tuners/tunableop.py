@@ -31,7 +31,7 @@ def read(source: Source, options: ReadOptions) -> Trials:
     ]
     if not results:
         raise source.error("this TunableOp file holds no results: run with PYTORCH_TUNABLEOP_TUNING=1")
-    device = facts.pop("GCN_ARCH_NAME", "").partition(":")[0]
+    device = facts.pop("GCN_ARCH_NAME", "").partition(":")[0] or facts.pop("CUDA_DEVICE", "").partition(":")[2]
     toolchain = {name.removesuffix("_VERSION").replace("PT", "PyTorch"): version for name, version in facts.items()}
     kinds = described((row[0] for row in results), _kind)
     return build_winners(

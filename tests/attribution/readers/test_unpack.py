@@ -178,8 +178,8 @@ def test_the_head_of_a_file_is_read_without_the_rest():
         ("tile,time_ms,ok\n16,1.5,✓\n32,2.5,✗\n", []),
         ("tile,time_ms,ok\n16,1.5,√\n32,2.5,×\n", ["gbk"]),
         ("分块,耗时(us)\n16,1.5\n", ["gbk"]),
-        ("tile,time (µs)\n16,1.5\n", ["cp1252"]),
-        ("Größe,Zeit_µs\n16,1.5\n", ["cp1252"]),
+        ("分塊,耗時(us)\n16,1.5\n", ["gbk"]),
+        ("Größe,Zeit_µs\n16,1.5 ±0.1\n", ["cp1252"]),
     ],
 )
 def test_a_short_file_keeps_its_few_special_characters(text, legacy):

@@ -156,3 +156,10 @@ def test_public_files_match_their_manifest(folder):
         profile = record(corpus(f"{folder}/{row['file']}"))
         total = pytest.approx(float(row["total_us"]), rel=1e-6) if row["total_us"] else None
         assert (profile.launches, profile.total_us) == (int(row["rows"]), total), row["file"]
+
+
+@pytest.mark.parametrize(("last_model", "steps"), [(1, 2), (2, None)])
+def test_op_summary_takes_one_models_inferences_as_steps(last_model, steps):
+    header = "Model ID,Infer ID,Op Name,OP Type,Task Type,Task Duration(us)\n"
+    profile = of_text(f"{header}1,1,conv,Conv2D,AI_CORE,5\n{last_model},2,conv,Conv2D,AI_CORE,7\n")
+    assert profile.iterations == steps

@@ -161,3 +161,78 @@ def test_naming_the_device_does_not_pool_the_devices_that_a_file_names():
 
 def test_the_best_of_a_log_of_rates_is_also_given_as_a_rate():
     assert summarise(log("tile,FPS", "8,250", "16,800"))["best_rate"] == pytest.approx(800)
+
+
+@pytest.mark.parametrize(
+    ("first", "growth", "shape"), [(0, 0, []), (1, 0, []), (1, 0.5, ["batch"]), (8, 0, ["batch"])], ids=str
+)
+def test_a_batch_that_only_counts_up_is_no_shape(first, growth, shape):
+    rows = [f"{first + n},{block},{64 / block + growth * n + n % 2 / 500}" for block in (16, 32) for n in range(6)]
+    assert list(log("batch,block,time_ms", *rows).shape) == shape
+
+
+@pytest.mark.parametrize(("values", "params"), [((1203, 1207, 9201, 9211), []), ((64, 128, 256, 512), ["xyz"])])
+def test_whole_numbers_after_the_time_are_counts_unless_they_look_chosen(values, params):
+    rows = [f"{size},{size / 100},{value}" for size, value in zip((256, 256, 512, 512), values, strict=True)]
+    assert list(log("N,time_ms,xyz", *rows).params) == params
+
+
+def test_sizes_outside_the_config_object_are_shapes_whatever_their_names():
+    rows = [
+        {"batch": 4, "num_chunks": chunks, "heads": 8, "config": {"block": 64}, "unroll": 2, "time_ms": chunks / 5}
+        for chunks in (8, 16)
+    ]
+    trials = log(json.dumps(rows))
+    assert (list(trials.shape), list(trials.params)) == (["batch", "num_chunks", "heads"], ["block", "unroll"])
+
+
+def test_a_mixture_of_experts_has_tokens_as_a_shape_and_stage_times_as_results():
+    trials = log(
+        "token,inter_dim,q_dtype_a,act_type,block_m,us1,err1,us",
+        "4,512,fp8,silu,32,10.5,0.0%,20.5",
+        "64,256,fp8,gelu,64,30.5,0.3%,50.5",
+    )
+    assert (list(trials.shape), list(trials.params)) == (["token", "inter_dim", "q_dtype_a", "act_type"], ["block_m"])
+
+
+def test_seconds_beside_a_word_for_a_size_are_still_a_time():
+    trials = log("block,GPU Time (sec),Batch GPU (sec)", "128,0.5,0.4", "256,0.25,0.2")
+    assert (trials.shape, trials.time_us.tolist()) == ({}, [5e5, 2.5e5])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["size,cuBLAS,Triton", "128.0,1.5,4.0", "256.0,2.5,8.0"],
+        ["speed:", "    size  cuBLAS  Triton", "0  128.0     1.5     4.0", "1  256.0     2.5     8.0"],
+    ],
+)
+def test_columns_named_only_for_their_variants_ask_what_they_hold(lines):
+    with pytest.raises(AmbiguousInput, match="lower or a higher"):
+        log(*lines)
+    trials = log(*lines, unit="us")
+    assert (list(trials.params), trials.time_us.tolist()) == (["variant"], [1.5, 2.5, 4, 8])
+
+
+def test_a_closing_line_in_other_words_adds_nothing_to_the_last_trial():
+    trials = log("Block size: 64, Time: 3 ms", "Block size: 128, Time: 5 ms", "Best block size: 64, Best time: 3 ms")
+    assert (list(trials.params), len(trials)) == (["Block size"], 2)
+
+
+def test_a_template_after_the_time_names_the_variant():
+    trials = log("Perf: 1.5 ms, 90 TFlops, Gemm<256, 128>", "Perf: 2.5 ms, 54 TFlops, Gemm<64, 64>")
+    assert values(trials.params["variant"]) == ["Gemm<256, 128>", "Gemm<64, 64>"]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("tile,time (µs)\n16,1.5\n32,2000\n", "cp1252"),
+        ("tile,time\n16,1.5 µs\n32,2 ms\n", "cp1252"),
+        ("tile=16 time=1.5µs\ntile=32 time=2 ms\n", "cp1252"),
+        ("分塊,耗時(微秒),狀態\n16,1.5,通過\n32,2000,通過\n64,0.5,失敗\n", "gbk"),
+    ],
+)
+def test_units_and_verdicts_survive_an_older_encoding(text, encoding):
+    trials = read(Source("log", text.encode(encoding)), ReadOptions())
+    assert trials.time_us[trials.ran].tolist() == [1.5, 2000]
