@@ -17,8 +17,7 @@ def attachments_of(files: list[ReadFile]) -> list[Attachment]:
     by_folder = {path.rpartition("/")[0]: attach for path, attach in answers.items() if attach}
     attachments = []
     for name, record in join_parts((read.file.path, read.record) for read in files):
-        attach = answers[name] if name in answers else by_folder.get(name)
-        if attach is None or not isinstance(record, Profile):
+        if not isinstance(record, Profile) or not (attach := answers.get(name) or by_folder.get(record.source)):
             continue
         table = _table_for(name, tables) if attach.role == "table" else None
         attachments.append(Attachment(record, attach.role, attach.shape, attach.workload, attach.config, table))

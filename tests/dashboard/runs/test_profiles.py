@@ -4,7 +4,7 @@ import pytest
 
 from dashboard.runs.loose_profiles import loose_profiles
 from dashboard.runs.options import answers_of
-from tests.data import RECORDED
+from tests.data import RECORDED, corpus
 
 BASELINE = {"block_m": 32, "block_n": 16, "block_k": 32, "split_k": False, "num_warps": 4, "num_stages": 1}
 
@@ -42,3 +42,15 @@ def test_nothing_is_attached_without_a_shape_or_with_two_baselines(run, owner, s
     twice = {"workload": run.current_report.workloads.get().key, **dict.fromkeys(suggested(run), "before")}
     assert "one baseline and one best" in client.post(url, twice).text
     assert not any(answers_of(file).attach for file in run.files.all())
+
+
+def test_an_msprof_folder_is_attached_through_any_of_its_files(make_run, owner, signed_in, run_jobs):
+    parts = [
+        (f"capture/{path.name}", path.read_text()) for path in corpus("ascend/msprof_op/attn_bwd_before").iterdir()
+    ]
+    run = make_run(("log.csv", "block,time_us\n1,90\n2,40\n"), *parts, baseline={"block": 1})
+    assert [profile.name for profile in loose_profiles(run)] == ["capture"]
+    client, part = signed_in(owner), run.files.get(path="capture/Memory.csv")
+    client.post(f"/runs/files/{part.id}/", {"role": "before", "workload": run.current_report.workloads.get().key})
+    run_jobs()
+    assert "Baseline, bound by" in client.get(run.get_absolute_url(), follow=True).text
