@@ -16,9 +16,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from benchmarks.servers import RETROTUNE
 from dashboard.paths import PACKAGE
 
-ANALYZE = [sys.executable, "-c", "from dashboard.cli import main; main()", "analyze", "--json"]
+ANALYZE = [*RETROTUNE, "analyze", "--json"]
 OPTUNA = [sys.executable, "-c", "import sys, benchmarks.analysis as b; b.optuna_importances(sys.argv[1])"]
 PARAMS = {"block_m": [16, 32, 64, 128], "block_n": [16, 32, 64, 128], "block_k": [32, 64, 128], "num_warps": [2, 4]}
 GENERATED_BASELINE = ",".join([*(f"{name}={values[0]}" for name, values in PARAMS.items()), "unroll=1"])

@@ -6,7 +6,6 @@ Each file is written to a temporary folder and given to `inspect` in a process o
 import os
 import resource
 import subprocess
-import sys
 import tempfile
 import zipfile
 import zlib
@@ -14,11 +13,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from attribution.readers import limits
-from benchmarks.readers import sweep
+from benchmarks.readers import MB, sweep
+from benchmarks.servers import RETROTUNE
 
 MEMORY_CAP = 4 * 2**30
-MB = 1_000_000
-INSPECT = [sys.executable, "-c", "from dashboard.cli import main; main()", "inspect"]
+INSPECT = [*RETROTUNE, "inspect"]
 
 
 def gzipped(head: bytes, piece: bytes, copies: int, tail: bytes = b"") -> bytes:

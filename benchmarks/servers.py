@@ -18,7 +18,7 @@ import httpx
 
 from dashboard.paths import ROOT
 
-RETROTUNE = [sys.executable, "-c", "from dashboard.cli import main; main()"]
+RETROTUNE = [sys.executable, "-m", "dashboard"]
 
 
 def free_port() -> int:

@@ -6,7 +6,6 @@ A log is a fixture with its entries repeated, or any file given as an argument.
 import argparse
 import io
 import json
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -17,10 +16,9 @@ from attribution.readers import registry
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.unpack import sources_from
+from benchmarks.readers import MB, cpu_seconds
 from tests.reader_fixtures import Fixture, fixture
 
-MB = 1_000_000
-ROUNDS = 5
 TRAINING_LINES = b"".join(
     b"step %d/20000 train_loss: 2.%04d lr: 3.0e-04 step_avg: 91.20ms\n" % (n, n) for n in range(100)
 )
@@ -77,15 +75,6 @@ def bare_decode(sample: Fixture) -> tuple[str, Callable[[], Any]] | None:
     whole = sample.data.rstrip()
     closed = whole[:-1] + b"}}" if whole.endswith(b",") else whole
     return "json.loads", lambda: json.loads(closed)
-
-
-def cpu_seconds(work: Callable[[], Any]) -> float:
-    def once() -> float:
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
-    return min(once() for _ in range(ROUNDS))
 
 
 def main() -> None:

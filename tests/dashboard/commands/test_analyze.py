@@ -71,7 +71,7 @@ def test_text_from_the_log_stays_text_in_the_terminal_and_in_markdown(tmp_path):
 
 def test_the_html_file_needs_no_data_folder_and_draws_with_the_network_off(tmp_path, new_page):
     (tmp_path / "log.csv").write_text(log_text(hostile_log()))
-    command = ["-c", "from dashboard.cli import main; main()", "analyze", tmp_path / "log.csv"]
+    command = ["-m", "dashboard", "analyze", tmp_path / "log.csv"]
     command += ["--baseline", "block=plain,warps=1", "--html", tmp_path / "out.html"]
     environment = os.environ | {"RETROTUNE_DATA": str(tmp_path / "data")}
     subprocess.run([sys.executable, *command], cwd=ROOT, env=environment, check=True, capture_output=True)
