@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from attribution.readers.tables.cells import Cells, Table, row_count
 from attribution.readers.tables.hints import VARIANTS, Hint, hint_of, split_name
-from attribution.readers.tables.measure import is_fractional
+from attribution.readers.tables.measure import column_unit, is_fractional
 from attribution.readers.tables.words import words_of
 from attribution.records.column import Column, group_ids
 from attribution.records.trials import Floats, Role
@@ -94,7 +94,7 @@ class Evidence:
         return "shape" if self._is_among_shapes(name) else "param"
 
     def _unknown(self, name: str, cells: Cells) -> Role:
-        if is_counter(name) or self._is_measured(name, cells):
+        if is_counter(name) or column_unit("", cells) or self._is_measured(name, cells):
             return self._outcome(name, cells)
         if cells.is_numeric and self._is_among_shapes(name):
             return "shape"
@@ -109,7 +109,8 @@ class Evidence:
         trails = self._follows_time(name) and len(cells.sample.column.levels) > 0.8 * len(cells.sample)
         if is_fractional(cells):
             return trails or is_varied(cells)
-        return trails and len(cells) > 3 and (bool(self._varying("param")) or _is_counted(cells))
+        counted = self._follows_time(name) and _is_counted(cells)
+        return len(cells) > 3 and (counted or (trails and bool(self._varying("param"))))
 
     def _is_among_shapes(self, name: str) -> bool:
         """People keep the sizes of a problem together."""

@@ -32,7 +32,8 @@ TUNED = any_word(
     cluster inst mma mfma micro macro pack\w* prefetch\w* buffers? buffering swizzle pipeline schedule order
     group_(size|m) grain coarsen\w* align\w* use enable fuse\w* cores? workers streams maxn?reg\w* partition\w*
     per_(thread|warp|core) base_[mnk] step_[mnk]\w? single_core depth param\d* params_\w+ acc accum\w* opt flags?
-    [bt][mnkqrc] bkv [mnk][crb] [mnk]wg ilp impl implementation algo algorithm method mode strategy"""
+    [bt][mnkqrc] bkv [mnk][crb] [mnk]wg ilp impl implementation algo algorithm method mode strategy
+    sol_?(idx|id)"""
 )
 SIZED = any_word(
     r"""shapes? sizes? dims? dimensions? batch bs bsz seq seqlen\w* sequence len length ctx context tokens? n?heads?
@@ -46,7 +47,7 @@ RESULT = any_word(
     energy temp temperature clock freq mhz memory mem smem shmem lds shared bytes [kmg]i?b regs? registers [sva]gprs?
     spills? scratch intensity ai flops? macs peak hits? miss misses stalls? ipc instructions waves rank gain
     bound bottleneck improvement slowdown overhead active achieved theoretical predicted estimated expected
-    transactions conflicts faults reads writes [mun]s\d err\d"""
+    tolerance transactions conflicts faults reads writes [mun]s\d err\d"""
 )
 BOOKKEEPING = any_word(
     r"""id idx index uuid seed repeats? reps? repetitions? trials? runs? rounds? iters? niters? iterations? warm_?ups?
@@ -84,7 +85,7 @@ EXACT: dict[Hint, str] = {
     "device": r"(device|gpu|npu|chip|soc|card|hardware|hw|platform|accelerator)( name| model| type| version| arch)?"
     r"|arch|architecture|gfx|cpu (name|model)|machine",
     "case": r"(model|network|net|layer|case|test|test ?case|workload|dataset|matrix|graph|scene|scenario|problem|task"
-    r"|phase|direction|sweep)( name| id)?",
+    r"|phase|direction|sweep)( name| id| class)?",
     "backend": r"backend|api|framework|provider|library|lib|compiler",
     "config": r"(\w+ )?(config|configuration|cfg|params|parameters|kwargs|settings?|options)( str)?",
     "name": r"(kernel|function|func|fn|benchmark|bench|variant|version|label|candidate|experiment|solution|tactic)"
@@ -93,7 +94,7 @@ EXACT: dict[Hint, str] = {
     "derivable": r"(total |num |n )?(threads|work ?items|blocks|ctas|tiles|elements|elems)"
     r"( per (block|group)| count| total)?|grid( \w+)?",
     "label": r"event|no|number|num|i|row|step|(cu|sm) (num|count)|num (cus?|sms?)|\w+ version|(device|gpu) (id|index)"
-    r"|(size|rate|throughput) unit",
+    r"|(size|rate|throughput) unit|(\w+ )*(family|instance) index|aggregate (name|unit)",
     "shape": r"[mnkbhwcdrspqlzget]|n[xyz]|[io]c|c ?(in|out)|[kio][hw]|[hs] ?(q|k|kv)|d ?(k|v|qk|model|head)"
     r"|ld[abc]|in|out|(\w+ )?[mnk] [mnk] [mnk]|(?!acc)\w+ dtype( \w)?|dtype \w+|(act|q|quant) type",
 }
@@ -165,7 +166,11 @@ def _by_words(words: str) -> Hint:
     if usual_role(words) or re.match(r"(use|enable|with|no) ", words):
         return "param"
     if SPREAD.search(words) or RELATIVE.search(words) or BARE_STATISTIC.fullmatch(words) or RESULT.search(words):
-        return "param" if re.search(r"\b(align\w*|layout|type|max n?regs?|per (eu|thread))\b", words) else "outcome"
+        return (
+            "param"
+            if re.search(r"\b(align\w*|layout|type|max n?regs?|per eu|(reads|writes) per)\b", words)
+            else "outcome"
+        )
     if TUNED.search(words):
         return "param"
     if BOOKKEEPING.search(words) or CLOCK.search(words) or SETTING.fullmatch(words):

@@ -22,7 +22,7 @@ from attribution.readers.tables.packed import unpacked
 from attribution.readers.tables.questions import fingerprint
 from attribution.readers.tables.repeats import split_false_repeats
 from attribution.readers.tables.roles import FLAG_WORDS, infer_roles
-from attribution.readers.tables.rows import melted, trials_only, with_dittos, without_prose
+from attribution.readers.tables.rows import melted, trials_only, with_dittos, without_prose, without_statistics
 from attribution.readers.tables.status import FAILED, NO, failures
 from attribution.readers.tables.timing import Timing, time_column, timing_of
 from attribution.readers.tables.units import unit_in
@@ -44,7 +44,7 @@ def read_table(
     if not row_count(table):
         is_log = layout.roles or any(hint_of(name) in MEASURES for name in table)
         raise source.error("it has a header but no trials") if is_log else source.unknown("it holds no table")
-    table, notes = without_prose(table), list(notes or [])
+    table, notes = without_statistics(without_prose(table)), list(notes or [])
     if not layout.roles:
         table = with_dittos(table) if options.time else by_variant(melted(with_dittos(table)))
     table = unpacked(source.name, table, declared.layout_roles(table, layout))

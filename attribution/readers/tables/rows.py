@@ -18,6 +18,7 @@ from attribution.records.values import Value
 Flags = NDArray[np.bool_]
 SUMMARY = re.compile(r"(?i)\W*(best|total|sum|average|mean|geomean|合计|总计|平均|最优|最佳)(?![a-z_]).*")
 TOTAL = re.compile(r"(?i)(grand )?totals?:?|average:?|合计|总计|平均值?")
+AGGREGATES = ("mean", "median", "stddev", "cv", "min", "max")
 NEVER_MERGED = ("time", "rate", "status", "passed", "error", "note", "baseline")
 OTHER_EVENTS = ("start", "begin", "meta", "header", "best", "summary", "end", "done", "finish")
 PROSE = re.compile(r"[-=_*+ ]{3,}|# .*|\w+( \w+)+[:.].*|(?i:best|done)\b.*")
@@ -33,6 +34,21 @@ def without_prose(table: Table) -> Table:
     prose = np.zeros(len(first), dtype=np.bool_)
     prose[alone] = first.take(alone).column.where(lambda level: bool(PROSE.fullmatch(str(level))))
     return _without(table, prose) if prose.any() and not prose.all() else table
+
+
+def without_statistics(table: Table) -> Table:
+    """Google Benchmark follows its runs with rows such as x_mean and x_stddev. A mean stays only without its runs."""
+    name = next((name for name in table if name.casefold() in ("name", "benchmark")), None)
+    if name is None or not any(str(level).endswith("_stddev") for level in table[name].sample.column.levels):
+        return table
+    column = table[name].column
+    runs = {str(level) for level in column.levels}
+    stems = {level.removesuffix("_stddev") for level in runs if level.endswith("_stddev")}
+    stems = {stem for stem in stems if stem in runs or "/" in stem}
+    means = {f"{stem}_mean": stem for stem in stems - runs}
+    dropped = {f"{stem}_{statistic}" for stem in stems for statistic in AGGREGATES} - means.keys()
+    renamed = Cells.of([means.get(str(value), value) for value in table[name].values])
+    return _without(table | {name: renamed}, column.where(lambda level: level in dropped))
 
 
 def _past_constants(table: Table) -> Table:

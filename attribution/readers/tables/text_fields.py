@@ -29,6 +29,7 @@ QUANTITY = re.compile(rf"(?<![\w.])(?P<number>{NUMBER})\s?{UNIT}")
 SPACED = re.compile(rf"(?<![\w.])(?P<name>[A-Za-z]\w*+) +(?P<number>{NUMBER})(?![\w./])")
 SIZES = re.compile(r"[(\[] *\d+(?:, *\d+)+ *[)\]]|\b\d+(?:x\d+)+\b")
 TEMPLATE = re.compile(r"(?<!\w)[A-Za-z_]\w*+<[\w, ]++>")
+PATH = re.compile(r"^BM_.*/(?=.)")  # Google Benchmark writes BM_gemm/N:512/tile:32
 BARE = re.compile(rf"(?:^|->|=>|→|[:：,\t]|\s(?=\s*\d+\.\d))\s*(?P<number>{NUMBER}|inf|nan)\s*(?:[←<*]\D*)?$")
 WORDS_BEFORE = re.compile(r"((?:[^\W\d_]+ ){1,2})$")
 VERDICT = re.compile(r"(?<![A-Za-z])(PASS(ED)?|OK|ok|[Pp]assed)(?![A-Za-z])|[✓✅]")
@@ -88,6 +89,7 @@ def _pairs(line: str) -> tuple[list[Field], list[tuple[int, int]]]:
 
 def _pair(line: str, found: re.Match[str], floor: int) -> Field:
     name = found["name"] if found["flag"] else _with_words_before(line, found.start(), floor, found["name"])
+    name = PATH.sub("", name)
     kind = next(kind for kind in ("number", "group", "quoted", "word") if found[kind] is not None)
     start, end = found.span(kind)
     unit = unit_in(found["unit"]) if found["unit"] else None

@@ -26,7 +26,7 @@ def by_variant(table: Table) -> Table:
     bare = "time" if hint_of(headers[0]) in MEASURES else "value"
     measure = bare if unit is None else unit.name if unit.is_rate else f"time ({unit.name})"
     inputs = {name: cells for name, cells in table.items() if name in labels or not _is_result(name, table)}
-    return one_below_another(inputs, "variant", measure, labels)
+    return one_below_another(inputs, "variant", measure, labels if shared else {name: name for name in headers})
 
 
 def _is_choice(name: str, table: Table) -> bool:

@@ -211,7 +211,8 @@ def test_columns_named_only_for_their_variants_ask_what_they_hold(lines):
     with pytest.raises(AmbiguousInput, match="lower or a higher"):
         log(*lines)
     trials = log(*lines, unit="us")
-    assert (list(trials.params), trials.time_us.tolist()) == (["variant"], [1.5, 2.5, 4, 8])
+    assert values(trials.params["variant"]) == ["cuBLAS", "cuBLAS", "Triton", "Triton"]
+    assert trials.time_us.tolist() == [1.5, 2.5, 4, 8]
 
 
 def test_a_closing_line_in_other_words_adds_nothing_to_the_last_trial():
@@ -236,3 +237,37 @@ def test_a_template_after_the_time_names_the_variant():
 def test_units_and_verdicts_survive_an_older_encoding(text, encoding):
     trials = read(Source("log", text.encode(encoding)), ReadOptions())
     assert trials.time_us[trials.ran].tolist() == [1.5, 2000]
+
+
+@pytest.mark.parametrize(("runs", "times"), [([("", 9), ("", 11)], [9, 11, 18, 22]), ([], [10, 20])])
+def test_a_row_of_statistics_is_no_trial(runs, times):
+    rows = [
+        {"name": f"BM_gemm/N:512/tile:{16 * n}{suffix}", "family_index": n, "real_time": time * n, "time_unit": "us"}
+        for n in (1, 2)
+        for suffix, time in [*runs, ("_mean", 10), ("_median", 10), ("_stddev", 1), ("_cv", 0.1)]
+    ]
+    trials = log(json.dumps({"benchmarks": rows}))
+    assert (trials.time_us.tolist(), list(trials.params), list(trials.shape)) == (times, ["tile"], ["N"])
+
+
+def test_an_operator_may_be_named_for_a_statistic():
+    assert len(log("name,block,time_ms", "row_mean,32,1.5", "row_stddev,32,2.5")) == 2
+
+
+def test_cells_with_a_unit_are_results_whatever_their_header():
+    assert list(log("block,Time,CPU", "32,10 ns,9 ns", "64,12 ns,9 ns").params) == ["block"]
+
+
+def test_a_benchmarks_name_is_no_part_of_its_first_argument():
+    trials = log("BM_gemm/N:512/tile:16/real_time 50 ns", "BM_gemm/N:512/tile:32/real_time 40 ns")
+    assert (list(trials.shape), list(trials.params)) == (["N"], ["tile"])
+
+
+def test_registers_per_thread_are_a_result_and_reads_per_thread_a_choice():
+    trials = log("reads_per_thread,time_ms,regs_per_thread,l2_reads", "2,1.5,32,4096", "4,1.2,40,2048")
+    assert list(trials.params) == ["reads_per_thread"]
+
+
+def test_a_solutions_index_is_a_choice_however_odd_its_numbers():
+    rows = [f"{size},{size / 9},{index}" for size, index in [(1, 293), (2, 471), (4, 471), (8, 679)]]
+    assert list(log("M,time_us,solidx", *rows).params) == ["solidx"]
