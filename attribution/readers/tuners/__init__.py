@@ -59,8 +59,8 @@ def _is_ascend_bank(source: Source) -> bool:
 
 def _is_serving_configs(source: Source) -> bool:
     """With a time in it, such a file is a home-made log."""
-    keyed = _near_start(r'\A\s*\{\s*(?:"triton_version":\s*"[^"]*",\s*)?"\d+":\s*\{\s*"(?:BLOCK|GROUP)_SIZE_[MNK]"')
-    return keyed(source) and not _near_start(r'(?i):\s*\d+\.\d|time|latency|[_"][mun]s"')(source)
+    keyed = _near_start(r'\A\s*\{\s*(?:"triton_version":\s*"[^"]*",\s*)?"\d+":\s*\{[^{}]*"BLOCK_SIZE_[MNK]"')
+    return keyed(source) and not _near_start(r'(?i):\s*\d+\.0*[1-9]|time|latency|[_"][mun]s"')(source)
 
 
 _is_inductor = _anywhere(rb"AUTOTUNE [\w.]+\([\dx, ]*\) *[\r\n]")
