@@ -22,6 +22,7 @@ MOST_TRIALS = 2000
 MOST_WORKLOADS = 100
 MOST_PRICED = 24  # parameter columns that may move the cost model's prices
 LEAST_EACH = 120
+AMPLE_TRIALS = 200  # from here on, the ridges that a search finds are trusted in both processes
 DIRECTIONS = 2
 TREND_UNIT = 0.4  # the usual size of a process, in log time
 LEAST_UNIT = 0.1
@@ -70,12 +71,13 @@ def fit_pool(pool: Pool) -> Fit:
     rows = pool.running(tried)
     points, log_time = encoder.of_rows(pool, rows), pool.log_time(rows)
     within = _within_workloads(log_time, points.workload)
-    inputs = named_inputs(points, encoder)
+    searched = searched_inputs(points, encoder, within)
+    inputs = searched if len(rows) >= AMPLE_TRIALS else named_inputs(points, encoder)
     plain = Frame(inputs, None, float(log_time.mean()), _unit(within, points.workload))
     work = work_of(points, _priced(inputs, inputs.of(points)))
     costed = Frame(inputs, fit_trend(work, points.workload, log_time), 0, TREND_UNIT) if work else plain
-    searched = replace(plain, inputs=searched_inputs(points, encoder, within))
-    processes = [_process(costed, points, log_time, 0), _process(searched, points, log_time, DIRECTIONS)]
+    free = replace(plain, inputs=searched)
+    processes = [_process(costed, points, log_time, 0), _process(free, points, log_time, DIRECTIONS)]
     chance = fit_chance(encoder.of_rows(pool, tried), encoder, np.isin(tried, rows))
     return Fit(encoder, rows.tolist(), processes, chance)
 
