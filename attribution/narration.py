@@ -177,6 +177,9 @@ def _credit(detail: WorkloadDetail) -> str:
         return f", all from {_named(parts[0])}"
     hedge = {"good": "an estimated ", "rough": "roughly "}.get(detail.trust or "", "")
     first, *others = _leading(parts, detail.log_gain or 0)
+    # Without the loss that offsets it, one part would seem to exceed the whole.
+    if first.log_gain > (detail.log_gain or 0) + NOTABLE:
+        others.append(min(parts, key=lambda part: part.log_gain))
     credits = [f"{_named(first)} bought {hedge}{factor(first.log_gain)}"]
     credits += [f"{_named(part)} {factor(part.log_gain)}" for part in others]
     return ": " + ("; ".join(credits) if any(len(part.params) > 1 for part in (first, *others)) else listing(credits))

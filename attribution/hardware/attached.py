@@ -7,11 +7,11 @@ import numpy as np
 
 from attribution.errors import InputError
 from attribution.figures import count
-from attribution.hardware.display import short_name
 from attribution.hardware.inputs import Attachment
 from attribution.hardware.launches import Counters, counters_of, launch_kinds, rows_by_kernel
 from attribution.records.profile import Profile
 from attribution.records.values import Config, identity, show_config
+from attribution.text import clipped
 from attribution.workloads import Workload, Workloads, matches_shape
 from hwmodel.operators import kind_of
 
@@ -99,12 +99,12 @@ def _main_kernel(held: Attached, workload: Workload, profile: Profile) -> Counte
     rows = kernels[name]
     if launch_kinds(profile, rows) > 1:
         raise InputError(
-            f"{profile.source}: its {len(rows):,} launches of {short_name(name)} are of different configurations. "
+            f"{profile.source}: its {len(rows):,} launches of {clipped(name)} are of different configurations. "
             "Attach it with a table of each launch's parameters (--counters and --configs)."
         )
     if len(kernels) > 1:
         held.notes.append(
-            f"Of the {len(kernels):,} kernels in {profile.source}, the counters are those of {short_name(name)}."
+            f"Of the {len(kernels):,} kernels in {profile.source}, the counters are those of {clipped(name)}."
         )
     return counters_of(profile, rows)
 

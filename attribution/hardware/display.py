@@ -6,7 +6,6 @@ from attribution.figures import UNKNOWN, duration, number, percent, ratio, size
 from hwmodel.vocabulary import describe
 
 UNCHANGED = 0.02  # a log change smaller than this
-LONGEST_NAME = 60
 
 
 def show_counter(name: str, value: float | None) -> str:
@@ -27,11 +26,6 @@ def show_change(log_change: float) -> str:
     if abs(log_change) < UNCHANGED:
         return "same"
     return f"{'↑' if log_change > 0 else '↓'} {ratio(math.exp(abs(log_change)))}"
-
-
-def short_name(name: str, longest: int = LONGEST_NAME) -> str:
-    """Template kernels have names of thousands of characters."""
-    return name if len(name) <= longest else f"{name[: longest - 1]}…"
 
 
 def capital(text: str) -> str:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from attribution.findings import Finding
 from attribution.hardware.alerts import kernel_findings
 from attribution.hardware.bottleneck import verdict_of
-from attribution.hardware.display import short_name
 from attribution.hardware.launches import Counters, counters_of, rows_by_kernel
 from attribution.hardware.machine import choose_device, machine_for
 from attribution.hardware.points import point_of
@@ -18,6 +17,7 @@ from attribution.hardware.results import Verdict
 from attribution.readers.options import ReadOptions
 from attribution.records.ceilings import Ceilings
 from attribution.records.profile import Profile
+from attribution.text import clipped
 from hwmodel.operators import cost_of
 from hwmodel.roofline import Point
 
@@ -63,4 +63,4 @@ def _assisting(profile: Profile) -> NDArray[np.bool_]:
 
 def kernel(source: str, point: Point, counters: Counters | None = None) -> Kernel:
     counters = counters or Counters()
-    return Kernel(source, point, verdict_of(counters), list(kernel_findings(short_name(point.label), counters, point)))
+    return Kernel(source, point, verdict_of(counters), list(kernel_findings(clipped(point.label), counters, point)))

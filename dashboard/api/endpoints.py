@@ -13,12 +13,13 @@ from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from attribution.errors import InputError
+from attribution.text import printable
 from dashboard.api.models import ApiToken
 from dashboard.api.reports import report_json
 from dashboard.api.schemas import Problem, RunList, RunStatus, Sent, Stated, Window, status_of
 from dashboard.api.stating import restated
 from dashboard.runs.deletion import delete_run
-from dashboard.runs.intake import default_title, link_files, printable, reanalyse, store_files
+from dashboard.runs.intake import default_title, link_files, reanalyse, store_files
 from dashboard.runs.models import Run
 from dashboard.runs.options import RunOptions, options_of
 from dashboard.teams.tokens import digest

@@ -9,6 +9,7 @@ from attribution.figures import duration
 from attribution.journey import wording
 from attribution.journey.results import Comparison, JourneySummary, Step, StepProfile
 from attribution.records.metrics import LATENCY, US_PER
+from attribution.text import clipped
 from dashboard.charts.base import FONT, GAIN, INK, LINE, LOSS, MUTED, NEUTRAL, Chart, Figure, add_tooltip, new_figure
 from dashboard.charts.roofline import roofline_chart
 from dashboard.charts.waterfall import rows_height
@@ -109,7 +110,8 @@ def _draw_bridge(bars: list[Bar], target_us: float | None) -> Figure:
     columns = {name: [getattr(bar, name) for bar in bars] for name in ("label", "figure", "colour")}
     columns |= {"row": rows, "start": [bar.start_us / scale for bar in bars], "end": ends}
     source = ColumnDataSource(
-        columns | {"short": [_clipped(bar.label) for bar in bars], "time": [duration(bar.end_us) for bar in bars]}
+        columns
+        | {"short": [clipped(bar.label, LONGEST_LABEL) for bar in bars], "time": [duration(bar.end_us) for bar in bars]}
     )
     plot.hbar(y=rows, left=left, right=plot.x_range.end, height=0.36, color=LINE, alpha=0.35, line_color=None)
     plot.segment(x0=ends[:-1], x1=ends[:-1], y0=rows[:-1], y1=rows[1:], color=NEUTRAL)
@@ -171,7 +173,3 @@ def _mark_target(plot: Figure, target_us: float, scale: float, dimension: str, *
 
 def _unit(time_us: float) -> tuple[float, str]:
     return (US_PER["s"], "s") if time_us >= 1e7 else (US_PER["ms"], "ms") if time_us >= 1e3 else (1, "µs")
-
-
-def _clipped(label: str) -> str:
-    return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…"

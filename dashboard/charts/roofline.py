@@ -8,9 +8,10 @@ from typing import Any
 from bokeh.models import Arrow, ColumnDataSource, FixedTicker, Legend, NormalHead, Range1d
 
 from attribution.figures import UNKNOWN, number, percent
-from attribution.hardware.display import short_name, show_rate
+from attribution.hardware.display import show_rate
 from attribution.records.values import Value
 from attribution.results import Summary, WorkloadDetail
+from attribution.text import clipped
 from dashboard.charts.base import FONT, INK, MUTED, NEUTRAL, SERIES, Chart, Figure, add_tooltip, new_figure
 from hwmodel.roofline import Level, Point, Roofs
 
@@ -146,7 +147,7 @@ def _scatter(plot: Figure, marks: list[Mark], fills: list[str], **style: Any) ->
         "x": [level.intensity for _, level in marks],
         "y": [level.gflops for _, level in marks],
         "fill": fills,
-        "label": [f"{short_name(point.label)} ({point.basis})" for point, _ in marks],
+        "label": [f"{clipped(point.label)} ({point.basis})" for point, _ in marks],
         "speed": [show_rate(level.gflops) for _, level in marks],
         "intensity": [f"{number(level.intensity)} at {level.name}" for _, level in marks],
         "share": [UNKNOWN if level in point.caches else percent(point.share_of_roof) for point, level in marks],
@@ -184,4 +185,4 @@ def _ticks(axis: Any, grid: Any, span: Range1d, scale: float, label: str) -> Non
 
 
 def _cut(label: str) -> str:
-    return short_name(label, LONGEST_LABEL)
+    return clipped(label, LONGEST_LABEL)

@@ -9,6 +9,7 @@ from attribution.bars import Bar, bars_of
 from attribution.figures import factor, number
 from attribution.narration import Clock, change_text
 from attribution.results import Summary, WorkloadDetail
+from attribution.text import clipped
 from dashboard.charts.base import FONT, GAIN, INK, LOSS, NEUTRAL, Chart, Figure, add_tooltip, new_figure
 
 ROW_HEIGHT, AXIS_HEIGHT = 50, 52
@@ -69,7 +70,7 @@ def _columns(detail: WorkloadDetail, clock: Clock, bars: list[Bar], ends: list[f
         "alpha": [0.15 if flag else 1 for flag in estimated],
         "hatch": ["/" if flag else " " for flag in estimated],
         "change": changes,
-        "label": [text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…" for text in changes],
+        "label": [clipped(text, LONGEST_LABEL) for text in changes],
         "factor": [factor(gain) for gain in gains],
         "so_far": [factor(end) for end in (*ends, ends[-1])],
     }

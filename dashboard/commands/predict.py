@@ -12,10 +12,10 @@ from attribution.records.values import Config
 from attribution.surrogate.model import Surrogate
 from attribution.surrogate.questions import predict_table
 from attribution.surrogate.results import Prediction
+from attribution.text import printable
 from attribution.workloads import group_workloads
 from dashboard.commands.inputs import add_read_options, read_trials
 from dashboard.commands.output import add_json_option, print_json
-from dashboard.reports.tables import printable
 from dashboard.whatif.tables import predictions_table
 
 

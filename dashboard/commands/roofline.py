@@ -8,16 +8,16 @@ from msgspec.structs import asdict, replace
 
 from attribution.errors import InputError
 from attribution.figures import count, duration, number, percent
-from attribution.hardware.display import LONGEST_NAME, short_name, show_rate
+from attribution.hardware.display import show_rate
 from attribution.hardware.inputs import HardwareInputs
 from attribution.hardware.kernels import Kernel, kernel, kernels_of
 from attribution.readers.counters.msprof_op import join_parts
 from attribution.records.ceilings import Ceilings
 from attribution.records.profile import Profile
 from attribution.records.trials import Trials
+from attribution.text import LONGEST_NAME, clipped, printable
 from dashboard.commands.inputs import add_read_options, parse_assignments, read_options, read_records
 from dashboard.commands.output import add_json_option, print_json
-from dashboard.reports.tables import printable
 from hwmodel.devices import find_device, similar_devices
 from hwmodel.roofline import Point, Roofs
 
@@ -113,7 +113,7 @@ def _kernel_lines(kernels: list[Kernel]) -> Iterator[str]:
 
 def _short_label(label: str) -> str:
     """The end is kept: it holds the shapes, or says which side this is."""
-    return label if len(label) <= LONGEST_NAME + TAIL else short_name(label) + label[-TAIL:]
+    return label if len(label) <= LONGEST_NAME + TAIL else clipped(label) + label[-TAIL:]
 
 
 def _place_text(point: Point) -> str | None:

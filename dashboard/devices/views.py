@@ -15,11 +15,11 @@ from django.views.decorators.http import require_POST
 from attribution.figures import count, number
 from attribution.hardware.display import show_rate
 from dashboard.catalog import models
+from dashboard.charts.responses import chart_response
 from dashboard.charts.roofline import roofline_chart
 from dashboard.devices import store
 from dashboard.devices.forms import TABLES, DeviceForm, PeaksForm
 from dashboard.jobs.models import Job
-from dashboard.site.downloads import download
 from dashboard.teams import audit
 from dashboard.teams.access import current_team, fetch, may, user_of
 from dashboard.teams.models import Role
@@ -63,11 +63,7 @@ def catalogue_detail(request: HttpRequest, slug: str) -> HttpResponse:
 def chart(request: HttpRequest, kind: str, id: UUID | None = None, slug: str = "") -> HttpResponse:
     device = store.figures_of(fetch(request, models.Device, id)) if id else _built_in(slug)
     drawn = roofline_chart([], device_roofs(device))
-    if drawn is None:
-        raise Http404
-    if kind == "csv":
-        return download(drawn.csv(), f"{device.name} roofs", "csv", "text/csv")
-    return HttpResponse(drawn.json(), content_type="application/json")
+    return chart_response(drawn, kind, f"{device.name} roofs")
 
 
 def add(request: HttpRequest) -> HttpResponse:

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from django.core.cache import cache
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
@@ -13,10 +12,10 @@ from attribution.csv_text import to_csv
 from attribution.journey.results import LONG, JourneySummary
 from dashboard.charts import journey as charts
 from dashboard.charts.base import Chart
+from dashboard.charts.responses import chart_response
 from dashboard.journeys import context, stored, text
 from dashboard.journeys.links import add_operator_links
 from dashboard.reports.scope import ReportScope, Route
-from dashboard.reports.views import CHART_CACHE_S
 from dashboard.runs.models import Report
 from dashboard.site.downloads import download
 
@@ -56,12 +55,11 @@ def export_markdown(request: HttpRequest, scope: ReportScope) -> HttpResponseBas
 
 
 def chart_json(request: HttpRequest, scope: ReportScope, name: str) -> HttpResponse:
-    drawn = cache.get_or_set(f"chart:{scope.report.id}:{name[:40]}", _chart(scope.report, name).json, CHART_CACHE_S)
-    return HttpResponse(drawn, content_type="application/json")
+    return chart_response(_chart(scope.report, name), "json", name, f"{scope.report.id}:{name[:40]}")
 
 
 def chart_csv(request: HttpRequest, scope: ReportScope, name: str) -> HttpResponseBase:
-    return download(_chart(scope.report, name).csv(), f"{scope.report.title} {name}", "csv", "text/csv")
+    return chart_response(_chart(scope.report, name), "csv", f"{scope.report.title} {name}")
 
 
 def steps_csv(request: HttpRequest, scope: ReportScope) -> HttpResponseBase:

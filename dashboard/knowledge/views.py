@@ -8,14 +8,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from attribution.guide.exports import EXPORTS
+from attribution.text import printable
 from dashboard.catalog.models import Operator
 from dashboard.charts.guide import CHARTS
+from dashboard.charts.responses import chart_response
 from dashboard.jobs.queue import latest_job
 from dashboard.knowledge.forms import ShapeForm
 from dashboard.knowledge.models import Knowledge
 from dashboard.knowledge.search import matching
 from dashboard.knowledge.selection import Selection
-from dashboard.runs.intake import printable
 from dashboard.site.downloads import download
 from dashboard.teams.access import current_team, fetch, may
 from dashboard.teams.models import Role
@@ -50,11 +51,7 @@ def operator(request: HttpRequest, id: UUID) -> HttpResponse:
 def chart(request: HttpRequest, id: UUID, name: str, kind: str) -> HttpResponse:
     chosen = Selection(request, fetch(request, Operator, id))
     drawn = CHARTS[name](chosen.required_guide()) if name in CHARTS else None
-    if drawn is None:
-        raise Http404
-    if kind == "csv":
-        return download(drawn.csv(), f"{chosen.operator.name} {name}", "csv", "text/csv")
-    return HttpResponse(drawn.json(), content_type="application/json")
+    return chart_response(drawn, kind, f"{chosen.operator.name} {name}")
 
 
 def export(request: HttpRequest, id: UUID, format: str) -> HttpResponse:

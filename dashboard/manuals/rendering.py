@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Any, Self
 from uuid import UUID
 
-from django.core.cache import cache
 from django.http import Http404, HttpResponse
 from django.template.loader import render_to_string
 from django.utils import dateformat, timezone
 from django.utils.safestring import SafeString
 
 from dashboard import paths
+from dashboard.charts.responses import chart_response
 from dashboard.manuals.citations import current_reports
 from dashboard.manuals.evidence import Evidence, find_evidence
 from dashboard.manuals.markup import Document, Reference, Section
@@ -20,7 +20,6 @@ from dashboard.manuals.models import Manual, Revision
 from dashboard.reports.charts import Slot
 from dashboard.reports.offline import render_offline
 from dashboard.reports.tables import escape
-from dashboard.reports.views import CHART_CACHE_S
 from dashboard.runs.models import Report
 from dashboard.site.downloads import download
 
@@ -117,10 +116,7 @@ def evidence_file(report: Report, kind: str, part: str, extension: str) -> HttpR
     evidence = find_evidence(Reference(kind, report.id, part), {report.id: report})
     if evidence and extension == "csv":
         return download(evidence.csv(), f"{report.title} {kind}", "csv", "text/csv")
-    if evidence is None or evidence.chart is None:
-        raise Http404
-    chart = cache.get_or_set(f"evidence:{report.id}:{kind}:{part}", evidence.chart.json, CHART_CACHE_S)
-    return HttpResponse(chart, content_type="application/json")
+    return chart_response(evidence.chart if evidence else None, "json", kind, f"{report.id}:evidence:{kind}:{part}")
 
 
 def _slot(evidence: Evidence, url: str | None) -> Slot | None:

@@ -10,11 +10,11 @@ from attribution.figures import UNKNOWN, factor, percent, ratio
 from attribution.narration import Clock, brief, change_text, slower
 from attribution.records.values import Value, show_config, show_value
 from attribution.results import Contribution, Summary, WorkloadDetail, show_shape
+from attribution.text import printable
 
 MOST_DIMENSIONS = 4  # in a longer shape, what never varies is left out
 VERDICTS = {"faster": "beyond noise", "within_noise": "within noise", "noise_unknown": "noise unknown"}
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,6 @@ class Table:
     def _padded(self, line: list[str], widths: list[int]) -> Iterable[str]:
         for at, (cell, width) in enumerate(zip(line, widths, strict=True)):
             yield cell.ljust(width) if at < self.text_columns else cell.rjust(width)
-
-
-def printable(text: str) -> str:
-    """One line, with nothing that a terminal would obey."""
-    return _CONTROL.sub(" ", text)
 
 
 def escape(text: str) -> str:

@@ -6,8 +6,9 @@ import textwrap
 
 from attribution.records.values import show_value
 from attribution.results import Retrospective, Summary
+from attribution.text import printable
 from dashboard.reports.outline import Section, run_sections, workload_sections
-from dashboard.reports.tables import printable, shapes_table, short_label
+from dashboard.reports.tables import shapes_table, short_label
 
 MOST_SHAPES = 24
 

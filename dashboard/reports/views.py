@@ -4,15 +4,15 @@ import json
 from functools import partial
 from typing import Any
 
-from django.core.cache import cache
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from attribution.csv_text import to_csv
 from attribution.records.store import load_trials
 from attribution.results import Summary, WorkloadDetail
 from dashboard.charts.base import Chart
+from dashboard.charts.responses import chart_response, drawn
 from dashboard.reports import export, stored, trial_views
 from dashboard.reports.charts import chart_named
 from dashboard.reports.context import workload_context
@@ -25,7 +25,6 @@ from dashboard.runs.models import Report
 from dashboard.site.downloads import download
 
 SHAPES_ON_PAGE, SHAPES_IN_LIST, SHAPES_IN_SWITCHER = 24, 50, 30
-CHART_CACHE_S = 3600
 
 
 def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
@@ -60,12 +59,11 @@ def shapes_as_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
 
 
 def chart_json(request: HttpRequest, scope: ReportScope, key: str, name: str) -> HttpResponse:
-    text = _drawn(scope.report, f"{key}/{name}", _chart(scope.report, key, name))
-    return HttpResponse(text, content_type="application/json")
+    return _chart(scope.report, key, name, "json")
 
 
 def chart_csv(request: HttpRequest, scope: ReportScope, key: str, name: str) -> HttpResponse:
-    return download(_chart(scope.report, key, name).csv(), f"{scope.report.title} {name}", "csv", "text/csv")
+    return _chart(scope.report, key, name, "csv")
 
 
 def export_html(request: HttpRequest, scope: ReportScope) -> HttpResponse:
@@ -118,15 +116,13 @@ def _choices(summary: Summary, details: list[WorkloadDetail], has_more: bool) ->
     return {"choices": [(one, short_label(summary, one)) for one in details], "has_more_choices": has_more}
 
 
-def _chart(report: Report, key: str, name: str) -> Chart:
+def _chart(report: Report, key: str, name: str, extension: str) -> HttpResponse:
     chart = chart_named(name, stored.detail_of(report, key), stored.summary_of(report))
-    if chart is None:
-        raise Http404
-    return chart
+    return chart_response(chart, extension, f"{report.title} {name}", f"{report.id}:{key}/{name}")
 
 
 def _drawn(report: Report, place: str, chart: Chart) -> str:
-    return str(cache.get_or_set(f"chart:{report.id}:{place}", chart.json, CHART_CACHE_S))
+    return drawn(chart, f"{report.id}:{place}")
 
 
 def _excerpt(request: HttpRequest, report: Report) -> export.Excerpt:

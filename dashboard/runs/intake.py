@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from attribution.errors import InputError
 from attribution.readers import limits
+from attribution.text import printable
 from dashboard.jobs.queue import enqueue
 from dashboard.runs.models import Run, RunFile, Upload
 from dashboard.runs.options import RunOptions, to_json
@@ -106,10 +107,6 @@ def link_files(run: Run, stored: Sequence[tuple[str, Upload]]) -> list[str]:
     if len(held) + len(added) > limits.MEMBERS:
         raise InputError(f"A run holds at most {limits.MEMBERS:,} files. Start another run.")
     return added
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _tidy(path: str) -> str:

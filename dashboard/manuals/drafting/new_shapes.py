@@ -64,6 +64,8 @@ def _values(values: list[object]) -> str:
 
 
 def _expect(loss: float | None) -> str:
-    return (
-        "" if loss is None else f" Expect it to run about {percent(loss)} slower than a full search's best (estimated)."
-    )
+    if loss is None:
+        return ""
+    if loss < 0.01:
+        return " Expect it to come within 1% of a full search's best (estimated)."
+    return f" Expect it to run about {percent(loss)} slower than a full search's best (estimated)."

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 
 from attribution.findings import Finding
 from attribution.narration import listing
+from attribution.text import printable
 from dashboard.manuals.citations import name_of
 from dashboard.manuals.evidence import find_evidence
 from dashboard.manuals.markup import WHOLE_REPORT, Reference
-from dashboard.reports.tables import escape, printable
+from dashboard.reports.tables import escape
 from dashboard.runs.models import Report
 
 NOT_STATED = "not stated in the files"

@@ -12,10 +12,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from attribution.readers.options import ReadOptions
+from attribution.text import printable
 from dashboard.runs.deletion import remove_file
 from dashboard.runs.file_forms import ATTACH_ROLES, AttachForm, QuestionForm, ReadingForm
 from dashboard.runs.forms import RunForm
-from dashboard.runs.intake import printable, reanalyse
+from dashboard.runs.intake import reanalyse
 from dashboard.runs.models import RememberedAnswer, Report, Run, RunFile
 from dashboard.runs.options import Attach, FileAnswers, Understood, answers_of, options_of, to_json, understood_of
 from dashboard.runs.views.uploading import DROP_LIMITS

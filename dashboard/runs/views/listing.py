@@ -7,9 +7,9 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from attribution.text import printable
 from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
-from dashboard.runs.intake import printable
 from dashboard.runs.models import Report, Run
 from dashboard.runs.views.uploading import DROP_LIMITS
 from dashboard.teams.access import current_membership

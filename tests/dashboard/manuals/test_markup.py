@@ -1,4 +1,4 @@
-from uuid import uuid4
+from uuid import UUID
 
 import pytest
 from markdown_it import MarkdownIt
@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from dashboard.manuals.drafting.writer import code
 from dashboard.manuals.markup import Document, Reference, comment_html
 
-LINE = Reference("waterfall", uuid4(), "abc")
+LINE = Reference("waterfall", UUID(int=1), "abc")
 
 
 def html(text):
