@@ -6,9 +6,9 @@ from operator import or_
 
 import numpy as np
 
-from attribution.readers import delimited
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
+from attribution.readers.tables.appended import frame_of_runs
 from attribution.readers.tables.cells import Table, table_of
 from attribution.readers.tables.context import facts_in, with_facts
 from attribution.readers.tables.hints import hint_of
@@ -27,7 +27,7 @@ def read_csv(source: Source, options: ReadOptions) -> Trials:
     header = table_header(source)
     if header is None:
         raise source.unknown("it has no table")
-    table = _with_unit_row(table_of(delimited.frame_under(source, header)))
+    table = _with_unit_row(table_of(frame_of_runs(source, header)))
     return read_table(source, options, Layout("homemade-csv"), _with_sections(source, table, facts_in(header.preamble)))
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from attribution.readers.tables.cells import Cells, Table, row_count
 from attribution.readers.tables.hints import VARIANTS, Hint, hint_of, split_name
 from attribution.readers.tables.measure import column_unit, is_fractional
-from attribution.readers.tables.words import words_of
+from attribution.readers.tables.words import any_word, words_of
 from attribution.records.column import Column, group_ids
 from attribution.records.trials import Floats, Role
 from hwmodel.counter_names import is_counter
@@ -22,7 +23,11 @@ WORKLOAD: tuple[Role, ...] = ("shape", "operator", "dtype", "device")
 # In the order in which they are settled.
 DOUBTS: list[Hint] = ["shape", "param", "unknown", "size", "derivable", "case", "config", "name", "outcome", "backend"]
 SIZE_OR_CHOICE = re.compile(r"[a-jlo-z]|pad|padding|stride")
+TRIED = re.compile(r"tags?|desc|description|(cu|sm) (num|count)|num (cus?|sms?)")
+BYTES = any_word("bytes [kmg]i?b")
+ON_CHIP = any_word("shared smem shmem lds local scratch spills? stack code binary")
 FEW_LEVELS = 16
+AS_WORK_GROWS = 0.6  # a doubling that adds half to the time
 FLAT = 0.03  # a doubling that moves the time by 2%
 
 
@@ -82,6 +87,17 @@ class Evidence:
             no_size = SIZE_OR_CHOICE.fullmatch(words) and self.table[name].is_numeric and not self._grows_with(name)
             if name in free and (batch or (no_size and len(self._named("shape")) < 4) or self.roles[name] == "dtype"):
                 self.roles[name] = "param"
+        if not self._varying("param"):
+            self.roles |= dict.fromkeys([name for name in free if self._tells_trials_apart(name)][:1], "param")
+
+    def _tells_trials_apart(self, name: str) -> bool:
+        """A tag or a count of cores, set before each timing, is all that some logs say of what was tried."""
+        is_set = TRIED.fullmatch(words_of(name)) is not None and name in self._before_time
+        return is_set and bool(self.table[name].filled.all()) and not self._redundant(name)
+
+    @cached_property
+    def _before_time(self) -> list[str]:
+        return list(takewhile(lambda name: self.roles.get(name) not in ("time", "repeat"), self.table))
 
     def _batch(self, name: str, cells: Cells) -> Role:
         """A batch's number counts up from 0, or from 1 with no effect on the time. Its size does neither."""
@@ -108,9 +124,14 @@ class Evidence:
         """Nearly every row has a value of its own, written after the time: a result, or a comment."""
         trails = self._follows_time(name) and len(cells.sample.column.levels) > 0.8 * len(cells.sample)
         if is_fractional(cells):
-            return trails or is_varied(cells)
+            return trails or is_varied(cells) or (_varies(cells.column) and self._only_trails(name))
         counted = self._follows_time(name) and _is_counted(cells)
         return len(cells) > 3 and (counted or (trails and bool(self._varying("param"))))
+
+    def _only_trails(self, name: str) -> bool:
+        """Written after the time, and the same wherever the inputs before the time are."""
+        inputs = [other for other in self._before_time if self.roles.get(other, "param") in ("param", *WORKLOAD)]
+        return name not in self._before_time and self._distinct(inputs) > 1 and self._determined(name, inputs)
 
     def _is_among_shapes(self, name: str) -> bool:
         """People keep the sizes of a problem together."""
@@ -159,7 +180,7 @@ class Evidence:
 
     def _grows_with(self, name: str) -> bool:
         """Whether the time rises with this column nearly as work does. A rate cannot tell, so it says yes."""
-        return self._measures_rate() or not self._growth(name) <= 0.6
+        return self._measures_rate() or not self._growth(name) <= AS_WORK_GROWS
 
     def _growth(self, name: str) -> float:
         """The power of this column that the measure goes with, or NaN if it has one value."""
@@ -226,6 +247,8 @@ class Evidence:
             if np.isfinite(cells.sample.numbers).any():
                 return result_role(name)
             return "label" if is_varied(cells) or self._redundant(name) else "param"
+        if self._is_data_size(name):
+            return "shape"
         if re.fullmatch(r"[pq]\d+", words_of(name)) and not (is_fractional(cells) or self._follows_time(name)):
             return "param"  # p24, p25, ... and not percentiles
         few = 1 < len(np.unique(cells.sample.numbers)) <= min(FEW_LEVELS, len(cells) // (1 + is_fractional(cells)))
@@ -234,6 +257,14 @@ class Evidence:
             if is_switch or not self._redundant(name):
                 return "param"
         return result_role(name)
+
+    def _is_data_size(self, name: str) -> bool:
+        """Bytes written before the time, if the name says so or the time grows with them."""
+        words = words_of(name)
+        if not BYTES.search(words) or ON_CHIP.search(words) or name not in self._before_time:
+            return False
+        grows = not self._measures_rate() and self._growth(name) > AS_WORK_GROWS
+        return (grows or words.startswith("size ")) and not self._redundant(name)
 
     def _backend(self, name: str, cells: Cells) -> Role:
         """Each backend with a sweep of its own is a workload. Otherwise it is one more choice."""

@@ -20,11 +20,13 @@ TIME = any_word(r"time\d* times timings? latency latencies lat durations? dur el
 STATISTIC = any_word(r"mean avg average median med min minimum max maximum best fastest worst geomean [pq]\d+")
 BARE_STATISTIC = re.compile(rf"(?![pq]\d){STATISTIC.pattern}|[pq](25|50|75|80|9\d+)")  # p3 is likelier a parameter
 SPREAD = any_word(r"std stdev stddev sd sem var variance dev cv ci\d* iqr mad noise jitter spread err error delta diff")
+PER_RESOURCE = any_word("per_(w|watts?|j|joules?|dollars?|[kmgt]?flops?)")
 RELATIVE = any_word("pct percent percentage ratio speedup speed_up vs util utilization efficiency eff relative rel")
 CLOCK = any_word("timestamp stamp date datetime start started end ended finish finished created utc epoch unix")
 SETTING = any_word("timeout limit budget deadline interval sleep target threshold resolution")
 COST = any_word("compile compilation compiling build tuning tune autotune search jit codegen")
 BASELINE = any_word("baseline base default original orig untuned before")
+PHASE = any_word("fwd bwd forward backward prefill decode")
 RATE = any_word("throughput tput thrpt bandwidth bw speed")
 TUNED = any_word(
     r"""blocks?\d* blk tiles?\d* tiling warps? wavefronts? waves_per_eu threads? nthreads stages? unroll\w* vec
@@ -50,9 +52,9 @@ RESULT = any_word(
     tolerance transactions conflicts faults reads writes [mun]s\d err\d"""
 )
 BOOKKEEPING = any_word(
-    r"""id idx index uuid seed repeats? reps? repetitions? trials? runs? rounds? iters? niters? iterations? warm_?ups?
-    samples? attempt generation log logs logfile path file filename dir command cmd cmdline stdout stderr host hostname
-    user commit git sha branch driver pid job unnamed sampler searcher"""
+    r"""id idx index uuid seed repeats? reps? repetitions? replicates? trials? runs? rounds? iters? niters? iterations?
+    warm_?ups? samples? attempt generation log logs logfile path file filename dir command cmd cmdline stdout stderr
+    host hostname user commit git sha branch driver pid job unnamed sampler searcher"""
 )
 SIZE_OF = any_word(
     r"""matrix mat array arr vector data dataset image img tensor kernel filter axis output out in model message
@@ -91,14 +93,15 @@ EXACT: dict[Hint, str] = {
     "name": r"(kernel|function|func|fn|benchmark|bench|variant|version|label|candidate|experiment|solution|tactic)"
     r"( name| id| idx| index)?|name|(config|cfg|algo|tiling) (name|id|idx|index|key|hash|label)",
     "score": r"((mean|avg|median|best) )?(score|objective|value|cost|fitness|reward|metric|perf|performance)",
-    "derivable": r"(total |num |n )?(threads|work ?items|blocks|ctas|tiles|elements|elems)"
+    "derivable": r"(total |num |n |number of )?(threads|work ?items|blocks|ctas|tiles|elements|elems)"
     r"( per (block|group)| count| total)?|grid( \w+)?",
     "label": r"event|no|number|num|i|row|step|(cu|sm) (num|count)|num (cus?|sms?)|\w+ version|(device|gpu) (id|index)"
     r"|(size|rate|throughput) unit|(\w+ )*(family|instance) index|aggregate (name|unit)",
     "shape": r"[mnkbhwcdrspqlzget]|n[xyz]|[io]c|c ?(in|out)|[kio][hw]|[hs] ?(q|k|kv)|d ?(k|v|qk|model|head)"
     r"|ld[abc]|in|out|(\w+ )?[mnk] [mnk] [mnk]|(?!acc)\w+ dtype( \w)?|dtype \w+|(act|q|quant) type",
+    "size": r"arg \d+",  # a benchmark's unnamed argument
 }
-_EXACT = [(hint, re.compile(pattern)) for hint, pattern in EXACT.items()]
+_EXACT = {hint: re.compile(pattern) for hint, pattern in EXACT.items()}
 
 
 @lru_cache(maxsize=16_384)
@@ -111,6 +114,7 @@ def hint_of(name: str) -> Hint:
         return above if leaf == "name" else own
     if above in ("config", "name", "param") or TUNED_PARENT.fullmatch(parent):
         is_size = own == "shape" and (len(leaf) > 2 or leaf in "mnk") and above != "param"
+        is_size |= _EXACT["size"].fullmatch(leaf) is not None
         return own if is_size or own in ("time", "rate") or leaf in HARNESS else "param"
     if above in ("shape", "size", "case"):
         return own if own in ("param", "time", "rate") else "shape"
@@ -121,7 +125,7 @@ def hint_of(name: str) -> Hint:
 
 
 def _hint_of_words(leaf: str, whole: str) -> Hint:
-    own = next((hint for hint, pattern in _EXACT if pattern.fullmatch(leaf)), None)
+    own = next((hint for hint, pattern in _EXACT.items() if pattern.fullmatch(leaf)), None)
     if own in ("score", None):
         return _measure(whole) or own or _by_words(leaf)
     return own
@@ -151,7 +155,7 @@ def _measure(words: str) -> Hint | None:
     is_rate = unit.is_rate if unit else RATE.search(words) is not None
     if not (unit or is_rate or TIME.search(words)):
         return None
-    if SPREAD.search(words) or RELATIVE.search(words):
+    if SPREAD.search(words) or RELATIVE.search(words) or PER_RESOURCE.search(words):
         return "outcome"
     if is_rate:
         return "outcome" if BASELINE.search(words) or re.search(r"\b(peak|roof|theoretical)\b", words) else "rate"

@@ -14,6 +14,7 @@ from attribution.readers.tables.words import words_of
 
 Row = dict[str, Any]
 SUMMARY = re.compile(r"\b(best|top\w*|winners?|ranking|summary|optimal|fastest|space|candidates)\b")
+YARDSTICK = re.compile(r"baseline|default|ref|reference")
 PEEK = 30  # records that are looked at to tell what all are
 MOST_KEYS = 200
 TUNED = ("param", "config", "unknown", "name")
@@ -84,7 +85,7 @@ def _dict_blocks(node: Row, path: tuple[str, ...], context: Row) -> Iterator[Blo
     elif _are_records(values):
         records = {key: value for key, value in node.items() if type(value) is dict}
         yield Block(path, context, list(records.values()), list(records))
-    elif has_time(leaves(node)) and not _holds_records(node):
+    elif has_time(leaves(node)) and not _holds_records(node) and (path or not _names_records(node)):
         yield Block(path, context, [node])
     else:
         inner = context | _plain_values(node)
@@ -126,6 +127,12 @@ def _are_records(values: list[Any]) -> bool:
     timed = sum(has_time(leaves(value)) and not all(type(item) is dict for item in value.values()) for value in values)
     alike = sum(not value.keys().isdisjoint(values[0]) for value in values)
     return 2 * timed >= len(values) and (len(values) == 1 or alike > 1)
+
+
+def _names_records(node: Row) -> bool:
+    """As in {"results": {"naive": {...}, "tiled": {...}}}."""
+    groups = (list(islice(value.values(), PEEK)) for value in islice(node.values(), MOST_KEYS) if type(value) is dict)
+    return any(len(values) > 1 and _are_records(values) for values in groups)
 
 
 def _holds_records(node: Row) -> bool:
@@ -192,6 +199,9 @@ def trial_blocks(blocks: list[Block], options: ReadOptions) -> list[Block]:
 
 
 def _is_summary(block: Block) -> bool:
+    """Or a lone record that the trials were compared with."""
+    if len(block.rows) == 1 and block.path and YARDSTICK.fullmatch(words_of(block.path[-1])):
+        return True
     return any(SUMMARY.search(words_of(key)) and "candidates" not in key for key in block.path)
 
 

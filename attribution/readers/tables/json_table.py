@@ -17,6 +17,7 @@ from attribution.readers.tables.json_blocks import TUNED, Block, blocks_in, has_
 from attribution.readers.tables.kinds import pasted_json
 from attribution.readers.tables.layout import Layout
 from attribution.readers.tables.read import read_table
+from attribution.readers.tables.rows import melted
 from attribution.readers.tables.status import FAILED
 from attribution.readers.tables.words import words_of
 from attribution.records.trials import Trials
@@ -77,7 +78,7 @@ def _context(blocks: list[Block], table: Table, name: str) -> Table:
     if any(block.keys for block in blocks):
         keys = Cells.of([key for block in blocks for key in block.keys or [EMPTY] * len(block.rows)])
         under_names = str(keys.values[0]).isdecimal() and "case" in columns  # {"BM16_BN32": {"512": 1.5}}
-        has_config = under_names or any(hint_of(column) in TUNED for column in table)
+        has_config = under_names or any(hint_of(column) in TUNED for column in melted(table))
         columns[_key_title("".join(blocks[0].path[-1:]), keys, columns | table, "" if has_config else "config")] = keys
     return columns
 

@@ -23,6 +23,7 @@ PAIR = re.compile(
     rf"""(?<![\w.])(?:-D)?([^\W\d]\w*)["']?\s*[=:]\s*({NESTED}|'[^']*'|"[^"]*"|[^\s,;|/=:(){{}}]++(?![=:(]))"""
 )
 TAG = re.compile(r"(?:([A-Za-z]+)[=_-]?|\b(?=\d+x\d))(\d+(?:x\d+)*)")
+POSITIONAL = re.compile(r"[^/]+(/\d+)+(/\w+_time)?")  # as Google Benchmark names its runs: BM_gemm/512/64
 POWER = re.compile(r"\d+\^\d+ = (\d+)")
 GROUPED = re.compile(r"[1-9]\d{0,2}([,\xa0\u202f]\d{3})+")
 PACKABLE = ("param", "config", "shape", "size", "case", "unknown")
@@ -124,6 +125,9 @@ def _parts(name: str, cells: Cells, hint: str, declared: bool, around: _Around) 
         return _pair_parts(around.source, cells)
     if declared or not sample:
         return {}
+    if hint == "name" and all(POSITIONAL.fullmatch(str(level)) for level in sample):
+        parts = _spread(cells.column, lambda level: _arguments(str(level)))
+        return {part: inner for part, inner in parts.items() if part != "kernel" or len(inner.column.levels) > 1}
     if all(dimensions_in(level) for level in sample):
         return _dimension_parts(name, cells.column, hint, around.is_matmul)
     tagged = hint in ("config", "name", "shape", "case") and (not around.has_params or hint in ("shape", "case"))
@@ -168,6 +172,12 @@ def _numbered(name: str, count: int) -> list[str]:
 
 def _stem(name: str) -> str:
     return re.sub(r"\W+", "_", name).strip("_")
+
+
+def _arguments(text: str) -> Config:
+    kernel, *rest = text.split("/")
+    numbers = [int(part[:18]) for part in rest if part.isdecimal()]
+    return {"kernel": kernel} | {f"arg_{place}": number for place, number in enumerate(numbers, 1)}
 
 
 def _tags(text: str) -> Config:

@@ -17,6 +17,7 @@ from hwmodel.tiles import usual_role
 SEARCHES = re.compile(r"(?i)(?>(random|bayes\w*|grid|genetic|tpe|anneal\w*|exhaustive|brute\w*|search)[\W_]*)+")
 DATE_OR_PATH = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\d\d:\d\d:\d\d|(\.{0,2}|~)/\w+/|[A-Z]:\\")
 FLAG_WORDS = re.compile(r"(?i)yes|no|y|n|x|\*|baseline|default|是|否|基线|[✓✔✅√]")
+WIDEST_VECTOR = 512  # lanes or bits of a register; a longer vector is the data
 PLAIN: dict[Hint, Role] = {
     "time": "outcome",
     "score": "outcome",
@@ -52,7 +53,7 @@ def _plain_role(name: str, table: Table, roles: dict[str, Role]) -> Role | None:
         return "status" if hint in ("status", "error") else "ignored"
     if hint in ("status", "passed", "error") or (hint != "param" and not cells.is_numeric and looks_like_status(cells)):
         return _verdict_role(name, cells)
-    if hint in ("param", "unknown") and _is_bookkeeping(cells):
+    if hint in ("param", "unknown") and (_is_bookkeeping(cells) or _is_running_order(name, cells)):
         return "label"
     if hint in ("dtype", "device", "baseline"):
         return _description_role(hint, cells, roles)
@@ -60,6 +61,8 @@ def _plain_role(name: str, table: Table, roles: dict[str, Role]) -> Role | None:
         return result_role(name)
     if words_of(name) in ("kernel", "width") and cells.is_numeric:
         return "shape" if any(words_of(other) in ("h", "height") for other in table) else "param"
+    if re.fullmatch(r"vec(tor)? (size|len\w*)", words_of(name)) and np.fmax.reduce(cells.numbers) > WIDEST_VECTOR:
+        return "shape"
     if hint == "shape" and re.fullmatch("[b-jlo-z]", name.lower()) and _is_lettered(table):
         return "param"
     if hint == "operator" and "operator" in roles.values():
@@ -88,6 +91,11 @@ def _is_bookkeeping(cells: Cells) -> bool:
     if cells.is_numeric:
         return bool(1.4e9 < cells.sample.numbers.min() <= cells.sample.numbers.max() < 2.1e9)
     return all(SEARCHES.fullmatch(str(value)) or DATE_OR_PATH.match(str(value)) for value in cells.sample.values)
+
+
+def _is_running_order(name: str, cells: Cells) -> bool:
+    """A loop order is one of a few. The order in which trials ran is different in each."""
+    return words_of(name) == "order" and cells.is_numeric and is_varied(cells)
 
 
 def _verdict_role(name: str, cells: Cells) -> Role | None:

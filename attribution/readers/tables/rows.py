@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from attribution.readers.source import Source
 from attribution.readers.tables.cells import Cells, Table, end_to_end, row_count
 from attribution.readers.tables.hints import hint_of
-from attribution.readers.tables.measure import is_fractional
+from attribution.readers.tables.measure import LIBRARY, is_fractional
 from attribution.readers.tables.units import unit_in
+from attribution.readers.tables.words import words_of
 from attribution.records.values import Value
 
 Flags = NDArray[np.bool_]
@@ -128,14 +129,22 @@ def melted(table: Table) -> Table:
             series[found["name"], f"{found['before']}{found['after']}".strip("_ ")][header] = int(found["value"][:18])
     for (name, measure), values in series.items():
         says_time = hint_of(measure) in ("time", "rate") and unit_in(measure)
-        is_only_measure = not any(hint_of(other) in ("time", "rate") for other in table if other not in values)
+        # The same runs as rates add nothing to their times.
+        rates = [headers for key, headers in series.items() if key[0] == name and hint_of(key[1]) == "rate"]
+        twins = {header for headers in rates for header in headers} if hint_of(measure) == "time" else set()
+        rest = {other: cells for other, cells in table.items() if other not in twins}
+        is_only_measure = not any(_is_own_measure(other) for other in rest if other not in values)
         if (
             len(values) > 1
             and is_only_measure
             and (says_time or all(is_fractional(table[header]) for header in values))
         ):
-            return one_below_another(table, name, measure if says_time else "time", values)
+            return one_below_another(rest, name, measure if says_time else "time", values)
     return table
+
+
+def _is_own_measure(name: str) -> bool:
+    return hint_of(name) in ("time", "rate") and not LIBRARY.search(words_of(name))
 
 
 def one_below_another(table: Table, name: str, measure: str, values: Mapping[str, Value]) -> Table:

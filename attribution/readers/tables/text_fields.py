@@ -2,7 +2,7 @@
 
 import re
 
-from attribution.readers.tables.hints import MEASURES, hint_of
+from attribution.readers.tables.hints import MEASURES, PHASE, hint_of
 from attribution.readers.tables.packed import NESTED
 from attribution.readers.tables.status import FAILED
 from attribution.readers.tables.text_scan import Field, Line
@@ -36,10 +36,13 @@ VERDICT = re.compile(r"(?<![A-Za-z])(PASS(ED)?|OK|ok|[Pp]assed)(?![A-Za-z])|[✓
 LOGGING = re.compile(r"(?i)info|debug|warn(ing)?|trace|root|https?|file|line|rank\d*|\S+\.(py|cc|cpp|cu|c|h)")
 BEST = re.compile(r"(?i)(?<![a-z])(best|winner|optimal|fastest|top[ -]?\d+)(?![a-z])|最优|最佳|最快")
 BASELINE = re.compile(r"(?i)(?<!\w)(baseline|default)(?!\w)|基线|基准")
+HEADING = re.compile(r"[-=#*\[ ]*(?P<name>[A-Za-z][\w ]{0,40}?)(?: ?[-=#*\]]+|:(?: [A-Za-z]+ [\w /]+)?)\s*")
+PARAMETERS = re.compile(r"\bparam(?:eter)?s[=:] ?\{[^{}]*\}")
 # Spares the parser the bulk of a long log.
 MAY_HOLD_FIELDS = re.compile(
     r"=|--|: *[-\d(\[]|^\s*[-\d.in]+\S*\s*$|\d ?(?:[mun]?s|sec|mi[cl]|fps|cycles|.flop|\w+/s)|\b(?:oom|ok)\b"
     r"|fail|err|out ?of|pass|skip|best|top|correct|match|timeout|: \w+\s*(?:,|$)|device|gpu|[^\x00-\x7f]"
+    r"|[fb]wd|ward|prefill|decode"
 )
 LONGEST_LINE = 2000
 FREE_TEXT = ("error", "note", "device")
@@ -49,7 +52,10 @@ NAME_WORDS = PARTS | {"of", "took", "average", "build", "compilation", "tuning",
 def parse_line(line: str) -> Line:
     if len(line) > LONGEST_LINE or not MAY_HOLD_FIELDS.search(line.lower()):
         return Line([])
+    if phase := _phase_heading(line):
+        return Line([phase])
     fields, gaps = _pairs(line)
+    fields = _within_parameters(line, fields)
     verdict = _verdict(line, gaps, fields)
     if verdict and FAILED.search(line, verdict.start, verdict.end):
         fields = [field for field in fields if not verdict.start <= field.start < verdict.end]
@@ -65,6 +71,15 @@ def parse_line(line: str) -> Line:
         fields.append(Field("time", *bare.span("number")))
     is_baseline = any(BASELINE.search(line, *gap) for gap in gaps)
     return Line(_distinct([*fields, verdict] if verdict else fields), BEST.search(lead) is not None, is_baseline)
+
+
+def _phase_heading(line: str) -> Field | None:
+    """A line such as "attn bwd:" or "== decode ==" says what the trials below it ran."""
+    found = HEADING.fullmatch(line)
+    if not found or not PHASE.search(words_of(found["name"])) or BEST.search(found["name"]):
+        return None
+    says_more = FAILED.search(line) or VERDICT.search(line) or _unmarked(line, 0, len(line))
+    return None if says_more else Field("phase", *found.span("name"))
 
 
 def _pairs(line: str) -> tuple[list[Field], list[tuple[int, int]]]:
@@ -85,6 +100,17 @@ def _pairs(line: str) -> tuple[list[Field], list[tuple[int, int]]]:
         if not (is_verdict or is_chain or LOGGING.fullmatch(found["name"])):
             fields.append(field)
     return fields, [*gaps, (place, len(line))]
+
+
+def _within_parameters(line: str, fields: list[Field]) -> list[Field]:
+    """C alone is a count of channels. In `parameters: {'C': 5}` it was tuned."""
+    start, end = found.span() if (found := PARAMETERS.search(line)) else (0, 0)
+    return [
+        field._replace(name=f"params.{field.name}")
+        if start < field.start < end and hint_of(field.name) == "shape"
+        else field
+        for field in fields
+    ]
 
 
 def _pair(line: str, found: re.Match[str], floor: int) -> Field:
