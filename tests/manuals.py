@@ -1,4 +1,4 @@
-"""Small tuning logs whose answers can be worked out by hand, and manuals made from them."""
+"""Small tuning logs whose answers are plain arithmetic, and manuals made from them."""
 
 from dashboard.manuals import review
 from dashboard.manuals.drafting import draft_manual

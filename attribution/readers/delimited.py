@@ -140,8 +140,16 @@ def _without_filler(frame: "pd.DataFrame", header: Header, names: Sequence[str])
     if filler.any():
         filler &= frame.isna().all(axis="columns")
     if first.dtype.kind not in "iufb":
-        filler |= first == header.names[list(names).index(frame.columns[0])]
+        titles = [header.names[list(names).index(column)] for column in frame.columns]
+        alike = frame[first == titles[0]]
+        filler |= frame.index.isin([at for at, *row in alike.itertuples() if _is_header_again(row, titles)])
     return frame[~filler].reset_index(drop=True) if filler.any() else frame
+
+
+def _is_header_again(row: Iterable[object], titles: list[str]) -> bool:
+    """A row such as `kernel,32` under `kernel,block` only starts like one."""
+    cells = (str(cell).strip() for cell in row)
+    return not any(cell != title and NUMBER.fullmatch(cell) for cell, title in zip(cells, titles, strict=True))
 
 
 def _require_header(source: Source, required: list[str]) -> Header:

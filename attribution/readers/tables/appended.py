@@ -8,8 +8,9 @@ from operator import itemgetter
 import pandas as pd
 
 from attribution.readers import limits
-from attribution.readers.delimited import Header, frame_under
+from attribution.readers.delimited import NUMBER, Header, frame_under
 from attribution.readers.source import Source
+from attribution.readers.tables.hints import hint_of
 
 MOST_HEADERS = 20
 
@@ -17,6 +18,7 @@ MOST_HEADERS = 20
 def frame_of_runs(source: Source, header: Header) -> pd.DataFrame:
     """The rows of every run, each under its own header."""
     runs = _runs(source, header)
+    _require_one_timer(source, header, [names for names, _ in runs[:MOST_HEADERS]])
     if not 0 < len(runs) <= MOST_HEADERS or not all(_is_like(header, names) for names, _ in runs):
         return frame_under(source, header)
     limits.check_lines(source.name, source.utf8, len({name for names, _ in runs for name in names}))
@@ -40,6 +42,18 @@ def _runs(source: Source, header: Header) -> list[tuple[list[str], bytes]]:
         (_names(opening + line.decode(errors="replace"), header.separator), b"\n".join(rows for _, rows in alike))
         for line, alike in groupby(parts, key=itemgetter(0))
     ]
+
+
+def _require_one_timer(source: Source, header: Header, later: list[list[str]]) -> None:
+    """Times under another name may be in another unit, and would be misread or lost."""
+    first = [name for name in header.names if hint_of(name) == "time"]
+    for names in later:
+        times = [name for name in names if hint_of(name) == "time"]
+        is_header = not any(NUMBER.fullmatch(name) for name in names)
+        if is_header and first and times and not set(first) & set(times):
+            raise source.error(
+                f"its time column changes from {first[0]} to {times[0]}. Save the parts as separate files."
+            )
 
 
 def _names(line: str, separator: str) -> list[str]:

@@ -1,11 +1,11 @@
-"""Habits of people who write up a sweep by hand, each of which could pass for something else."""
+"""Habits of people who write up a sweep themselves, each of which could pass for something else."""
 
 import json
 
 import numpy as np
 import pytest
 
-from attribution.errors import AmbiguousInput
+from attribution.errors import AmbiguousInput, InputError
 from attribution.readers.options import ReadOptions
 from attribution.readers.registry import read
 from attribution.readers.source import Source
@@ -271,3 +271,13 @@ def test_registers_per_thread_are_a_result_and_reads_per_thread_a_choice():
 def test_a_solutions_index_is_a_choice_however_odd_its_numbers():
     rows = [f"{size},{size / 9},{index}" for size, index in [(1, 293), (2, 471), (4, 471), (8, 679)]]
     assert list(log("M,time_us,solidx", *rows).params) == ["solidx"]
+
+
+def test_a_row_that_only_starts_like_the_header_is_a_trial():
+    trials = log("kernel,block,time_us", "kernel,32,5", "kernel,64,3", "kernel,block,time_us", "other,32,7")
+    assert sorted(trials.time_us) == [3, 5, 7]
+
+
+def test_an_appended_header_that_renames_the_time_is_refused():
+    with pytest.raises(InputError, match="changes from time_ms to time_us"):
+        log("block,time_ms", "32,5", "64,3", "block,time_us", "128,2500")

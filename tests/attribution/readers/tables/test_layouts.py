@@ -1,4 +1,4 @@
-"""Tables as different people write them. Each case states by hand what a reader of the file would say it holds."""
+"""Tables as different people write them. Each case states what a reader of the file would say it holds."""
 
 # ruff: noqa: E501
 
