@@ -37,6 +37,9 @@ def _runs(source: Source, header: Header) -> list[tuple[list[str], bytes]]:
     above, *runs = (b"\n" + source.utf8).split(opening.encode())
     if len(runs) < 2 or above.count(b"\n") >= header.line:
         return []
+    lines = (run.partition(b"\n")[0].decode(errors="replace") for run in runs)
+    if any(NUMBER.fullmatch(cell.strip()) for line in lines for cell in line.split(header.separator)):
+        return []  # trials that only start like the header
     parts = [(line, rows) for line, _, rows in (run.partition(b"\n") for run in runs) if rows.strip()]
     return [
         (_names(opening + line.decode(errors="replace"), header.separator), b"\n".join(rows for _, rows in alike))
@@ -49,8 +52,7 @@ def _require_one_timer(source: Source, header: Header, later: list[list[str]]) -
     first = [name for name in header.names if hint_of(name) == "time"]
     for names in later:
         times = [name for name in names if hint_of(name) == "time"]
-        is_header = not any(NUMBER.fullmatch(name) for name in names)
-        if is_header and first and times and not set(first) & set(times):
+        if first and times and not set(first) & set(times):
             raise source.error(
                 f"its time column changes from {first[0]} to {times[0]}. Save the parts as separate files."
             )
