@@ -112,15 +112,24 @@ def pages_and_charts(member: Member, run_id: str) -> tuple[list[str], list[str]]
     return pages, sorted(chart.replace("&amp;", "&") for chart in charts)
 
 
-def worker_peak_mb(site: Site) -> float:
-    statuses = [Path(f"/proc/{pid}/status").read_text() for pid in children(children(site.process.pid)[0])]
-    return max(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) for status in statuses) / 1024
+def job_processes(site: Site) -> list[int]:
+    return sorted(children(children(site.process.pid)[0]))
+
+
+def worker_peak(site: Site, before: list[int]) -> str:
+    if job_processes(site) != before:
+        return "large enough for the process to be replaced"
+    statuses = [Path(f"/proc/{pid}/status").read_text() for pid in before]
+    peak_kb = max(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) for status in statuses)
+    return f"{peak_kb / 1024:.0f} MB"
 
 
 def time_case(site: Site, member: Member, page: Page, case: Case) -> None:
     def settle() -> None:
         wait_until(lambda: site.python(IDLE) == "0", "jobs hang", 900)
 
+    wait_until(lambda: len(job_processes(site)) == 2, "the worker did not start")
+    workers = job_processes(site)
     command_s, browser_s = through_command_line(case), through_browser(page, case)
     page.goto("about:blank")
     settle()
@@ -132,7 +141,7 @@ def time_case(site: Site, member: Member, page: Page, case: Case) -> None:
     print(f"{case.title}: command line {command_s:.2f} s, API {api_s:.2f} s, browser {browser_s:.2f} s")
     print(f"  slowest page  {slowest(member, pages)}\n  slowest chart {slowest(member, charts)}")
     print(
-        f"  first chart drawn after {first_chart(page, pages[0]):.2f} s; worker peak {worker_peak_mb(site):.0f} MB",
+        f"  first chart drawn after {first_chart(page, pages[0]):.2f} s; worker peak {worker_peak(site, workers)}",
         flush=True,
     )
     page.goto("about:blank")

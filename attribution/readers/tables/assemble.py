@@ -1,6 +1,7 @@
 """Trials from parts whose meaning is known. Every reader of tuner logs ends here."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -87,10 +88,10 @@ def _is_time(time_us: Floats) -> NDArray[np.bool_]:
 
 
 def _floats(values: Any) -> Floats:
-    try:
-        return np.asarray(values, dtype=np.float64)
-    except (ValueError, TypeError, OverflowError):
-        return Cells.of(list(values)).numbers
+    with suppress(ValueError, TypeError, OverflowError):
+        if (numbers := np.asarray(values, dtype=np.float64)).ndim == 1:
+            return numbers
+    return Cells.of(list(values)).numbers
 
 
 def _repeats(repeats: Floats | Sequence[Sequence[float]], ran: Any, name: str) -> Floats | None:

@@ -35,8 +35,8 @@ DTYPES = {
 REMARK_MARKS = r"(—―–←<\[✓✔✅✗✘❌⭐-"
 # A number, then a unit, then either a remark such as "(best)" or more figures such as "± 0.2".
 LEADING_NUMBER = re.compile(
-    r"\s*([-+]?(?:\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+)?\.?\d*(?:[eE][-+]?\d+)?)"
-    rf"\s*([^\d\s±+{REMARK_MARKS}][^\s±(]{{0,11}})?\s*(?:([{REMARK_MARKS}]\D*)|(?:±|\+/?-|\().*)?"
+    r"\s*+([-+]?(?:\d{1,3}(?:[, ]\d{3})+(?!\d)|\d++)?\.?\d*+(?:[eE][-+]?\d++)?)"
+    rf"\s*+([^\d\s±+{REMARK_MARKS}][^\s±(]{{0,11}})?\s*+(?:([{REMARK_MARKS}]\D*)|(?:±|\+/?-|\().*)?"
 )
 
 

@@ -116,6 +116,8 @@ def _is_sum(pair: Pair, listed: list[Pair]) -> bool:
 def _rows(source: Source, required: Sequence[str], known: Sequence[str] = ()) -> list[dict[str, str]]:
     """Without a Markdown table's rule and emphasis."""
     rows = [row for row in read_dicts(source, required, known) if not RULE.fullmatch("".join(row.values()))]
+    if missing := [name for name in known if rows and name not in rows[0]]:
+        raise source.error(f"its header has no column {missing[0]}")
     return [{column: cell.strip("*`") for column, cell in row.items()} for row in rows]
 
 

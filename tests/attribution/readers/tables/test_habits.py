@@ -281,3 +281,9 @@ def test_a_row_that_only_starts_like_the_header_is_a_trial():
 def test_an_appended_header_that_renames_the_time_is_refused():
     with pytest.raises(InputError, match="changes from time_ms to time_us"):
         log("block,time_ms", "32,5", "64,3", "block,time_us", "128,2500")
+
+
+def test_repeats_that_are_lists_themselves_are_left_out():
+    cache = {"tune_params_keys": ["block"], "tune_params": {"block": [32]}, "kernel_name": "add"}
+    cache["cache"] = {"32": {"block": 32, "time": 2.0, "times": [[1, 2], [3, 4]]}}
+    assert list(log(json.dumps(cache)).time_us) == [2000]
