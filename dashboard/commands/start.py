@@ -1,6 +1,7 @@
 """`start`: the web server, a worker and the sweep, in one command."""
 
 import argparse
+import gc
 import os
 import signal
 import socket
@@ -34,6 +35,7 @@ def run(args: argparse.Namespace) -> int:
     worker = None if args.no_worker else start_worker()
     threading.Thread(target=supervise, args=[worker], daemon=True).start()
     server = _web_server(listener)
+    gc.freeze()  # a full collection that walked every imported module would pause a page for 100 ms
     print(_welcome(), flush=True)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))

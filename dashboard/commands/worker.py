@@ -1,6 +1,7 @@
 """`worker`: a Celery worker."""
 
 import argparse
+import gc
 import os
 import signal
 import threading
@@ -30,6 +31,7 @@ def run(args: argparse.Namespace) -> int:
 
     for handler in settings.JOB_HANDLERS.values():
         import_string(handler)  # before the fork, so that no job waits for imports
+    gc.freeze()  # and so that the job processes keep sharing those pages
     options = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
     app.start(["--quiet", "worker", f"--concurrency={args.jobs}", *options])
     return 0
