@@ -16,6 +16,7 @@ def main() -> None:
     traces = args.traces or sorted(map(str, DATA.glob("recorded/resnet50-[12]-*")))
     parts = {
         "analysis": [args.sgemm] if args.sgemm else [],
+        "commands": [],
         "traces": [*traces, *(["--peer", args.hta] if args.hta else [])],
         "readers": [],
         "tuner_logs": [],
