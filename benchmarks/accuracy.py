@@ -27,10 +27,10 @@ from attribution.surrogate.prediction import predict
 from attribution.workloads import Workload, group_workloads
 from benchmarks.searches import TUNERS, Sweep, Tuner, load_sweep, marked
 from dashboard.commands.inputs import add_read_options, parse_assignments, read_options
-from dashboard.paths import PACKAGE
+from dashboard.examples import DATA
 from dashboard.reports.tables import Table
 
-RECORDED = PACKAGE / "examples/data/recorded"
+RECORDED = DATA / "recorded"
 OWN_SWEEPS = {
     RECORDED / "conv2d.csv": "block_m=32,block_n=16,block_k=32,split_k=false,num_warps=4,num_stages=1",
     RECORDED / "matmul.csv": "block_m=32,block_n=32,block_k=32,split_k=1,num_warps=4,num_stages=2,group_m=1",

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.servers import RETROTUNE
+from dashboard.examples import DATA
 from dashboard.paths import PACKAGE
 
 ANALYZE = [*RETROTUNE, "analyze", "--json"]
@@ -96,9 +97,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sgemm", nargs="?", type=Path)
     sgemm = parser.parse_args().sgemm
-    data = PACKAGE / "examples/data"
-    print("synergy.csv ", measure([*ANALYZE, str(data / "published/synergy.csv")]))
-    print("matmul.csv  ", measure([*ANALYZE, str(data / "recorded/matmul.csv"), "--baseline", MATMUL_BASELINE]))
+    print("synergy.csv ", measure([*ANALYZE, str(DATA / "published/synergy.csv")]))
+    print("matmul.csv  ", measure([*ANALYZE, str(DATA / "recorded/matmul.csv"), "--baseline", MATMUL_BASELINE]))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         sweep = generated(folder, 1, 2517)

@@ -21,9 +21,10 @@ from attribution.records.trials import Trials
 from attribution.records.values import Config
 from attribution.workloads import Indices, Workload, group_workloads
 from dashboard.commands.inputs import read_records
+from dashboard.examples import DATA
 
 HERE = Path(__file__).resolve().parent
-RECORDED = HERE.parent / "dashboard/examples/data/recorded"
+RECORDED = DATA / "recorded"
 SWEEPS = [RECORDED / "conv2d.csv", RECORDED / "matmul.csv", *sorted((HERE / "data").glob("matmul-*.csv.gz"))]
 COLUMNS = ["recommend", "promised", "function", "promised", "rules", "nearest", "1/16", "promised", "values"]
 DRAWS = 3

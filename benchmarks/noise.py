@@ -14,9 +14,9 @@ from attribution.noise import judge
 from attribution.records.column import Column
 from attribution.records.trials import Floats, Provenance, Trials
 from attribution.workloads import group_workloads
-from dashboard.paths import PACKAGE
+from dashboard.examples import DATA
 
-RECORDED = PACKAGE / "examples/data/recorded"
+RECORDED = DATA / "recorded"
 WORKLOADS, GAIN = 1000, 1.15
 
 Noise = Callable[[np.random.Generator, int], Floats]  # trials x repeats, as factors on the true time

@@ -6,9 +6,9 @@ from attribution.errors import InputError
 from attribution.figures import count, percent
 from attribution.hardware.kernels import kernel
 from attribution.journey.results import Journey, JourneySummary, Step, StepProfile
-from attribution.journey.sources import stem
 from attribution.narration import listing
 from attribution.records.ceilings import Ceilings
+from attribution.text import stem_of
 from hwmodel.roofline import Point
 
 
@@ -27,7 +27,7 @@ def journey_of_rooflines(files: Sequence[Ceilings]) -> Journey:
 
 
 def _step(held: Ceilings) -> Step:
-    name = stem(held.source.rpartition("/")[2])
+    name = stem_of(held.source.rpartition("/")[2])
     return Step(held.source, name, None, None, None, None, device=held.device, files=[held.source])
 
 

@@ -16,6 +16,7 @@ from attribution.narration import listing
 from attribution.records.profile import Profile
 from attribution.records.readings import Readings
 from attribution.records.steps import Steps, TableStep
+from attribution.text import stem_of
 
 UNFINISHED = "unfinished"
 PART_OF_ONE_CAPTURE = re.compile(r"slice_?\d+|rank[-_]?\d+", re.IGNORECASE)
@@ -70,7 +71,7 @@ def step_names(formats: Mapping[str, str | None]) -> dict[str, str]:
     profiles = {name: format_name for name, format_name in formats.items() if format_name}
     while len(tops := {paths[name][0] for name in profiles}) == 1 and _holds_steps(profiles, paths):
         paths = {name: path[1:] if path[0] in tops and path[1:] else path for name, path in paths.items()}
-    names = {name: path[0].removesuffix(".zip") if path[1:] else stem(path[0]) for name, path in paths.items()}
+    names = {name: path[0].removesuffix(".zip") if path[1:] else stem_of(path[0]) for name, path in paths.items()}
     alike = defaultdict(list)
     for name, format_name in profiles.items():
         if not paths[name][1:] and not PART_OF_ONE_CAPTURE.search(name):
@@ -80,15 +81,13 @@ def step_names(formats: Mapping[str, str | None]) -> dict[str, str]:
     return names
 
 
-def stem(file_name: str) -> str:
-    return file_name.split(".")[0] or file_name
-
-
 def distinct_stems(file_names: list[str]) -> list[str]:
     """ "model.before.json" and "model.after.json" need their second parts."""
     parts = [name.split(".") for name in file_names]
     cuts = ([".".join(own[:length]) for own in parts] for length in range(1, max(map(len, parts)) + 1))
-    return next((stems for stems in cuts if all(stems) and len(set(stems)) == len(stems)), list(map(stem, file_names)))
+    return next(
+        (stems for stems in cuts if all(stems) and len(set(stems)) == len(stems)), list(map(stem_of, file_names))
+    )
 
 
 def main_profile(step: StepFiles) -> Profile | None:
@@ -157,7 +156,7 @@ def _add_latencies(steps: dict[str, StepFiles], file: str, table: Steps, alone: 
     """A list may hold more steps than are compared. Only where both sides have names left over is one misspelt."""
     known, unknown = {_plain(name): step for name, step in steps.items()}, []
     for row in table.steps:
-        if step := known.get(_plain(row.name)) or known.get(_plain(stem(row.name.rpartition("/")[2]))):
+        if step := known.get(_plain(row.name)) or known.get(_plain(stem_of(row.name.rpartition("/")[2]))):
             _add(step, file, row)
         else:
             unknown.append(row.name)

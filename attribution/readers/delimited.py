@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from attribution.readers import limits
 from attribution.readers.json_text import looks_like_json
 from attribution.readers.source import HEAD_CHARACTERS, Source
+from attribution.text import folded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +42,7 @@ class Header:
 
 def find_header(source: Source, required: Iterable[str] = ()) -> Header | None:
     """The row that names all of `required` in any case; with none, the row that best heads a table. No pandas."""
-    wanted = {_folded(name) for name in required}
+    wanted = {folded(name) for name in required}
     if looks_like_json(source) or not all(name in _folded_head(source) for name in wanted):
         return None
     key = f"header naming {sorted(wanted)}"
@@ -161,11 +161,11 @@ def _require_header(source: Source, required: list[str]) -> Header:
 
 def _spelled(names: list[str], spellings: list[str]) -> list[str]:
     """Distinct names: an unnamed column is "column 3", and a second "time" is "time.1"."""
-    spelling = {_folded(name): name for name in spellings}
+    spelling = {folded(name): name for name in spellings}
     seen: Counter[str] = Counter()
     spelled = []
     for place, given in enumerate(names, 1):
-        stem = name = given if given in spellings else spelling.get(_folded(given), given) or f"column {place}"
+        stem = name = given if given in spellings else spelling.get(folded(given), given) or f"column {place}"
         while seen[name]:
             name = f"{stem}.{seen[stem]}"
             seen[stem] += bool(seen[name])
@@ -186,14 +186,9 @@ def with_decimal_point(cell: str) -> str:
     return re.sub(r"[.\s]", "", cell).replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell
 
 
-def _folded(text: str) -> str:
-    """Without case, and with full-width brackets as plain ones."""
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
 def _folded_head(source: Source) -> str:
     if "folded head" not in source.memo:
-        source.memo["folded head"] = _folded(source.head)
+        source.memo["folded head"] = folded(source.head)
     return source.memo["folded head"]
 
 
@@ -241,7 +236,7 @@ def _best_header(source: Source, separator: str, wanted: set[str]) -> tuple[int,
 
 def _named_scores(sample: Rows, wanted: set[str]) -> dict[int, int]:
     for place, (_, row) in enumerate(sample):
-        if len(row) >= len(wanted) and wanted <= {_folded(cell) for cell in row}:
+        if len(row) >= len(wanted) and wanted <= {folded(cell) for cell in row}:
             return {place: len(row)}
     return {}
 

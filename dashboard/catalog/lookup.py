@@ -41,3 +41,8 @@ def ensure_operators(team_id: UUID, kinds: dict[str, str]) -> dict[str, Operator
 def team_devices(team_id: UUID) -> list[devices.Device]:
     stored = Device.objects.filter(team=team_id).order_by("name").values_list("figures", flat=True)
     return [msgspec.json.decode(figures, type=devices.Device) for figures in stored]
+
+
+def device_names(team_id: UUID) -> list[str]:
+    """The team's own first."""
+    return list(dict.fromkeys(device.name for device in (*team_devices(team_id), *devices.catalogue())))

@@ -15,13 +15,14 @@ from attribution.errors import AmbiguousInput, InputError
 from attribution.journey.build import build_journey
 from attribution.journey.options import JourneyOptions
 from attribution.journey.results import Journey
-from attribution.journey.sources import distinct_stems, stem
+from attribution.journey.sources import distinct_stems
 from attribution.journey.targets import parse_share, parse_targets
 from attribution.readers.options import ReadOptions
 from attribution.readers.timelines.plain_tables import read_as_steps, read_latencies
 from attribution.readers.unpack import sources_from
 from attribution.records.ceilings import Ceilings
 from attribution.records.readings import Readings
+from attribution.text import stem_of
 from dashboard.commands.inputs import read_records
 from dashboard.commands.output import add_json_option, print_json, write_file
 
@@ -117,7 +118,7 @@ def _step_names(paths: list[Path], records: list[Files]) -> list[str]:
     """Up to the first dot, or whatever more tells the steps apart. Readings join the step of their name."""
     full = [path.resolve() for path in paths]
     own = [path for path, held in zip(full, records, strict=True) if not all(isinstance(r, Readings) for _, r in held)]
-    names = {path: path.name if path.is_dir() else stem(path.name) for path in full}
+    names = {path: path.name if path.is_dir() else stem_of(path.name) for path in full}
     for rename in (lambda group: distinct_stems([path.name for path in group]), _folders):
         for name in [name for name, times in Counter(names[path] for path in set(own)).items() if times > 1]:
             group = [path for path in dict.fromkeys(own) if names[path] == name]

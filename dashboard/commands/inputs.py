@@ -46,10 +46,14 @@ def parse_assignments(text: str) -> Config:
 
 def read_records(paths: Iterable[str | Path], options: ReadOptions) -> list[tuple[str, Any]]:
     """(name, record) for each file. Other files in a folder or archive, such as a README, are named and left out."""
-    paths = [Path(path) for path in paths]
+    return [record for path, name in named_paths(paths) for record in _records_in(path, name, options)]
+
+
+def named_paths(given: Iterable[str | Path]) -> list[tuple[Path, str]]:
+    """Each under its own name, or under the path as typed where two share a name."""
+    paths = [Path(path) for path in given]
     names = [path.resolve().name for path in paths]
-    shown = names if len(set(names)) == len(names) else [path.as_posix() for path in paths]
-    return [record for path, name in zip(paths, shown, strict=True) for record in _records_in(path, name, options)]
+    return list(zip(paths, names if len(set(names)) == len(names) else map(Path.as_posix, paths), strict=True))
 
 
 def read_trials(args: argparse.Namespace) -> Trials:

@@ -16,7 +16,7 @@ from rich.progress import Progress
 
 from attribution.errors import InputError
 from attribution.readers.unpack import Budget, files_in
-from dashboard.commands.inputs import add_read_options
+from dashboard.commands.inputs import add_read_options, named_paths
 from dashboard.commands.output import add_json_option, print_json
 
 POLL_S = 0.2
@@ -69,8 +69,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _named_files(paths: list[Path]) -> Iterator[tuple[str, Path]]:
-    names = [path.resolve().name for path in paths]
-    for path, name in zip(paths, names if len(set(names)) == len(names) else map(Path.as_posix, paths), strict=True):
+    for path, name in named_paths(paths):
         if path.is_dir():
             yield from (
                 (f"{name}/{file.relative_to(path).as_posix()}", file) for file in files_in(path, name, Budget())

@@ -9,9 +9,10 @@ from django.dispatch import receiver
 
 from attribution.journey.options import JourneyOptions, StepOptions, Target
 from attribution.readers.options import ReadOptions
+from attribution.text import stem_of
 from dashboard.examples import DATA
 from dashboard.manuals.drafting import draft_manual
-from dashboard.runs.intake import create_run, stem_of
+from dashboard.runs.intake import create_run
 from dashboard.runs.models import Report, Run
 from dashboard.runs.options import Attach, FileAnswers, RunOptions, to_json
 from dashboard.runs.signals import report_published

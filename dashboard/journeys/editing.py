@@ -16,7 +16,7 @@ from attribution.journey.iterations import QUESTION
 from attribution.journey.options import JourneyOptions, StepOptions
 from attribution.journey.results import Step
 from attribution.journey.sources import step_names
-from dashboard.catalog.lookup import team_devices
+from dashboard.catalog.lookup import device_names
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import latest_job
 from dashboard.journeys import stored
@@ -27,7 +27,6 @@ from dashboard.runs.models import Report, Run, RunFile
 from dashboard.runs.options import options_of, understood_of
 from dashboard.teams.access import fetch
 from dashboard.teams.models import Role
-from hwmodel.devices import catalogue
 
 STEPS_ON_PAGE, FILES_ON_PAGE, PAIRS_KEPT = 10, 40, 50
 
@@ -65,7 +64,7 @@ def edit(request: HttpRequest, id: UUID) -> HttpResponse:
     if all([each.is_valid() for each in (form, *steps, *files)]):  # noqa: C419 - every form must show its errors
         _change(run, form.changes(), list(outline.steps), steps, files)
         return redirect(run)
-    devices = [device.name for device in (*team_devices(run.team_id), *catalogue())]
+    devices = device_names(run.team_id)
     shown_forms = {"form": form, "steps": steps, "files": files, "page": page, "devices": devices}
     job = latest_job(run.id)
     asked = job.error.partition(QUESTION)[0] if job and asks_for_iterations(job) else ""

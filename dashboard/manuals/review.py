@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from attribution.text import folded
 from dashboard.manuals import staleness
 from dashboard.manuals.citations import current_reports
 from dashboard.manuals.editing import locked
@@ -12,7 +13,6 @@ from dashboard.manuals.evidence import find_evidence
 from dashboard.manuals.markup import Document
 from dashboard.manuals.merging import has_conflicts
 from dashboard.manuals.models import Citation, Comment, Manual, Revision
-from dashboard.manuals.search import folded
 from dashboard.runs.models import Report
 from dashboard.teams import audit
 from dashboard.teams.models import User

@@ -4,13 +4,13 @@ Neither database's own index splits Chinese into words, so terms are matched ins
 """
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
 from django.db.models import Q, QuerySet
 
+from attribution.text import folded
 from dashboard.manuals.models import Revision
 
 MOST_TERMS, LONGEST_QUERY = 8, 200
@@ -40,11 +40,6 @@ class Term:
 class Hit:
     revision: Revision
     snippet: list[tuple[str, bool]]  # text, and whether it matched
-
-
-def folded(text: str) -> str:
-    """Full-width letters and case make no difference."""
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def search(revisions: QuerySet[Revision], query: str) -> list[Revision]:

@@ -5,7 +5,7 @@ from attribution.hardware.inputs import Attachment
 from attribution.readers.counters.msprof_op import join_parts
 from attribution.records.launch_table import LaunchTable
 from attribution.records.profile import Profile
-from dashboard.runs.intake import stem_of
+from attribution.text import stem_of
 from dashboard.runs.options import answers_of
 from dashboard.runs.reading import ReadFile
 

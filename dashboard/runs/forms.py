@@ -13,8 +13,7 @@ from django.utils.safestring import SafeString
 from attribution.readers.options import ReadOptions
 from attribution.records.column import Column
 from attribution.records.values import Config, identity, show_value
-from dashboard.catalog.lookup import team_devices
-from hwmodel.devices import catalogue
+from dashboard.catalog.lookup import device_names
 
 DTYPES = ["fp16", "bf16", "fp32", "tf32", "fp64", "fp8", "int8"]
 MOST_CHOICES = 500
@@ -36,10 +35,6 @@ def suggesting(label: str, suggestions: list[str], placeholder: str = "", **opti
     widget = Suggesting({"placeholder": placeholder})
     widget.suggestions = suggestions
     return forms.CharField(label=label, required=False, max_length=200, widget=widget, **options)
-
-
-def device_names(team_id: UUID) -> list[str]:
-    return list(dict.fromkeys(device.name for device in (*team_devices(team_id), *catalogue())))
 
 
 class RunForm(forms.Form):

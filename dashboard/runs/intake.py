@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from attribution.errors import InputError
 from attribution.readers import limits
-from attribution.text import printable
+from attribution.text import printable, stem_of
 from dashboard.jobs.queue import enqueue
 from dashboard.runs.models import Run, RunFile, Upload
 from dashboard.runs.options import RunOptions, to_json
@@ -123,10 +123,6 @@ def _unused(path: str, taken: set[str]) -> str:
         copy += 1
         path = f"{folder}{slash}{stem} ({copy}){dot}{extension}"
     return path
-
-
-def stem_of(path: str) -> str:
-    return path.rpartition("/")[2].partition(".")[0] or path
 
 
 def default_title(paths: list[str]) -> str:

@@ -38,13 +38,14 @@ def read_files(run: Run, progress: Progress) -> list[ReadFile]:
     """One file that cannot be read never costs the others."""
     read: list[ReadFile] = []
     seen: set[Any] = set()
+    for_all = options_of(run).read
     unpacked = Budget()  # archives' members are stored, so together they get one budget
     # An archive adds its members to the run, so look again until nothing is new.
     while files := [file for file in _plain_files(run) if file.id not in seen]:
         for done, file in enumerate(files):
             progress(READING_SHARE * done / len(files), f"Reading {file.path}")
             seen.add(file.id)
-            state, understood, record = _outcome(run, file, unpacked)
+            state, understood, record = _outcome(run, file, layered(for_all, answers_of(file).read), unpacked)
             # A slow, older job must not describe a file whose answers have changed since.
             current = RunFile.objects.filter(id=file.id, run__revision=run.revision)
             current.update(state=state, understood=to_json(understood))
@@ -57,9 +58,9 @@ def _plain_files(run: Run) -> list[RunFile]:
     return list(run.files.exclude(state=RunFile.State.UNPACKED).select_related("upload"))
 
 
-def _outcome(run: Run, file: RunFile, unpacked: Budget) -> tuple[str, Understood, Any]:
+def _outcome(run: Run, file: RunFile, options: ReadOptions, unpacked: Budget) -> tuple[str, Understood, Any]:
     try:
-        record = _read(run, file, layered(options_of(run).read, answers_of(file).read), unpacked)
+        record = _read(run, file, options, unpacked)
         if record is None:
             return RunFile.State.UNPACKED, Understood(title="Archive"), None
         facts = summarise(record)

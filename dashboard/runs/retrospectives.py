@@ -16,6 +16,7 @@ from attribution.records.trials import Trials
 from attribution.report import report_on
 from attribution.results import SCHEMA_VERSION, WorkloadDetail
 from attribution.surrogate.stored import save_models
+from attribution.text import stem_of
 from attribution.workloads import group_workloads
 from dashboard.catalog.lookup import ensure_operators, known_operators, team_devices
 from dashboard.catalog.models import Operator, Shape
@@ -23,7 +24,6 @@ from dashboard.jobs.queue import Progress
 from dashboard.reports.trial_table import save_index
 from dashboard.runs.answer import Answer, device_label, figures_of
 from dashboard.runs.attaching import attachments_of
-from dashboard.runs.intake import stem_of
 from dashboard.runs.models import Report, WorkloadResult
 from dashboard.runs.options import options_of, to_json
 from dashboard.runs.reading import READING_SHARE, ReadFile

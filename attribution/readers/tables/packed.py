@@ -1,7 +1,6 @@
 """Several values packed into one cell: dict literals, `Config(a=1)`, `256x256x64`, `BM64_BN32`."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from attribution.readers.tables.text_scan import Field, Line, scan
 from attribution.readers.tables.words import words_of
 from attribution.records.column import Column
 from attribution.records.values import Config, Value, dimensions_in
+from attribution.text import folded
 from hwmodel.operators import kind_of
 from hwmodel.tiles import roles_of
 
@@ -78,7 +78,7 @@ def _one_spelling(cells: Cells) -> Cells:
     column = cells.column
     if len(column.levels) > LEVELS_TRIED:
         return cells
-    keys = [unicodedata.normalize("NFKC", str(level)).casefold().rstrip(".") for level in column.levels]
+    keys = [folded(str(level)).rstrip(".") for level in column.levels]
     if len(set(keys)) == len(keys):
         return cells
     uses = np.bincount(column.codes + 1, minlength=len(keys) + 1)[1:]

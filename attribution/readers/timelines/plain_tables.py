@@ -19,6 +19,7 @@ from attribution.readers.timelines.rows import TOTAL, amount
 from attribution.records.metrics import LATENCY, METRICS, US_PER, metric_of, split_unit
 from attribution.records.readings import Readings
 from attribution.records.steps import Steps, TableStep
+from attribution.text import folded
 
 LATENCY_UNIT = "ms"
 WHOLE = re.compile(
@@ -127,7 +128,7 @@ def _by_step(rows: Iterable[tuple[str, dict[str, str]]]) -> dict[str, list[dict[
     steps: dict[str, list[dict[str, str]]] = defaultdict(list)
     for name, row in rows:
         if not TOTAL.fullmatch(name) and (name or any(map(QUANTITY.fullmatch, row.values()))):
-            key = normalize("NFKC", name).casefold()
+            key = folded(name)
             steps[spellings.setdefault(key, name) or f"step {len(steps) + 1}"].append(row)
     return steps
 

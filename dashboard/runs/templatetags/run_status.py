@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from django import template
 from django.http import HttpRequest
 
-from dashboard.catalog.lookup import team_devices
+from dashboard.catalog.lookup import device_names, team_devices
 from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import latest_job
 from dashboard.journeys.editing import asks_for_iterations
-from dashboard.runs.forms import device_names
 from dashboard.runs.loose_profiles import LooseProfile, loose_profiles
 from dashboard.runs.models import Report, Run, RunFile
 from dashboard.runs.options import Understood, understood_of
