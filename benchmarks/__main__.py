@@ -12,12 +12,14 @@ def main() -> None:
     parser.add_argument("--sgemm", metavar="FILE", help="the UCI SGEMM table; a generated sweep stands in without it")
     parser.add_argument("--traces", nargs=2, metavar="FILE", help="two gzipped PyTorch traces; default: ResNet-50's")
     parser.add_argument("--hta", metavar="PYTHON", help="an interpreter that has HolisticTraceAnalysis")
+    parser.add_argument("--released", metavar="CHECKOUT", help="a checkout of 0.1.0, to measure beside")
     args = parser.parse_args()
     traces = args.traces or sorted(map(str, DATA.glob("recorded/resnet50-[12]-*")))
+    released = ["--released", args.released] if args.released else []
     parts = {
         "analysis": [args.sgemm] if args.sgemm else [],
         "commands": [],
-        "traces": [*traces, *(["--peer", args.hta] if args.hta else [])],
+        "traces": [*traces, *(["--peer", args.hta] if args.hta else []), *released],
         "readers": [],
         "tuner_logs": [],
         "interfaces": ["--large"],

@@ -17,7 +17,6 @@ from benchmarks.readers import MB, sweep
 from benchmarks.servers import RETROTUNE
 
 MEMORY_CAP = 4 * 2**30
-INSPECT = [*RETROTUNE, "inspect"]
 
 
 def gzipped(head: bytes, piece: bytes, copies: int, tail: bytes = b"") -> bytes:
@@ -77,6 +76,7 @@ CASES: dict[str, Callable[[Path], object]] = {
     ),
     "JSON values": packed(b"[", b"{}," * MB, 150, b"{}]"),
     "JSON nesting": packed(b"", b'{"a":' * MB, 10),
+    "JSON nesting, 65": packed(b"[" * 65, b"", 0, b"]" * 65),
     "wordings": worded_lines,
     "240,000 trials": trials(240_000),
     "2.4 million trials": trials(2_400_000),
@@ -84,12 +84,12 @@ CASES: dict[str, Callable[[Path], object]] = {
 }
 
 
-def capped_inspect(path: Path) -> str:
+def capped_inspect(path: Path, program: list[str] = RETROTUNE) -> str:
     def cap() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
 
     with subprocess.Popen(
-        [*INSPECT, path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, preexec_fn=cap
+        [*program, "inspect", path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, preexec_fn=cap
     ) as process:
         said = process.stdout.read().decode().strip().splitlines() if process.stdout else []
         _, status, usage = os.wait4(process.pid, 0)

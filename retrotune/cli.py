@@ -48,7 +48,9 @@ def main() -> None:
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a CI job's locale may have no "×" or "µ"
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or the interpreter searches them all once more as it ends
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:

@@ -27,8 +27,13 @@ SEVERITIES = ("critical", "warning", "info")
 MOST_REMARKS = 3
 
 
-def build_journey(files: Sequence[tuple[str, Any]], options: JourneyOptions, devices: Sequence[Device] = ()) -> Journey:
-    """`files` are (relative path, record) in the order given; `devices` are the team's own."""
+def build_journey(
+    files: Sequence[tuple[str, Any]], options: JourneyOptions, devices: Sequence[Device] = (), every_step: bool = True
+) -> Journey:
+    """`files` are (relative path, record) in the order given; `devices` are the team's own.
+
+    Without `every_step`, only the last is examined alone: only the site can show the others.
+    """
     peaks = [record for _, record in files if isinstance(record, Ceilings)]
     if peaks and len(peaks) == len(files):
         return journey_of_rooflines(peaks)
@@ -42,7 +47,8 @@ def build_journey(files: Sequence[tuple[str, Any]], options: JourneyOptions, dev
     regressed = history.regressions(measured, options.fail_over)
     pairs = sorted({*_pairs(measured, options), *((earlier, later) for later, earlier in regressed.items())})
     comparisons = {(a, b): _comparison(measured[a], measured[b], devices) for a, b in pairs}
-    alone = (profile_of(step, choose_device(options.device or step.step.device, devices, peaks)) for step in measured)
+    examined = measured if every_step else measured[-1:]
+    alone = (profile_of(step, choose_device(options.device or step.step.device, devices, peaks)) for step in examined)
     profiles = [profile for profile in alone if profile]
     neighbours = [comparisons[pair] for pair in pairwise(range(len(measured)))]
     steps = _steps([step.step for step in measured], neighbours, regressed, options)

@@ -1,8 +1,10 @@
 """One iteration of a profile, summed by operator or by kernel."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from attribution.journey import names
 from attribution.journey.report import KernelTime
 from attribution.records.messages import Message
+from attribution.records.numbering import coded, numbering
 from attribution.records.profile import OUTSIDE, Profile
 from attribution.timing.steady import SteadyState
 
@@ -48,7 +51,8 @@ class IterationWork:
 
     @cached_property
     def rows(self) -> Rows:
-        return np.flatnonzero(~np.isin(self.iteration_of, [OUTSIDE, *self.left_out], kind="table"))
+        inside = self.iteration_of != OUTSIDE
+        return np.flatnonzero(inside & ~np.isin(self.iteration_of, self.left_out) if self.left_out else inside)
 
     @cached_property
     def iteration_of(self) -> NDArray[np.int64]:
@@ -104,28 +108,37 @@ class IterationWork:
     def grouped(self, rows: Rows, operators: Sequence[str | None]) -> list[Group]:
         """By operator, and by kernel where a row has none; the longest first."""
         kernels = self.profile.names
-        keys = [operators[row] or kernels[row] for row in rows.tolist()]
-        tidy = {key: names.without_serial(key) for key in set(keys)}
+        parts: dict[str, list[Rows]] = defaultdict(list)
+        for key, own in split(rows, (operators[row] or kernels[row] for row in rows.data)).items():
+            parts[names.without_serial(key)].append(own)
+        joined = {name: np.sort(np.concatenate(own)) if own[1:] else own[0] for name, own in parts.items()}
         groups = [
             Group(name, operators[own[0]] is not None, own, self.time_of(own), self.launches_of(own))
-            for name, own in split(rows, [tidy[key] for key in keys]).items()
+            for name, own in joined.items()
         ]
         return sorted(groups, key=lambda group: (-group.time_us, group.name))
 
     def kernels_of(self, rows: Rows) -> list[KernelTime]:
-        kernels = split(rows, [self.profile.names[row] for row in rows.tolist()])
-        longest = sorted(kernels, key=lambda name: (-self.time_of(kernels[name]), name))[:KERNELS_SHOWN]
+        kernels = split(rows, cells(self.profile.names, rows))
+        times = {name: self.time_of(own) for name, own in kernels.items()}
+        longest = sorted(kernels, key=lambda name: (-times[name], name))[:KERNELS_SHOWN]
         return [
-            KernelTime(names.label_of(name), name, self.time_of(kernels[name]), self.launches_of(kernels[name]))
-            for name in longest
+            KernelTime(names.label_of(name), name, times[name], self.launches_of(kernels[name])) for name in longest
         ]
 
 
-def split(rows: Rows, keys: Sequence[Key]) -> dict[Key, Rows]:
-    found: dict[Key, list[int]] = {key: [] for key in dict.fromkeys(keys)}
-    for key, row in zip(keys, rows.tolist(), strict=True):
-        found[key].append(row)
-    return {key: np.array(own, dtype=np.intp) for key, own in found.items()}
+def cells(column: Sequence[Key], rows: Rows) -> Iterator[Key]:
+    return map(column.__getitem__, rows.data)
+
+
+def split(rows: Rows, keys: Iterable[Key]) -> dict[Key, Rows]:
+    """By key, in the order in which the keys first come."""
+    numbers: dict[Key, int] = numbering()
+    codes = coded(numbers, keys)
+    if len(numbers) < 2:
+        return dict.fromkeys(numbers, rows)
+    ordered, bounds = rows[np.argsort(codes, kind="stable")], [0, *np.bincount(codes).cumsum().tolist()]
+    return {key: ordered[start:end] for key, (start, end) in zip(numbers, pairwise(bounds), strict=True)}
 
 
 def rows_of(groups: Sequence[Group]) -> Rows:

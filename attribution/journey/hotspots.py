@@ -12,7 +12,7 @@ from attribution.hardware.launches import Counters
 from attribution.hardware.points import point_of
 from attribution.journey import findings, steadiness
 from attribution.journey.counters import MATTERS, counters_in
-from attribution.journey.groups import Group, IterationWork, Rows, split
+from attribution.journey.groups import Group, IterationWork, Rows, cells, split
 from attribution.journey.measured import MeasuredStep
 from attribution.journey.ranks import rank_times
 from attribution.journey.report import Hotspot, StepProfile, Timer
@@ -89,7 +89,11 @@ def _on_roofline(work: IterationWork, calls: Profile, group: Group, device: Devi
     if not (calls.counters or calls.shapes):
         return []
     columns = [column for column in (calls.shapes, calls.output_shapes, calls.dtypes) if column]
-    shapes = split(group.rows, [tuple(column[row] for column in columns) for row in group.rows.tolist()])
+    shapes = (
+        split(group.rows, zip(*(cells(column, group.rows) for column in columns), strict=True))
+        if columns
+        else {(): group.rows}
+    )
     placed = []
     for rows in sorted(shapes.values(), key=lambda rows: -work.time_of(rows))[:SHAPES]:
         sizes = _sizes(calls.shapes[rows[0]] if calls.shapes else None)

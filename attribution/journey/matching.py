@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from attribution.journey import names
-from attribution.journey.groups import Group, IterationWork
+from attribution.journey.groups import Group, IterationWork, cells
 from attribution.journey.report import MatchedBy
 
 SIMILAR = 0.6  # share of words in common
@@ -86,7 +86,7 @@ class _State:
 
     def kernels(self, group: Group) -> list[str]:
         kernels = self.works[group in self._later].profile.names
-        return list(dict.fromkeys(kernels[row] for row in group.rows.tolist()))
+        return list(dict.fromkeys(cells(kernels, group.rows)))
 
 
 def _share_in_operators(work: IterationWork) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from attribution.journey.groups import Rows
 from attribution.journey.timeline import has_timeline
+from attribution.records.numbering import coded, numbering
 from attribution.records.profile import Profile
 
 LEAST_TURNS = 3  # of a loop
@@ -52,6 +53,5 @@ def _in_order(profile: Profile) -> tuple[Rows, Rows]:
     """The rows as they ran, and in that order a number for each kernel with its shapes."""
     starts = profile.start_us if has_timeline(profile) else None
     order = np.arange(len(profile)) if starts is None else np.argsort(starts, kind="stable")
-    numbers: dict[object, int] = {}
     keys = zip(profile.names, profile.shapes or profile.names, strict=True)
-    return order, np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)[order]
+    return order, coded(numbering(), keys).astype(np.intp)[order]

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from attribution.journey import timeline
-from attribution.journey.groups import IterationWork
+from attribution.journey.groups import IterationWork, cells
 from attribution.journey.report import ChangeKind, LeftOut, Timer
 from attribution.records.messages import Message
 from attribution.records.profile import Profile
@@ -182,6 +182,6 @@ def _overlaps(work: IterationWork) -> dict[IterationPart, float]:
     if len(work.communication):
         parts[HIDDEN] = busy - computing - work.time_of(work.communication)
     streams = work.profile.streams
-    if streams is None or len({streams[row] for row in work.compute.tolist()}) > 1:
+    if streams is None or len(set(cells(streams, work.compute))) > 1:
         parts[CONCURRENT] = computing - work.time_of(work.compute)
     return {part: time for part, time in parts.items() if abs(time) > 1e-6 * busy}

@@ -20,7 +20,7 @@ from attribution.records.errors import InputError
 
 GZIP, ZIP, TAR = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06"), b"ustar"
 CHUNK_BYTES = 1 << 20
-LARGE_BYTES = 1 << 24  # more than this is not held in memory
+LARGE_BYTES = 1 << 22  # more than this is not held in memory
 # What zipfile, tarfile and gzip raise on a damaged archive.
 DAMAGE: tuple[Any, ...] = (zipfile.BadZipFile, tarfile.TarError, zlib.error, zlib_ng.error)
 DAMAGE += (OSError, EOFError, ValueError, RuntimeError, OverflowError)

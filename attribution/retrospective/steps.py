@@ -24,10 +24,12 @@ from attribution.text.strings import stem_of
 from hwmodel.devices import Device
 
 
-def journey_of(records: Records, stated: RunOptions, devices: Sequence[Device] = ()) -> Journey:
+def journey_of(
+    records: Records, stated: RunOptions, devices: Sequence[Device] = (), every_step: bool = False
+) -> Journey:
     """`devices` are the team's own."""
     options = msgspec.structs.replace(stated.journey, device=stated.journey.device or stated.read.device)
-    return build_journey(records, options, devices)
+    return build_journey(records, options, devices, every_step)
 
 
 def read_steps(steps: Sequence[Given], latency: Given | None, options: ReadOptions) -> tuple[Records, dict[str, str]]:

@@ -16,7 +16,7 @@ def answer_journey(report: Report, files: list[ReadFile], progress: Progress) ->
     progress(READING_SHARE, Message("job.comparing"))
     stated = options_of(report.run)
     own_devices = team_devices(report.team_id)
-    journey = journey_of(records_of(files), stated, own_devices)
+    journey = journey_of(records_of(files), stated, own_devices, every_step=True)
     report.kind, report.schema_version = Report.Kind.JOURNEY, SCHEMA_VERSION
     report.headline, report.summary = journey.summary.headline, to_json(journey.summary)
     report.speedup = journey.summary.speedup

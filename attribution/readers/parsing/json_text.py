@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import msgspec
-import numpy as np
 
 from attribution.readers import limits
 from attribution.readers.limits import OverLimit
+from attribution.readers.parsing.json_depth import is_deeper
 from attribution.readers.source import Source
 from attribution.records.messages import Message, variant
 
@@ -21,8 +21,6 @@ SURROGATE = re.compile(r"\\u[dD][89a-fA-F]..(\\u[dD][c-fC-F]..)?")
 # A key's value is never followed by a comma and a digit. With three digits, the comma might part thousands.
 DECIMAL_COMMA = re.compile(rb'(":\s*-?\d+),(?=(?:\d{1,2}|\d{4,})(?![\d.]|,\d))')
 OTHER_COMMA = re.compile(rb'"([^"]{1,80})":\s*(-?[\d.]+,\d[\d.,]{0,30}?)(?=,?\s*["}])')
-NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
-SCANNED_BYTES = 1 << 18
 Held = TypeVar("Held")
 CUT_SHORT = Message("read.cut_short")
 
@@ -128,32 +126,10 @@ def _decode(source: Source, data: bytes) -> Any:
 @contextmanager
 def _within_depth(source: Source, data: bytes, levels_above: int = 0) -> Iterator[None]:
     with suppress(RecursionError):
-        if not _is_deeper(data, limits.JSON_DEPTH - levels_above):
+        if not is_deeper(data, limits.JSON_DEPTH - levels_above):
             yield
             return
     raise OverLimit(source.name, limits.JSON_DEPTH, "levels of nesting")
-
-
-def _is_deeper(data: bytes, limit: int) -> bool:
-    """Brackets in texts are slow to tell from the others, so that is done only where the count looks wrong."""
-    if len(data) < SCANNED_BYTES and data.count(b"[") + data.count(b"{") <= limit:
-        return False
-    deepest, left_open = _depth(data)
-    if deepest <= limit and not left_open:
-        return False
-    structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, NOT_STRUCTURE)
-    return _depth(re.sub(rb'"[^"]*"?', b"", structure.replace(b'""', b"")))[0] > limit
-
-
-def _depth(data: bytes) -> tuple[int, int]:
-    """The most brackets that are open at once, and how many stay open."""
-    deepest = depth = 0
-    for start in range(0, len(data), SCANNED_BYTES):
-        codes = np.frombuffer(memoryview(data)[start : start + SCANNED_BYTES], np.int8) | 32  # [ becomes {, and ] }
-        brackets = codes[np.flatnonzero((codes == ord("{")) | (codes == ord("}")))]
-        depths = depth + np.append(0, ord("|") - brackets).cumsum()  # | lies between the two
-        deepest, depth = max(deepest, int(depths.max())), int(depths[-1])
-    return deepest, depth
 
 
 def _without_nul(data: bytes) -> bytes:

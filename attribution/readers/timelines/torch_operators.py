@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from attribution.readers.timelines.trace_columns import Events
+from attribution.readers.timelines.trace_columns import APART, Events
 from attribution.readers.timelines.trace_events import NONE, Spans
 
 # These enclose operators without being one.
@@ -54,11 +54,12 @@ def _rank(name: str) -> int:
     return 0 if WRAPPER.match(name) else 2 if LIBRARY_OPERATOR.match(name) else 1
 
 
-def _call(name: str, inputs: bytes = b"[[],[],[]]") -> _Call:
+def _call(name: str, inputs: bytes) -> _Call:
     try:
-        dims, types, values = msgspec.json.decode(inputs, type=list[list])
+        dims, old_dims, types, values = msgspec.json.decode(b"[%b]" % inputs.replace(APART, b","), type=list[list])
     except ValueError:  # shapes are an extra: the kernel's time stands without them
         return _Call(name)
+    dims = dims or old_dims
     tensors = [
         (sizes, str(dtype))
         for sizes, dtype in zip(dims, types or ["?"] * len(dims), strict=False)

@@ -1,9 +1,8 @@
 """The events of a PyTorch trace that matter, as arrays. As objects, those of a large trace would not fit in memory."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
 from typing import Annotated, Any
 
 import msgspec
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attribution.readers.timelines.trace_events import Spans
+from attribution.records.numbering import coded, numbering
 
 KINDS = {
     **dict.fromkeys(["kernel", "Kernel"], "kernel"),
@@ -21,9 +21,14 @@ KINDS = {
     "cpu_instant_event": "instant",
     "cuda_profiler_range": "counter",
 }
+# These only allocate or view a tensor, so their inputs say nothing of their cost. They are half of all operators.
+NO_WORK = {
+    *(f"aten::{name}" for name in ("empty", "empty_strided", "empty_like", "resize_", "detach", "expand", "permute")),
+    *(f"aten::{name}" for name in ("as_strided", "view", "_unsafe_view", "_reshape_alias", "t", "transpose")),
+    *(f"aten::{name}" for name in ("slice", "select", "narrow", "squeeze", "unsqueeze")),
+}
 ABSENT = msgspec.Raw(b"[]")
-INPUTS = b"[%b,%b,%b]"  # kept as JSON, since few are ever looked at
-Codes = NDArray[np.int32]
+APART = b"\0"  # an operator's inputs stay JSON, since few are ever looked at
 
 
 class Arguments(msgspec.Struct, gc=False, frozen=True):
@@ -53,14 +58,15 @@ class Events:
 
     spans: Spans
     correlation: NDArray[np.int64]  # shared by a kernel and the call that launched it; 0 for none
-    codes: Codes
+    codes: NDArray[np.int32]
     labels: list[tuple[Any, ...]]
 
     def __len__(self) -> int:
-        return len(self.codes)
+        return len(self.spans)
 
     def take(self, rows: NDArray[Any]) -> "Events":
-        return Events(self.spans.take(rows), self.correlation[rows], self.codes[rows], self.labels)
+        """Of operators or annotations, which launch nothing themselves."""
+        return Events(self.spans.take(rows), self.correlation[:0], self.codes[rows], self.labels)
 
     def by_name(self, value_of: Callable[[str], Any], dtype: type) -> NDArray[Any]:
         """For each event."""
@@ -77,8 +83,8 @@ class Collector:
     def __init__(self) -> None:
         self.peak_bytes = {True: 0.0, False: 0.0}  # on the host, and on a device
         self._columns: dict[str, list[list[NDArray[Any]]]] = defaultdict(lambda: [[] for _ in range(5)])
-        self._labels: dict[str, dict[Any, int]] = defaultdict(_numbering)
-        self._threads = _numbering()
+        self._labels: dict[str, dict[Any, int]] = defaultdict(numbering)
+        self._threads = numbering()
 
     def add(self, batch: list[Event]) -> None:
         kinds: dict[str | None, list[Event]] = defaultdict(list)
@@ -96,37 +102,30 @@ class Collector:
         self._append(kind, [])
         pieces = self._columns.pop(kind)
         start, duration, thread, correlation, codes = (np.concatenate(pieces.pop(0)) for _ in range(5))
-        threads = _coded(_numbering(), map(str, self._threads))  # old traces write 7 and "7" alike
+        threads = coded(numbering(), map(str, self._threads))  # old traces write 7 and "7" alike
         return Events(Spans(start, duration.clip(min=0), threads[thread]), correlation, codes, [*self._labels[kind]])
 
     def _append(self, kind: str, events: list[Event]) -> None:
+        """A column that this kind has no use for stays empty."""
+        linked, labelled = [] if kind == "operator" else events, [] if kind == "launch" else events
         columns: list[NDArray[Any]] = [
-            np.array([event.ts for event in events], dtype=np.float64),
-            np.array([event.dur for event in events], dtype=np.float64),
-            _coded(self._threads, [event.tid for event in events]),
-            np.array([event.args.correlation or 0 for event in events], dtype=np.int64),
-            _coded(self._labels[kind], _labels(kind, events)),
+            np.fromiter([event.ts for event in events], np.float64),
+            np.fromiter([event.dur for event in events], np.float64),
+            coded(self._threads, [event.tid for event in events]),
+            np.fromiter([event.args.correlation or 0 for event in linked], np.int64),
+            coded(self._labels[kind], _labels(kind, labelled)),
         ]
         for held, column in zip(self._columns[kind], columns, strict=True):
             held.append(column)
 
 
 def _labels(kind: str, events: list[Event]) -> list[tuple[Any, ...]]:
-    if kind == "launch":
-        return [()] * len(events)
     if kind != "operator":
         return [(event.name, event.args.device, event.args.stream) for event in events]
+    join, none = APART.join, APART.join([ABSENT] * 4)
     return [
-        (event.name,)
-        if (args := event.args).dims is args.old_dims  # neither is there
-        else (event.name, INPUTS % (args.old_dims if args.dims is ABSENT else args.dims, args.types, args.values))
+        (event.name, none)
+        if event.name in NO_WORK
+        else (event.name, join(((args := event.args).dims, args.old_dims, args.types, args.values)))
         for event in events
     ]
-
-
-def _numbering() -> dict[Any, int]:
-    return defaultdict(count().__next__)
-
-
-def _coded(numbering: dict[Any, int], keys: Iterable[Hashable]) -> Codes:
-    return np.fromiter(map(numbering.__getitem__, keys), dtype=np.int32)
