@@ -123,7 +123,7 @@ def _given(files: StepFiles, options: JourneyOptions) -> StepOptions:
 
 def _capture(name: str, ranks: Sequence[_Recorded]) -> Capture:
     first = next((rank for rank in ranks if rank.profile is not None), ranks[0])
-    return Capture(name, first.profile, first.marked, with_latency(StepTiming(), first.latencies_us).latency_us)
+    return Capture(name, first.profile, first.marked, min(first.latencies_us, default=None))
 
 
 def _needs_timeline(ranks: Sequence[_Recorded]) -> bool:

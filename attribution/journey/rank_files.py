@@ -70,6 +70,8 @@ def _add(files: RankFiles, record: Profile | Readings, rank: int | None) -> None
 
 
 def _numbers(records: Sequence[FileRecord]) -> list[int | None]:
+    if len(records) == 1:
+        return [records[0][1].rank]
     is_named = len({rank_named(path) for path, _ in records} - {None}) > 1
     stated = [rank_named(path) if is_named and held.rank is None else held.rank for path, held in records]
     for place_of in (dirname, str) if len(set(stated) - {None}) < 2 else ():

@@ -94,15 +94,15 @@ def with_latency(timing: StepTiming, repeats_us: Sequence[float]) -> StepTiming:
         timing,
         times={"unprofiled": steady.median(repeats_us), **timing.times},
         other_measures=timing.other_measures | {("unprofiled", "mean"): steady.mean(repeats_us)},
-        left_out=[*_left_out("unprofiled", steady._replace(stalls=[]), np.array(repeats_us)), *timing.left_out],
+        left_out=[*_left_out("unprofiled", SteadyState(steady.cold, []), np.array(repeats_us)), *timing.left_out],
     )
 
 
 def timing_of_breakdowns(breakdowns: Sequence[Breakdown]) -> StepTiming:
     """Where the profiler itself divided each iteration's time."""
-    times = np.array([one.step_us for one in breakdowns])
-    if not times.any():
+    if not any(one.step_us for one in breakdowns):
         return StepTiming()
+    times = np.array([one.step_us for one in breakdowns])
     steady = steady_state(times)
     compute, exposed, hidden, _ = np.array(breakdowns)[steady.kept(len(times))].mean(axis=0).tolist()
     parts = {COMMUNICATION: exposed + hidden, HIDDEN: -hidden, COMPUTING: compute}

@@ -4,12 +4,14 @@ benchmarks/gate.py measures the false alarms and the missed regressions that the
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Times = NDArray[np.float64]
+Repeats = Times | Sequence[float]
 
 MAD_TO_SD = 1.4826
 SPREADS = 4  # how far above the steady level an odd time lies
@@ -33,9 +35,11 @@ class SteadyState(NamedTuple):
     def kept(self, count: int) -> NDArray[np.intp]:
         return np.delete(np.arange(count), [*range(self.cold), *self.stalls])
 
-    def mean(self, times: ArrayLike) -> Time:
+    def mean(self, times: Repeats) -> Time:
         """What a long run would take. A cycle's slow turns are no noise."""
-        kept = self.kept(np.size(times))
+        if len(times) == 1:  # as in each of a history's thousands of steps
+            return Time(float(times[0]))
+        kept = self.kept(len(times))
         values, phase = np.asarray(times, dtype=float)[kept], (kept - self.cold) % self.period
         mean, freedom = float(values.mean()), len(values) - self.period
         if freedom < 1 or mean <= 0:
@@ -43,17 +47,16 @@ class SteadyState(NamedTuple):
         residuals = values - (np.bincount(phase, values) / np.bincount(phase))[phase]
         return Time(mean, _error(math.sqrt(residuals @ residuals / freedom) / mean, len(values)))
 
-    def median(self, times: ArrayLike) -> Time:
+    def median(self, times: Repeats) -> Time:
         """What one repeat typically takes."""
-        values = np.asarray(times, dtype=float)[self.cold :]
-        median = middle(values)
-        if len(values) < 3 or median <= 0:
-            return Time(median, self.mean(times).se)
+        values = np.asarray(times[self.cold :], dtype=float)
+        if len(values) < 3 or (median := middle(values)) <= 0:
+            return self.mean(times)
         spread = MAD_TO_SD * middle(abs(values - median)) / median
         return Time(median, _error(spread * math.sqrt(math.pi / 2), len(values)))
 
 
-def steady_state(times: ArrayLike, may_stall: NDArray[np.bool_] | None = None) -> SteadyState:
+def steady_state(times: Repeats, may_stall: NDArray[np.bool_] | None = None) -> SteadyState:
     """`times` are in the order measured. `may_stall` is False where more work explains a longer time."""
     values = np.asarray(times, dtype=float)
     if len(values) < 2 or not (values > 0).all():
