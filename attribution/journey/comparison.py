@@ -49,8 +49,9 @@ def compare(before: MeasuredStep, after: MeasuredStep) -> Comparison:
         changes.append(Change(*OTHER_TIMERS, rests[0], rests[1]))
     blamed = rank if straggler(slower.ranks) else None
     headline = pair_headline(before, after, timer, judged.speedup, judged.outcome, changes, blamed)
+    subtotals = _subtotals(changes, is_one_step=after.position - before.position == 1)
     head = before.position, after.position, headline, timer, totals[0], totals[1]
-    return Comparison(*head, judged.speedup, judged.outcome, judged.noise, changes, _subtotals(changes), rank=rank)
+    return Comparison(*head, judged.speedup, judged.outcome, judged.noise, changes, subtotals, rank=rank)
 
 
 def judge(before: Time, after: Time, tried: int = 1) -> Judgement:
@@ -132,14 +133,16 @@ def _communication(row: Change, before: IterationWork, after: IterationWork) -> 
     )
 
 
-def _subtotals(changes: list[Change]) -> list[Subtotal]:
+def _subtotals(changes: list[Change], is_one_step: bool) -> list[Subtotal]:
     sums: dict[Message, float] = defaultdict(float)
     for change in changes:
-        sums[_subtotal_of(change)] += change.delta_us
+        sums[_subtotal_of(change, is_one_step)] += change.delta_us
     return [Subtotal(label, delta) for label, delta in sorted(sums.items(), key=lambda item: item[1]) if delta]
 
 
-def _subtotal_of(change: Change) -> Message:
+def _subtotal_of(change: Change, is_one_step: bool) -> Message:
+    if change.kind == "fused" and not is_one_step:
+        return Message("part.fused_and_changed")
     if change.kind == "changed" and change.before:
         return Message("part.faster" if change.delta_us < 0 else "part.slower")
     return Message(f"part.{change.kind}") if change.kind in ("fused", "new", "gone") else change.label

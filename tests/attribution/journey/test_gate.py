@@ -57,7 +57,7 @@ def test_a_cold_start_neither_hides_a_regression_nor_makes_one(gate, seed, cold,
         report = gate(model.trace(marks=marks, **cold), model.trace(1.15, marks=marks, **after))
         assert (verdict(report), slowdown(report)) == ("failed", pytest.approx(1.15, rel=0.01))
         assert report["steps"][0]["kernel_us"] == pytest.approx(model.kernel_us, rel=0.01)
-        assert ("In a the first" in told(report, "cold_start")) == (marks or "first" in cold)
+        assert ("In a, the first" in told(report, "cold_start")) == (marks or "first" in cold)
     assert verdict(gate(model.trace(marks=marks), model.trace(marks=marks, **cold))) == "passed"
 
 
