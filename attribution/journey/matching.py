@@ -9,8 +9,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+import numpy as np
+
 from attribution.journey import names
-from attribution.journey.groups import Group, IterationWork, cells
+from attribution.journey.groups import Group, IterationWork, cells, rows_of
 from attribution.journey.report import MatchedBy
 
 SIMILAR = 0.6  # share of words in common
@@ -206,10 +208,10 @@ def _same_position(state: _State) -> Links:
 
 def _places(state: _State, groups: list[Group], work: IterationWork) -> dict[Group, tuple[Match, Match]]:
     """For each lone group, the matched neighbours that most of its launches lie between."""
-    group_of = {row: group for group in groups for row in group.rows.tolist()}
-    starts = work.profile.start_us
-    order = [group_of[row] for row in sorted(group_of, key=None if starts is None else starts.__getitem__)]
-    runs = [(lone, list(run)) for lone, run in groupby(order, lambda group: state.match_of[group].rule is None)]
+    rows, starts = rows_of(groups), work.profile.start_us
+    group_of = np.repeat(np.array(groups, dtype=object), [len(group.rows) for group in groups])
+    order = group_of[np.argsort(rows if starts is None else starts[rows], kind="stable")].tolist()
+    runs = [(lone, list(run)) for lone, run in groupby(order, set(state.lone(groups)).__contains__)]
     seen: dict[Group, Counter[tuple[Match, Match]]] = defaultdict(Counter)
     for (_, previous), (lone, run), (_, following) in zip(runs, runs[1:], runs[2:], strict=False):
         for group in run if lone else []:

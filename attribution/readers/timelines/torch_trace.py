@@ -131,7 +131,8 @@ def _used(marks: Spans, work_at: NDArray[np.float64]) -> Spans:
     launches = np.bincount(marks.period_of(work_at) + 1)[1:]
     used = np.flatnonzero(launches)
     is_stub = len(used) > 2 and 2 * launches[used[-1]] < launches[used[:-1]].min()
-    return marks.take(used[:-1] if is_stub else used)
+    marks = marks.take(used[:-1] if is_stub else used)
+    return marks if (marks.period_of(work_at) != OUTSIDE).any() else marks.take(used[:0])
 
 
 def _iteration_times(marks: Spans, kernels: Spans, iteration_of: NDArray[np.int64]) -> list[float]:
