@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from attribution.records.column import ABSENT, Column, group_ids
+from attribution.records.column import ABSENT, Column, group_ids, joint_key
 from attribution.records.identity import workload_key
 from attribution.records.names import spread_over
 from attribution.records.trials import LABELS, Floats, Trials
@@ -152,6 +152,13 @@ class Workloads:
         labels = [getattr(trials, name).take(rows) for name in LABELS]
         present = [*self._present.T, *(column.codes[rows] != ABSENT for column in trials.shape.values())]
         return group_ids([*labels, *(Column(has.astype(np.int32), (False, True)) for has in present)], len(rows))
+
+    @cached_property
+    def across_shapes(self) -> NDArray[np.int64]:
+        """Of each configuration: equal for the same one on every workload of its family."""
+        columns = (column.take(self.rows) for column in self.trials.params.values())
+        keys = joint_key(columns, len(self.rows), self.family_of[self.workload_of_config])
+        return np.unique(keys, return_inverse=True)[1]
 
     @cached_property
     def _present(self) -> Flags:

@@ -9,6 +9,7 @@ from attribution.records.names import respelled, spread_over
 from attribution.records.trials import LABELS
 from attribution.records.values import Config
 from attribution.retrospective.tuning import TuningRun
+from attribution.timing.advisable import advisable
 
 MOST_LISTED = 10
 
@@ -40,7 +41,7 @@ def _parted(run: TuningRun, wanted: Config) -> tuple[Config, Config]:
 
 
 def _family(run: TuningRun, labels: Config, shape: Config) -> Family:
-    families = families_of(run.workloads, run.hardware)
+    families = families_of(advisable(run.workloads), run.hardware)
     if not families:
         raise InputError(Message("run.nothing_to_learn_from", files=run.files))
     fitting = [family for family in families if family.first.is_called(labels)]

@@ -38,16 +38,16 @@ def believed(trials: Trials, marks: Marks, workload_of_trial: Indices) -> tuple[
     A configuration that is wrong or did no work has failed. Any other row that is set aside was never run, unless its
     workload would be left with none.
     """
-    is_aside = marks.is_aside
-    is_kept = ~is_aside | marks.kind.where(lambda kind: kind in WRONG + IDLE)
+    is_barred = marks.kind.where(lambda kind: kind in WRONG + IDLE)
+    is_kept = ~marks.is_aside | is_barred
     is_kept |= (np.bincount(workload_of_trial, is_kept) == 0)[workload_of_trial]
-    failure, repeats_us, codes = trials.failure, trials.repeats_us, marks.code
+    failure, codes = trials.failure, marks.code
     for code in filter(None, codes.levels):
         failure = failure.overlaid(is_kept & (codes.codes == codes.code_of(code)), say(f"suspect.label_{code}"))
-    if repeats_us is not None:
-        repeats_us = repeats_us * (marks.believed_us / trials.time_us)[:, None]
-    trials, rows = (
-        replace(trials, time_us=marks.believed_us, repeats_us=repeats_us, failure=failure),
-        np.flatnonzero(is_kept),
+    repeats_us = (
+        None if trials.repeats_us is None else trials.repeats_us * (marks.believed_us / trials.time_us)[:, None]
     )
+    is_wrong = is_barred if trials.is_wrong is None else is_barred | trials.is_wrong
+    trials = replace(trials, time_us=marks.believed_us, repeats_us=repeats_us, failure=failure, is_wrong=is_wrong)
+    rows = np.flatnonzero(is_kept)
     return trials if is_kept.all() else trials.take(rows), rows

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from attribution.records.column import group_ids
 from attribution.records.trials import Floats, Trials
 from attribution.records.workloads import Flags, Indices, Workload, Workloads
 from attribution.timing.grouped import ascending, medians
@@ -115,8 +114,7 @@ def _did_no_work(workload: Workload, log_time: Floats, ordered: Floats, ahead: i
 def _idle_like(ledger: Ledger, caught: Indices, log_time: Floats) -> Indices:
     """On a small shape an empty launch leads by little. It still takes as long as it does on the large ones."""
     workloads, of = ledger.workloads, ledger.workloads.workload_of_config
-    same = group_ids([column.take(workloads.rows) for column in ledger.trials.params.values()], len(of))
-    same = np.unique(workloads.family_of[of] * (same.max() + 1) + same, return_inverse=True)[1]
+    same = workloads.across_shapes
     is_alike = np.abs(log_time - medians(log_time[caught], same[caught], same.max() + 1)[same]) < SAME_TIME
     fastest_other = np.fmin.reduceat(np.where(is_alike, np.nan, log_time), workloads.bounds[:-1])
     return np.flatnonzero(is_alike & (log_time < fastest_other[of] - CLEAR_LEAD))

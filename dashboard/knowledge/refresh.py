@@ -11,6 +11,7 @@ from attribution.guide.advisor import Advisor
 from attribution.guide.build import GuideBuilder, guide_builders
 from attribution.models import saving
 from attribution.records.messages import Message
+from attribution.timing.advisable import advisable
 from dashboard.catalog.lookup import team_devices
 from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
@@ -78,7 +79,7 @@ def _builders(operator: Operator, device: str, sources: list[SourceReport]) -> t
     stated = msgspec.convert(operator.hardware, OperatorModel)
     hardware = KnownHardware(team_devices(operator.team_id), {operator.name: stated})
     workloads, note = pooled_workloads(operator, device, sources, hardware.devices)
-    return [] if workloads is None else guide_builders(workloads, hardware), note
+    return [] if workloads is None else guide_builders(advisable(workloads), hardware), note
 
 
 def _stored(knowledge: Knowledge, position: int, builder: GuideBuilder) -> StoredGuide:

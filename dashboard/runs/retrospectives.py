@@ -15,6 +15,7 @@ from attribution.records.messages import Message
 from attribution.retrospective.build import report_of
 from attribution.retrospective.report import SCHEMA_VERSION, WorkloadDetail
 from attribution.retrospective.tuning import Background, SavedOperator, TuningRun, load_run
+from attribution.timing.advisable import advisable
 from dashboard.catalog.lookup import ensure_operators, known_operators, team_devices
 from dashboard.catalog.models import Operator, Shape
 from dashboard.jobs.queue import Progress
@@ -37,7 +38,7 @@ def answer_retrospective(report: Report, files: list[ReadFile], progress: Progre
     result = report_of(run, progress=partial(_count_shapes, progress))
 
     progress(ANALYSED_SHARE, Message("job.building_guide"))
-    report.guides = to_json(build_guides(run.workloads, run.hardware))
+    report.guides = to_json(build_guides(advisable(run.workloads), run.hardware))
     progress(0.9, Message("job.saving"))
     save_timed_trials(run.timing, report.folder)
     save_models(run.surrogate, report.folder / "models")

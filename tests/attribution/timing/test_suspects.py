@@ -193,3 +193,10 @@ def test_honest_logs_raise_next_to_no_alarms(name):
     for size in (30, 100):
         found = alarms(random_logs(sweep, size, 200, seed=1))
         assert max(found["winner"], found["cold"] / 2, found["drift"] / 2) <= 1
+
+
+def test_a_configuration_that_is_wrong_on_one_shape_is_advised_for_none():
+    log = on_shapes(with_odd(Kernel(repeats=1).log(np.random.default_rng(0)), time_us=200.0))
+    log = [row | {"max_err": 50 if row["M"] == 1 and config_of(row) == ODD else 1e-3} for row in log]
+    assert [one["best"]["params"] == ODD for one in report_on(log)["workloads"]] == [False, True, True]
+    assert ODD not in retrotune.shrink(pd.DataFrame(log), 30).to_dict()["configs"]
