@@ -40,10 +40,14 @@ class Kernel:
 
     def timed(self, row: Row, rng: np.random.Generator) -> Row:
         """The row's configuration, measured afresh."""
-        gain = math.prod(values[int(math.log2(row[name])) - 4] for name, values in SPEEDUPS.items())
-        times = 800 / (1 if self.flat else gain) * np.exp(rng.normal(0, self.noise, self.repeats))
+        times = 800 / (1 if self.flat else gain_of(row)) * np.exp(rng.normal(0, self.noise, self.repeats))
         repeats = {f"time_us_{number + 1}": float(time) for number, time in enumerate(times) if self.repeats > 1}
         return row | {"time_us": float(np.median(times))} | repeats
+
+
+def gain_of(row: Row) -> float:
+    """The true speedup of its configuration over the baseline."""
+    return math.prod(values[int(math.log2(row[name])) - 4] for name, values in SPEEDUPS.items())
 
 
 def scaled(row: Row, factor: float) -> Row:

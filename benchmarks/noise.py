@@ -13,8 +13,8 @@ import pandas as pd
 from attribution.records.column import Column
 from attribution.records.trials import Floats, Provenance, Trials
 from attribution.timing.noise import judge
-from attribution.timing.pooling import group_workloads
-from benchmarks import gate
+from attribution.timing.review import review
+from benchmarks import accidents, gate
 from dashboard.examples import DATA
 
 RECORDED = DATA / "recorded"
@@ -57,7 +57,7 @@ def share_called_faster(case: Case, gain: float, workloads: int = WORKLOADS, see
     repeats = 100 * case.noise(np.random.default_rng(seed), len(rows))
     repeats[rows % case.configs == 1] /= gain
     verdicts = []
-    for one in group_workloads(_trials(repeats, case)):
+    for one in review(_trials(repeats, case)).workloads:
         best = one.best or 0
         times, errors = (one.time_us[0], one.time_us[best]), (one.se[0], one.se[best])
         verdicts.append(judge(times, errors, len(one), None)[0])
@@ -88,6 +88,8 @@ def main() -> None:
     print(f"{'Noise':<40}{'False claims':>14}{'15% gains found':>17}")
     for case in cases:
         print(f"{case.name:<40}{share_called_faster(case, 1):>14.1%}{share_called_faster(case, GAIN):>17.1%}")
+    print()
+    accidents.main()
     print()
     gate.main()
 
