@@ -2,13 +2,15 @@
 
 from typing import Literal
 
-from hwmodel.devices import ANY_PRECISION, Device
+from hwmodel.devices import ANY_PRECISION, PEAK_KINDS, Device
 
 Bottleneck = Literal["matrix", "vector", "scalar", "transfer", "dram", "l2", "l1", "parallelism", "latency"]
 
 
 def roof_name(precision: str) -> str:
-    return precision.upper().replace("VECTOR", "Vector").replace("_", " ").replace(ANY_PRECISION.upper(), "Peak")
+    if precision in PEAK_KINDS:
+        return PEAK_KINDS[precision].title
+    return "Peak" if precision == ANY_PRECISION else precision.upper().replace("VECTOR", "Vector")
 
 
 def compute_peak(device: Device | None, precision: str | None, matrix: bool = True) -> float | None:

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from attribution.hardware.attached import Attached, attach
 from attribution.hardware.case import Case, side_of
+from attribution.hardware.devices import choose_device
 from attribution.hardware.inputs import HardwareInputs
 from attribution.hardware.launches import Counters, trial_counters
-from attribution.hardware.machine import Machine, choose_device, machine_for
+from attribution.hardware.machine import Machine, machine_for
 from attribution.records.errors import formula_problem
 from attribution.records.findings import Finding
 from attribution.records.messages import Message

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from attribution.hardware.alerts import kernel_findings
 from attribution.hardware.bottleneck import verdict_of
+from attribution.hardware.devices import choose_device
 from attribution.hardware.launches import Counters, counters_of, rows_by_kernel
-from attribution.hardware.machine import choose_device, machine_for
+from attribution.hardware.machine import machine_for
 from attribution.hardware.points import point_of
 from attribution.hardware.why import Diagnosis
 from attribution.readers.options import ReadOptions
@@ -20,6 +21,7 @@ from attribution.records.messages import Message
 from attribution.records.profile import Profile
 from attribution.records.roofline import Point
 from attribution.text.strings import clipped
+from hwmodel.devices import settled_name
 from hwmodel.operators import cost_of
 
 _MOVES_DATA = re.compile(r"(?i)nchwtonhwc|nhwctonchw|transpose|copy|padding|workspace|fill")
@@ -34,7 +36,7 @@ class PlacedKernel(NamedTuple):
 
 def kernels_of(profile: Profile, options: ReadOptions, ceilings: Sequence[Ceilings] = ()) -> Iterator[PlacedKernel]:
     """One per name and input shape, longest first. --operator and --set describe the longest."""
-    device = choose_device(options.device or profile.device, (), ceilings)
+    device = choose_device(settled_name(options.device, profile.device), (), ceilings)
     assists = _assisting(profile)
     for place, ((name, shapes), rows) in enumerate(rows_by_kernel(profile, shapes=True).items()):
         counters = counters_of(profile, rows)

@@ -1,15 +1,11 @@
 """The device and the number format that a kernel is judged against."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import msgspec
-
 from attribution.hardware.launches import Counters
-from attribution.records.ceilings import Ceilings
 from attribution.records.messages import Message
 from attribution.records.roofline import Roofs, device_roofs
-from hwmodel.devices import ANY_PRECISION, PRECISIONS, Device, find_device
+from hwmodel.devices import ANY_PRECISION, Device
 from hwmodel.precisions import ELEMENT_BYTES, precision_of
 from hwmodel.roofline import compute_peak, roof_name
 
@@ -68,44 +64,3 @@ def machine_for(device: Device | None, dtype: str | None, operator: str | None, 
     if known := named or precision_of(operator) or precision_of(counted):
         return Machine(device, known)
     return Machine(device, "fp16" if device is None or "fp16" in device.gflops else "fp32", assumed=True)
-
-
-def choose_device(name: str | None, team: Sequence[Device], ceilings: Sequence[Ceilings]) -> Device | None:
-    """Peaks measured on this device replace its datasheet's. Those that name another device are passed over."""
-    device = find_device(name, team)
-    for measured in ceilings:
-        named = find_device(measured.device, team)
-        if not (name and measured.device) or name == measured.device or (named and named == device):
-            return with_peaks(device or named or Device(name or measured.device or measured.source), measured)
-    return device
-
-
-def with_peaks(device: Device, measured: Ceilings) -> Device:
-    """What the file did not measure stays as it was."""
-    roofs, gflops = measured.roofs, _measured_gflops(device, measured)
-    replaces_all = ANY_PRECISION in gflops and len(device.gflops) < 2
-    kept = {} if replaces_all else {name: peak for name, peak in device.gflops.items() if name not in gflops}
-    levels = {"DRAM" if name == roofs.main_memory else name.upper(): peak for name, peak in roofs.gb_per_s.items()}
-    return msgspec.structs.replace(
-        device,
-        gflops=kept | gflops,
-        gb_per_s=device.gb_per_s | levels,
-        cores=device.cores or measured.cores,
-        basis="partly measured" if kept and device.basis != "measured" else "measured",
-        source="; ".join(filter(None, [f"Measured in {measured.source}: {_named(gflops, levels)}", device.source]))[
-            :2000
-        ],
-    )
-
-
-def _measured_gflops(device: Device, measured: Ceilings) -> dict[str, float]:
-    peaks = measured.roofs.gflops
-    gflops = {name.lower(): peak for name, peak in peaks.items() if name.lower() in PRECISIONS}
-    if measured.vector_only and device.matrix_tile and "fp16" in gflops:
-        gflops["vector_fp16"] = gflops.pop("fp16")
-    # Roofs that are named after instructions do not say which precision they ran.
-    return {ANY_PRECISION: max(peaks.values())} if peaks and not gflops else gflops
-
-
-def _named(gflops: dict[str, float], levels: dict[str, float]) -> str:
-    return ", ".join([*map(roof_name, gflops), *levels])

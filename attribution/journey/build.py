@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from attribution.hardware.machine import choose_device
+from attribution.hardware.devices import choose_device
 from attribution.journey import counters, findings, history, steadiness, targets
 from attribution.journey.comparison import compare
 from attribution.journey.gate import gate_of
@@ -21,7 +21,7 @@ from attribution.readers.counters.msprof_op import join_parts
 from attribution.records.ceilings import Ceilings
 from attribution.records.findings import Finding
 from attribution.records.messages import Message
-from hwmodel.devices import Device
+from hwmodel.devices import Device, settled_name
 
 SEVERITIES = ("critical", "warning", "info")
 MOST_REMARKS = 3
@@ -47,8 +47,10 @@ def build_journey(
     regressed = history.regressions(measured, options.fail_over)
     pairs = sorted({*_pairs(measured, options), *((earlier, later) for later, earlier in regressed.items())})
     comparisons = {(a, b): _comparison(measured[a], measured[b], devices) for a, b in pairs}
-    examined = measured if every_step else measured[-1:]
-    alone = (profile_of(step, choose_device(options.device or step.step.device, devices, peaks)) for step in examined)
+    alone = (
+        profile_of(step, choose_device(settled_name(options.device, step.step.device), devices, peaks))
+        for step in (measured if every_step else measured[-1:])
+    )
     profiles = [profile for profile in alone if profile]
     neighbours = [comparisons[pair] for pair in pairwise(range(len(measured)))]
     steps = _steps([step.step for step in measured], neighbours, regressed, options)

@@ -16,6 +16,7 @@ from attribution.readers.source import Source
 from attribution.records.column import Column
 from attribution.records.identity import in_one_spelling
 from attribution.records.trials import Trials
+from hwmodel.devices import settled_name, surely_same
 
 # Home-made tables come last: they accept whatever no tool's own format claims.
 FORMATS = [*tuners.BINARY, *counters.FORMATS, *timelines.FORMATS, *tuners.FORMATS, *tables.FORMATS]
@@ -43,9 +44,10 @@ def _while_parsing(source: Source) -> Iterator[None]:
 
 
 def _supplied(trials: Trials, options: ReadOptions) -> Trials:
-    """What the user says of the workload replaces what the file says."""
-    named = {"operator": options.operator, "dtype": options.dtype, "device": options.device}
+    """What the user says of the workload replaces what the file says, short of moving it to another device."""
+    named = {"operator": options.operator, "dtype": options.dtype}
     given: dict[str, Any] = {name: _named(getattr(trials, name), value) for name, value in named.items() if value}
+    given |= {"device": _on_device(trials.device, options.device)} if options.device else {}
     shape = trials.shape | {name: Column.constant(value, len(trials)) for name, value in options.set.items()}
     provenance = msgspec.structs.replace(trials.provenance, complete=trials.provenance.complete or options.complete)
     return replace(trials, shape=shape, provenance=provenance, **given)
@@ -56,3 +58,13 @@ def _named(column: Column, name: str) -> Column:
     if len(set(column.levels) - {None}) > 1:
         return column.overlaid(~column.where(lambda level: level is not None), name)
     return Column.constant(name, len(column.codes))
+
+
+def _on_device(column: Column, stated: str) -> Column:
+    """Of several devices, only one that is plainly the stated one takes its name."""
+    named = [str(level) for level in column.levels if level is not None]
+    meant = named if len(named) < 2 else [name for name in named if surely_same(name, stated)]
+    if len(meant) != 1:
+        return column.mapped(lambda level: level or stated)
+    settled = settled_name(stated, meant[0])
+    return column.mapped(lambda level: settled if level is None or str(level) == meant[0] else level)

@@ -1,7 +1,7 @@
 """The time below which a kernel would outrun its device."""
 
+from attribution.hardware.devices import choose_device
 from attribution.hardware.inputs import HardwareInputs
-from attribution.hardware.machine import choose_device
 from attribution.records.trials import Trials
 from hwmodel.formulas import FormulaError
 from hwmodel.operators import cost_of

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from attribution.hardware.devices import refuse_other_device
 from attribution.journey.build import build_journey
 from attribution.journey.rank_files import without_ranks
 from attribution.journey.report import Journey
@@ -17,7 +18,7 @@ from attribution.readers.source import Source
 from attribution.readers.timelines.plain_tables import read_as_steps, read_latencies
 from attribution.records.ceilings import Ceilings
 from attribution.records.errors import AmbiguousInput, InputError
-from attribution.records.messages import Message
+from attribution.records.messages import Message, listing
 from attribution.records.readings import Readings
 from attribution.retrospective.options import RunOptions
 from attribution.text.strings import stem_of
@@ -29,6 +30,8 @@ def journey_of(
 ) -> Journey:
     """`devices` are the team's own."""
     options = msgspec.structs.replace(stated.journey, device=stated.journey.device or stated.read.device)
+    named = {name: device for name, record in records if isinstance(device := getattr(record, "device", None), str)}
+    refuse_other_device(options.device, named.values(), listing(list(named)))
     return build_journey(records, options, devices, every_step)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from attribution.hardware.devices import refuse_other_device, refuse_other_peaks
 from attribution.hardware.inputs import Attachment, HardwareInputs
 from attribution.readers.files import Records
 from attribution.readers.merging.merge import merge_trials
@@ -105,6 +106,8 @@ def load_run(records: Records, reread: Reread, stated: RunOptions, background: B
         operators={name: model for name, model in models.items() if model != OperatorModel()},
         ceilings=[*background.ceilings, *(record for _, record in records if isinstance(record, Ceilings))],
     )
+    refuse_other_device(stated.read.device, trials.device.levels, file_names(trials))
+    refuse_other_peaks(hardware.ceilings, trials.device.levels, hardware.devices)
     baselines = {name: operator.baseline for name, operator in saved.items() if operator.baseline}
     return TuningRun(trials, stated, baselines, hardware)
 

@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from attribution.records.errors import formula_problem
 from attribution.records.values import Config, show_config
+from hwmodel.architectures import architectures
 from hwmodel.devices import ANY_PRECISION, BUFFERS, LEVELS, PRECISIONS, Device, find_device
 from hwmodel.formulas import FUNCTIONS, MAX_LENGTH, FormulaError, names_in
 from hwmodel.operators import KINDS, OperatorModel, cost_of
@@ -43,6 +44,9 @@ class DeviceForm(forms.Form):
         label="Other names", required=False, max_length=2000, help_text="As logs spell it, with commas between."
     )
     family = forms.ChoiceField(label="Maker", choices=FAMILIES, initial="other")
+    architecture = forms.ChoiceField(
+        required=False, choices=[("", "Not stated"), *((name, name) for name in architectures())]
+    )
     cores = forms.IntegerField(required=False, min_value=1, max_value=1_000_000)
     clock_mhz = _figure("Clock (MHz)")
     l2_mib = _figure("L2 size (MiB)")
@@ -66,7 +70,7 @@ class DeviceForm(forms.Form):
     def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
         titles = ["Dense compute peaks (TFLOP/s)", "Bandwidth (GB/s)", "On-chip memory of one block or core (KiB)"]
         tables = [[self[f"{table}_{key}"] for key in labels] for table, (labels, _) in TABLES.items()]
-        chip = [self[name] for name in ("cores", "clock_mhz", "matrix_tile", "l2_mib", "tdp_w")]
+        chip = [self[name] for name in ("architecture", "cores", "clock_mhz", "matrix_tile", "l2_mib", "tdp_w")]
         return list(zip([*titles, "Chip"], [*tables, chip], strict=True))
 
     def clean(self) -> None:
@@ -85,6 +89,9 @@ class DeviceForm(forms.Form):
         }
         plain = {name: data[name] for name in ("family", "cores", "clock_mhz", "l2_mib", "tdp_w", "basis", "source")}
         tile = [int(side) for side in re.findall(r"\d+", data["matrix_tile"])]
+        if architecture := architectures().get(data["architecture"]):
+            plain["architecture"] = architecture.name
+            tables["buffers_kib"].setdefault("shared", architecture.shared_kib)
         return Device(data["name"], _aliases(data["aliases"]), matrix_tile=tile, **plain, **tables)
 
 

@@ -5,7 +5,7 @@ from uuid import UUID
 
 import msgspec
 
-from attribution.hardware.machine import with_peaks
+from attribution.hardware.devices import other_peaks, with_peaks
 from attribution.readers.options import ReadOptions
 from attribution.readers.registry import read
 from attribution.readers.source import Source
@@ -17,7 +17,7 @@ from dashboard.jobs.models import Job
 from dashboard.jobs.queue import Commit, Progress, enqueue
 from dashboard.runs.intake import reanalyse_many
 from dashboard.runs.models import Run
-from hwmodel.devices import Device, find_device
+from hwmodel.devices import Device, find_device, surely_differ
 
 
 def figures_of(row: models.Device) -> Device:
@@ -67,6 +67,8 @@ def read_peaks(job: Job, progress: Progress) -> Commit:
     measured = read(source, ReadOptions(device=name))
     if not isinstance(measured, Ceilings):
         raise InputError(f"{source.name}: it holds no measured peaks. Logs and profiles go in a run.")
+    if surely_differ(name, measured.device or measured.maker or ""):
+        raise other_peaks(measured, [name])
 
     def commit() -> None:
         row = row_named(job.team_id, name)

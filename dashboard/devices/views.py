@@ -23,6 +23,7 @@ from dashboard.jobs.models import Job
 from dashboard.teams import audit
 from dashboard.teams.access import current_team, fetch, may, user_of
 from dashboard.teams.models import Role
+from hwmodel.architectures import architectures
 from hwmodel.devices import Device, catalogue, find_device, similar_devices
 
 
@@ -147,4 +148,7 @@ def _described(device: Device) -> dict[str, Any]:
     facts += [(name, f"{number(value)} {unit}") for name, value, unit in [*chip, ("Power", device.tdp_w, "W")] if value]
     facts += [("Matrix tile", " × ".join(map(str, device.matrix_tile)))] if device.matrix_tile else []
     sources = re.split(r"; (?![^()]*\))", device.source) if device.source else []
+    if architecture := architectures().get(device.architecture):
+        facts.append(("Architecture", architecture.name))
+        sources = list(dict.fromkeys([*sources, architecture.source]))
     return {"device": device, "facts": facts, "sources": sources, "has_chart": device.gflops and device.gb_per_s}

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from attribution.hardware.devices import refuse_other_device, refuse_other_peaks
 from attribution.hardware.kernels import PlacedKernel, kernel, kernels_of
 from attribution.readers.counters.msprof_op import join_parts
 from attribution.readers.files import Records, read_records
@@ -21,7 +22,7 @@ from attribution.records.trials import Trials
 from attribution.retrospective.options import LogKeywords, RunOptions, options_in
 from attribution.text.figures import count, duration, number, percent, rate
 from attribution.text.strings import LONGEST_NAME, clipped, printable
-from hwmodel.devices import find_device, similar_devices
+from hwmodel.devices import find_device, settled_name, similar_devices
 from retrotune.commands.options import add_options, stated_in
 from retrotune.commands.output import add_json_option, print_json
 
@@ -43,8 +44,7 @@ def run(args: argparse.Namespace) -> int:
     logs = [record for record in records if isinstance(record, Trials)]
     if not (ceilings or profiles or logs):
         raise InputError(f"{', '.join(args.files)}: no kernels and no peaks here.")
-    if options.device and not ceilings and not find_device(options.device):
-        raise InputError(_unknown_device(options.device))
+    _check_devices(options.device, profiles, ceilings)
     kernels = [kernel(held.source, point) for held in ceilings for point in held.points]
     kernels += [each for profile in profiles for each in kernels_of(profile, options, ceilings)]
     kernels += _tuned(named, read, stated) if logs else []
@@ -58,10 +58,13 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _unknown_device(name: str) -> str:
-    similar = "; ".join(device.name for device in similar_devices(name))
-    choice = f"It could be: {similar}." if similar else "Give a file of its measured peaks instead."
-    return f"--device: {name!r} matches no single catalogue entry. {choice}"
+def _check_devices(stated: str | None, profiles: list[Profile], ceilings: list[Ceilings]) -> None:
+    if stated and not ceilings and not find_device(stated):
+        similar = [device.name for device in similar_devices(stated)]
+        raise InputError(Message("device.several" if similar else "device.unknown", name=stated, similar=similar))
+    for profile in profiles:
+        refuse_other_device(stated, [profile.device], profile.source)
+    refuse_other_peaks(ceilings, [settled_name(stated, profile.device) for profile in profiles])
 
 
 def _tuned(records: Records, reread: Callable[[ReadOptions], Records], stated: RunOptions) -> list[PlacedKernel]:

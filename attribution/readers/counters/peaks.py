@@ -14,16 +14,20 @@ from attribution.readers.source import Source
 from attribution.records.ceilings import Ceilings
 from attribution.records.messages import Message
 from attribution.records.roofline import Roofs
+from hwmodel.devices import surely_same
 from hwmodel.precisions import precision_of
 
 Peaks = Iterable[tuple[str, Any]]
 ROCPROF_GFLOPS = {
     "FP64": "fp64flops",
+    "Matrix FP64": "mfmaf64flops",
     "FP32": "fp32flops",
+    "Matrix FP32": "mfmaf32flops",
     "FP16": "mfmaf16flops",
     "BF16": "mfmabf16flops",
     "FP8": "mfmaf8flops",
     "INT8": "mfmai8ops",
+    "FP4": "mfmaf4flops",
 }
 ROCPROF_LEVELS = {"DRAM": "hbmbw", "L2": "l2bw", "L1": "l1bw"}
 CLPEAK_GFLOPS = {"FP32": "single-precision", "FP16": "half-precision", "FP64": "double-precision"}
@@ -56,8 +60,7 @@ def read_clpeak(source: Source, options: ReadOptions) -> Ceilings:
     measured = [(name, block) for name, block in blocks if _best(block, "global memory bandwidth")]
     if not measured:
         raise source.error("this clpeak log holds no device with a measured bandwidth")
-    wanted = (options.device or "").casefold()
-    name, block = next((pair for pair in measured if wanted in pair[0].casefold()), measured[0])
+    name, block = next((pair for pair in measured if _is_called(pair[0], options.device or "")), measured[0])
     others = sorted({other for other, _ in measured} - {name})
     notes = [Message("read.peaks_of", name=name, others=others)] if others else []
     gflops = [(precision, _best(block, f"{heading} compute")) for precision, heading in CLPEAK_GFLOPS.items()]
@@ -72,7 +75,7 @@ def read_rocprof(source: Source, options: ReadOptions) -> Ceilings:
     gflops = [(precision, rows[0].get(name)) for precision, name in ROCPROF_GFLOPS.items()]
     levels = [(level, rows[0].get(name)) for level, name in ROCPROF_LEVELS.items()]
     notes = [Message("read.first_peaks", count=len(rows))] if len(rows) > 1 else []
-    return replace(_ceilings("rocprof-roofline", source, gflops, levels), notes=notes)
+    return replace(_ceilings("rocprof-roofline", source, gflops, levels), maker="AMD", notes=notes)
 
 
 def read_measured_peaks(source: Source, options: ReadOptions) -> Ceilings:
@@ -83,6 +86,10 @@ def read_measured_peaks(source: Source, options: ReadOptions) -> Ceilings:
     gflops = [((precision or "peak").upper(), 1000 * number(str(value))) for precision, value in rates.items()]
     device = str(fields["device"]) if fields.get("device") else None
     return replace(_ceilings("ceilings", source, gflops, [("DRAM", fields.get("copy_GB_per_s"))]), device=device)
+
+
+def _is_called(name: str, wanted: str) -> bool:
+    return surely_same(name, wanted) or bool(re.search(rf"(?i)(?<![a-z0-9]){re.escape(wanted)}(?![a-z0-9])", name))
 
 
 def _best(block: str, heading: str) -> float | None:

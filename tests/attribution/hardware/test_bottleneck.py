@@ -2,8 +2,8 @@ import pytest
 
 from attribution.hardware.alerts import kernel_findings
 from attribution.hardware.bottleneck import verdict_of
+from attribution.hardware.devices import choose_device
 from attribution.hardware.launches import Counters
-from attribution.hardware.machine import choose_device
 from attribution.records.ceilings import Ceilings
 from attribution.records.roofline import Roofs, place
 

@@ -127,6 +127,14 @@ def test_measured_peaks_are_read_in_a_job(signed_in, owner, stranger, run_jobs):
     assert signed_in(stranger).get(waiting).status_code == 404
 
 
+def test_peaks_of_one_device_are_refused_for_another(signed_in, owner, run_jobs):
+    peaks = SimpleUploadedFile("peaks.json", b'{"device": "NVIDIA H100 80GB HBM3", "copy_GB_per_s": 3000}')
+    waiting = signed_in(owner).post("/devices/peaks/", {"name": "RTX 4090", "file": peaks}).url
+    run_jobs()
+    assert "measured on NVIDIA H100 80GB HBM3, so they are no roofs for RTX 4090" in signed_in(owner).get(waiting).text
+    assert not Device.objects.exists()
+
+
 def test_a_file_without_peaks_says_so(signed_in, owner, run_jobs):
     client, file = signed_in(owner), SimpleUploadedFile(LOG[0], LOG[1].encode())
     waiting = client.post("/devices/peaks/", {"name": "Board", "file": file}).url
