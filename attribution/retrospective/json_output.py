@@ -9,7 +9,8 @@ from attribution.retrospective.report import Retrospective, WorkloadDetail
 
 def retrospective_json(report: Retrospective) -> dict[str, Any]:
     workloads = list(map(workload_json, report.workloads))
-    return {"headline": report.summary.headline, "workloads": workloads, "findings": report.findings}
+    about = {"headline": report.summary.headline, "toolchain": report.summary.toolchain}
+    return {**about, "workloads": workloads, "findings": report.findings}
 
 
 def workload_json(detail: WorkloadDetail) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from attribution.journey.options import JourneyOptions
 from attribution.readers.options import ReadOptions
 from attribution.records.errors import InputError, formula_problem
 from attribution.records.messages import Message
+from attribution.records.toolchain import Toolchain, parse_toolchain
 from attribution.records.typed import TypedConfig, as_config, parse_names
 from attribution.records.values import Config, Value, parse_value
 from attribution.timing.notes import ACTIONS, Ruling, TimingOptions
@@ -37,6 +38,7 @@ class RunOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     model: OperatorModel = OperatorModel()  # for every operator
     timing: TimingOptions = TimingOptions()
     journey: JourneyOptions = JourneyOptions()
+    toolchain: Toolchain = {}
 
     def with_steps(self, step_of_file: dict[str, str]) -> "RunOptions":
         return replace(self, journey=replace(self.journey, step_of_file=self.journey.step_of_file | step_of_file))
@@ -107,6 +109,9 @@ def _by_journey(parser: str, joint: str = ",") -> Callable[[Any], Any]:
 
 
 class CommonKeywords(TypedDict, total=False):
+    toolchain: Annotated[
+        str | Mapping[str, str] | None, Option("toolchain", "'Triton 3.6, CUDA 12.8'", parse_toolchain)
+    ]
     unit: Annotated[str | None, Option("read.unit", "UNIT")]
     device: Annotated[str | None, Option("read.device", "NAME")]
 

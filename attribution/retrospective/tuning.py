@@ -18,6 +18,7 @@ from attribution.records.errors import InputError
 from attribution.records.identity import in_one_spelling
 from attribution.records.messages import Message, paragraph
 from attribution.records.names import find_name, respelled
+from attribution.records.toolchain import toolchain_of
 from attribution.records.trials import Trials
 from attribution.records.values import Config
 from attribution.records.workloads import Workloads
@@ -98,6 +99,8 @@ def load_run(records: Records, reread: Reread, stated: RunOptions, background: B
     """`records` were read with `stated.read`; `reread` gives them again, should the baseline correct a role."""
     background = background or Background()
     trials = _with_operator(_merged(records, reread, stated), records)
+    toolchain = toolchain_of(records, stated.toolchain)
+    trials = replace(trials, provenance=msgspec.structs.replace(trials.provenance, toolchain=toolchain))
     saved = background.saved([name for name in trials.operator.levels if name])
     models = {name: _model(saved.get(name, SavedOperator()), stated, trials) for name in trials.operator.levels}
     hardware = HardwareInputs(

@@ -9,6 +9,7 @@ from django.dispatch import receiver
 
 from attribution.journey.options import JourneyOptions, StepOptions, Target
 from attribution.readers.options import ReadOptions
+from attribution.records.toolchain import parse_toolchain
 from attribution.retrospective.options import RunOptions
 from attribution.text.strings import stem_of
 from dashboard.examples import DATA
@@ -44,9 +45,8 @@ def _sweep(title: str, operator: str, baseline: dict[str, object], shapes: dict[
         profiles[f"{stem}-after.ncu-raw.csv"] = Attach("after", shape)
         profiles[f"{stem}-mixes.ncu-raw.csv"] = Attach("table", shape)
         files.append(f"{stem}-mixes.config.csv")
-    return Example(
-        title, files, RunOptions(baseline, ReadOptions(operator=operator, dtype="fp16", device=H100)), profiles
-    )
+    read = ReadOptions(operator=operator, dtype="fp16", device=H100)
+    return Example(title, files, RunOptions(baseline, read, toolchain=parse_toolchain(RECORDED_WITH)), profiles)
 
 
 CONV2D = _sweep(
@@ -80,7 +80,10 @@ EXAMPLES = [
     Example(
         "ResNet-50 in four steps",
         [*(f"recorded/{step}.pt.trace.json.gz" for step in RESNET_STEPS), "recorded/resnet50-latency.csv"],
-        RunOptions(journey=JourneyOptions(steps={step: StepOptions(title) for step, title in RESNET_STEPS.items()})),
+        RunOptions(
+            journey=JourneyOptions(steps={step: StepOptions(title) for step, title in RESNET_STEPS.items()}),
+            toolchain={"PyTorch": "2.11"},
+        ),
     ),
     Example(
         "An edge model against 80 ms at 15 W",

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from attribution.records.errors import InputError
 from attribution.records.messages import Message
+from attribution.records.toolchain import toolchain_of
 from attribution.records.trials import Trials
 from dashboard import __version__
 from dashboard.catalog.lookup import lock_catalog
@@ -16,7 +17,7 @@ from dashboard.runs.answer import Answer
 from dashboard.runs.journeys import answer_journey
 from dashboard.runs.models import Report, Run, RunFile
 from dashboard.runs.options import answers_of, options_of, to_json
-from dashboard.runs.reading import ReadFile, read_files
+from dashboard.runs.reading import ReadFile, read_files, records_of
 from dashboard.runs.retrospectives import answer_retrospective
 from dashboard.runs.signals import report_published
 
@@ -31,6 +32,7 @@ def analyse_run(job: Job, progress: Progress) -> Commit:
             return _nothing
         raise InputError(Message("job.nothing_read" if run.files.exists() else "job.no_files"))
     report = _new_report(run, job)
+    report.toolchain = to_json(toolchain_of(records_of(files), options_of(run).toolchain))
     answer_with = answer_retrospective if any(isinstance(read.record, Trials) for read in files) else answer_journey
     try:
         answer = answer_with(report, files, progress)
@@ -71,7 +73,7 @@ def _publish(report: Report, answer: Answer) -> None:
     Run.objects.filter(id=run.id).update(
         current_report=report,
         devices="\n".join(answer.devices),
-        search_text="\n".join([*words, *answer.keywords])[:4000],
+        search_text="\n".join([report.toolchain_label, *words, *answer.keywords])[:4000],
         updated=timezone.now(),
     )
     report.run.refresh_from_db()

@@ -10,9 +10,11 @@ from django.forms.renderers import BaseRenderer
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from attribution.readers.options import ReadOptions
 from attribution.records.column import Column
+from attribution.records.errors import InputError
+from attribution.records.toolchain import Toolchain, parse_toolchain
 from attribution.records.values import Config, identity, show_value
+from attribution.retrospective.options import RunOptions
 from dashboard.catalog.lookup import device_names
 
 DTYPES = ["fp16", "bf16", "fp32", "tf32", "fp64", "fp8", "int8"]
@@ -47,6 +49,7 @@ class RunForm(forms.Form):
             "device": suggesting("Device", device_names(team_id), "From the files"),
             "operator": suggesting("Operator", ["matmul", "conv2d", "attention"], "From the files"),
             "dtype": suggesting("Data type", DTYPES, "From the files"),
+            "toolchain": suggesting("Toolchain", [], "Triton 3.6, CUDA 12.8"),
             "complete": forms.BooleanField(
                 label="The sweep is complete",
                 help_text="Configurations that are absent cannot be built.",
@@ -54,9 +57,16 @@ class RunForm(forms.Form):
             ),
         }
 
-    def read_options(self, base: ReadOptions) -> ReadOptions:
+    def clean_toolchain(self) -> Toolchain:
+        try:
+            return parse_toolchain(self.cleaned_data["toolchain"])
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+
+    def options(self, base: RunOptions) -> RunOptions:
         named = {name: self.cleaned_data[name] or None for name in ("device", "operator", "dtype")}
-        return msgspec.structs.replace(base, complete=self.cleaned_data["complete"], **named)
+        read = msgspec.structs.replace(base.read, complete=self.cleaned_data["complete"], **named)
+        return msgspec.structs.replace(base, read=read, toolchain=self.cleaned_data["toolchain"])
 
 
 class BaselineForm(forms.Form):

@@ -1,10 +1,12 @@
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from attribution.records.toolchain import Toolchain, show_toolchain
 from dashboard.catalog.models import Operator, Shape
 from dashboard.site.fields import MessageField
 from dashboard.teams.models import TeamOwned, User
@@ -113,6 +115,7 @@ class Report(TeamOwned):
     summary = models.TextField()
     guides = models.TextField(default="[]")  # this run's own guides, as evidence for manuals
     inputs = models.TextField()  # the files, their answers, the options and the devices' figures
+    toolchain = models.TextField(default="{}")
     analysis_version = models.CharField(max_length=20)
     schema_version = models.PositiveSmallIntegerField()
 
@@ -129,6 +132,14 @@ class Report(TeamOwned):
 
     def get_absolute_url(self) -> str:
         return reverse("report", args=[self.id])
+
+    @property
+    def tools(self) -> Toolchain:
+        return msgspec.json.decode(self.toolchain)
+
+    @property
+    def toolchain_label(self) -> str:
+        return show_toolchain(self.tools)
 
     @property
     def folder(self) -> Path:

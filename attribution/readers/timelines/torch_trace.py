@@ -37,6 +37,7 @@ class _Trace(msgspec.Struct, rename="camel"):
     trace_events: list[Event]
     device_properties: list[_Device] = []
     distributed_info: _Distributed | None = None
+    cuda_runtime: Any = msgspec.field(name="cuda_runtime_version", default=None)
 
 
 def read(source: Source, options: ReadOptions) -> Profile:
@@ -54,7 +55,13 @@ def read(source: Source, options: ReadOptions) -> Profile:
         profile = _host_profile(source, operators, annotations, marks)
     peak, distributed = collector.peak_bytes[profile.on_host], trace.distributed_info or _Distributed()
     memory = {"memory_mb": peak / 2**20} if peak else {}
+    profile = replace(profile, toolchain=_cuda_version(trace.cuda_runtime))
     return replace(profile, world_size=distributed.world_size, rank=distributed.rank, readings=memory)
+
+
+def _cuda_version(coded: object) -> dict[str, str]:
+    """CUDA writes 12.8 as 12080."""
+    return {"CUDA": f"{coded // 1000}.{coded % 1000 // 10}"} if isinstance(coded, int) and coded > 0 else {}
 
 
 def _launches(source: Source, names: list[str], time_us: NDArray[np.float64], **fields: Any) -> Profile:

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 from attribution.readers.options import ReadOptions
 from attribution.records.errors import cause_in
 from attribution.records.messages import Message
+from attribution.records.toolchain import typed_toolchain
 from attribution.text.strings import printable
 from dashboard.runs.deletion import remove_file
 from dashboard.runs.file_forms import ATTACH_ROLES, AttachForm, QuestionForm, ReadingForm
@@ -48,13 +49,17 @@ class FileRow:
 def files(request: HttpRequest, id: UUID) -> HttpResponse:
     run = fetch(request, Run, id, Role.EDITOR if request.method == "POST" else Role.VIEWER)
     stated = options_of(run)
-    initial = {"title": run.title, **msgspec.structs.asdict(stated.read)}
+    initial = {
+        "title": run.title,
+        "toolchain": typed_toolchain(stated.toolchain),
+        **msgspec.structs.asdict(stated.read),
+    }
     form = RunForm(run.team_id, request.POST or None, initial=initial)
     if form.is_valid():
         with transaction.atomic():
             Run.objects.filter(id=run.id).update(title=printable(form.cleaned_data["title"]) or run.title)
             if form.has_changed():
-                reanalyse(run, msgspec.structs.replace(stated, read=form.read_options(stated.read)))
+                reanalyse(run, form.options(stated))
         return redirect(run)
     page = Paginator(run.files.select_related("upload"), PAGE_SIZE).get_page(request.GET.get("page"))
     has_log = run.current_kind() == Report.Kind.RETROSPECTIVE

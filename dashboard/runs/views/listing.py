@@ -11,13 +11,15 @@ from attribution.text.strings import printable
 from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
 from dashboard.runs.models import Report, Run
+from dashboard.runs.options import to_json
 from dashboard.runs.views.uploading import DROP_LIMITS
 from dashboard.teams.access import current_membership
 
 PAGE_SIZE = 30
 MOST_FILTER_CHOICES = 300
+FILTERS = ("q", "operator", "device", "kind", "tool")
 SHOWN = ["title", "updated", "devices", "author__username"]
-SHOWN_OF_REPORT = ["kind", "headline", "speedup", "workload_count", "trial_count"]
+SHOWN_OF_REPORT = ["kind", "headline", "speedup", "workload_count", "trial_count", "toolchain"]
 
 
 def runs(request: HttpRequest) -> HttpResponse:
@@ -25,7 +27,7 @@ def runs(request: HttpRequest) -> HttpResponse:
     if membership is None:
         return redirect("team-new")
     everything = Run.objects.filter(team=membership.team_id)
-    query = {name: printable(request.GET.get(name, "")).strip() for name in ("q", "operator", "device", "kind")}
+    query = {name: printable(request.GET.get(name, "")).strip() for name in FILTERS}
     ids = _filtered(everything, query).order_by("-updated").values_list("id", flat=True)
     page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
     device_lines = everything.values_list("devices", flat=True).distinct()[:MOST_FILTER_CHOICES]
@@ -39,6 +41,7 @@ def runs(request: HttpRequest) -> HttpResponse:
         "filtered": any(query.values()),
         "operators": operators.values_list("slug", "name")[:MOST_FILTER_CHOICES],
         "devices": sorted({name for lines in device_lines for name in lines.splitlines()}),
+        "tools": _tools(everything),
         "kinds": Report.Kind.choices,
         "limits": DROP_LIMITS,
     }
@@ -48,8 +51,18 @@ def runs(request: HttpRequest) -> HttpResponse:
 def _filtered(runs: QuerySet[Run], query: dict[str, str]) -> QuerySet[Run]:
     for word in query["q"].split()[:10]:
         runs = runs.filter(Q(title__icontains=word) | Q(search_text__icontains=word))
+    if query["tool"]:
+        name, _, version = query["tool"].partition("=")
+        runs = runs.filter(current_report__toolchain__contains=to_json({name: version})[1:-1])
     lookups = {"operator": "operators__slug", "device": "devices__contains", "kind": "current_report__kind"}
     return runs.filter(**{lookup: query[name] for name, lookup in lookups.items() if query[name]})
+
+
+def _tools(runs: QuerySet[Run]) -> list[tuple[str, str]]:
+    """Each version of each tool, as the filter's value and as it is shown."""
+    stored = runs.exclude(current_report=None).values_list("current_report__toolchain", flat=True).distinct()
+    pairs = {pair for text in stored[:MOST_FILTER_CHOICES] for pair in Report(toolchain=text).tools.items()}
+    return [("=".join(pair), " ".join(pair)) for pair in sorted(pairs)]
 
 
 def _rows(ids: list[UUID]) -> list[tuple[Run, Job | None]]:

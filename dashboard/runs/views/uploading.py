@@ -9,7 +9,6 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from attribution.readers import limits
-from attribution.readers.options import ReadOptions
 from attribution.records.errors import InputError
 from attribution.retrospective.options import RunOptions
 from dashboard.runs.forms import RunForm
@@ -29,7 +28,7 @@ def upload(request: HttpRequest) -> HttpResponse:
     try:
         if not form.is_valid():
             raise InputError(" ".join(f"{field.label}: {field.errors[0]}" for field in form if field.errors))
-        options = RunOptions(read=form.read_options(ReadOptions()))
+        options = form.options(RunOptions())
         run = create_run(team, user_of(request), posted_files(request), form.cleaned_data["title"], options)
     except InputError as error:
         return _refused(request, error, request.path)

@@ -50,3 +50,17 @@ def test_an_empty_site_loads_the_examples_once(owner, viewer, signed_in, run_job
     assert not Run.objects.filter(files__state__in=["refused", "question"])
     assert Run.objects.get(example="ascend-conv2d").current_report.speedup == pytest.approx(3.0625)
     assert Manual.objects.count() == 1
+
+
+def test_the_toolchain_is_listed_filtered_and_corrected(make_run, owner, signed_in, run_jobs):
+    log = (PUBLISHED / "synergy.csv").read_text()
+    old = make_run(("pair_triton3.6.csv", log), title="Old")
+    make_run(("pair.csv", log), title="New", toolchain={"Triton": "3.6.1", "commit": "<b>"})
+    client = signed_in(owner)
+    assert "Triton 3.6.1, commit &lt;b&gt;" in client.get("/").text
+    assert titles(client, "tool=Triton%3D3.6") == ["Old"]
+    client.post(f"/runs/{old.id}/files/", {"title": "Old", "toolchain": "triton 3.5"})
+    run_jobs()
+    assert titles(client, "tool=Triton%3D3.6") == []
+    assert titles(client, "tool=Triton%3D3.5") == titles(client, "q=triton+3.5") == ["Old"]
+    assert 'value="Triton 3.5"' in client.get(f"/runs/{old.id}/files/").text
