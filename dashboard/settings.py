@@ -83,10 +83,12 @@ MIDDLEWARE = [
     "dashboard.site.guards.Guards",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "dashboard.teams.middleware.SignInRequired",  # before the check of a form's token, which ends with the sign-in
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "dashboard.site.once.OnceOnly",
+    "dashboard.teams.middleware.StayInTeam",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -98,7 +100,7 @@ TEMPLATES = [
         "DIRS": [paths.TEMPLATES],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["dashboard.site.templatetags.display"],
+            "builtins": ["dashboard.site.templatetags.display", "dashboard.teams.templatetags.form_stamp"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

@@ -22,15 +22,3 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("change", (event) => {
   if (event.target.matches("[data-submit-on-change]")) event.target.form.requestSubmit();
 });
-
-document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
-
-document.addEventListener("htmx:afterRequest", (event) => {
-  const status = event.detail.xhr.status;
-  if (status === 0) return;
-  document.getElementById("offline").hidden = status < 502;
-});
-document.addEventListener("htmx:sendError", () => (document.getElementById("offline").hidden = false));

@@ -1,9 +1,8 @@
-// The manual editor: inserting evidence, keeping the preview alongside, and not losing unsaved text.
+// The manual editor: inserting evidence, keeping the preview alongside, and warning of unsaved text.
 (() => {
   const form = document.getElementById("editor");
   const text = form.elements.text;
   const preview = document.getElementById("preview");
-  let saving = false;
   let placed = false;
 
   text.addEventListener("focus", () => (placed = true));
@@ -27,8 +26,7 @@
     event.preventDefault();
     form.requestSubmit();
   });
-  form.addEventListener("submit", () => (saving = true));
   addEventListener("beforeunload", (event) => {
-    if (!saving && text.value !== form.elements.base.value.replaceAll("\r", "")) event.preventDefault();
+    if (!form.ariaBusy && text.value !== form.elements.base.value.replaceAll("\r", "")) event.preventDefault();
   });
 })();

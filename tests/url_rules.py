@@ -80,7 +80,8 @@ RULES = [
     *rules("sign-in/", get=Who.ANYONE, post=Who.ANYONE),
     *rules("setup/<'spent'>/"),
     *rules("join/<invitation_token>/ recover/<recovery_token>/", get=Who.LINK, post=Who.LINK),
-    *rules("sign-out/", post=Who.ACCOUNT),
+    *rules("sign-out/ removals/dismiss/", post=Who.ACCOUNT),
+    *rules("signed-in/", get=Who.ACCOUNT),
     *rules("password/ teams/new/", get=Who.ACCOUNT, post=Who.ACCOUNT),
     # Teams
     *rules("team/ team/activity/", get=Who.VIEWER),
@@ -122,7 +123,7 @@ RULES = [
     *rules("manuals/contradictions/<contradiction>/dismiss/", post=Who.EDITOR),
     *rules("manuals/<manual>/delete/", post=Who.OWNER),
     # The API, where a caller's token stands for them
-    *rules("api-tokens/", get=Who.EDITOR, post=Who.EDITOR),
+    *rules("api-tokens/", get=Who.VIEWER, post=Who.EDITOR),
     *rules("api-tokens/<api_token>/revoke/", post=Who.OWNER),
     *rules("api/v1/openapi.json api/v1/docs", get=Who.ANYONE),
     *rules("api/v1/"),

@@ -33,18 +33,20 @@ def issue_token(membership: Membership, name: str, read_only: bool = False) -> s
 
 @never_cache
 def tokens(request: HttpRequest) -> HttpResponse:
-    team = current_team(request, Role.EDITOR)
+    team = current_team(request, Role.EDITOR if request.method == "POST" else Role.VIEWER)
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
         form, secret = TokenForm(), issue_token(memberships(request)[team.id], **form.cleaned_data)
     held = ApiToken.objects.filter(team=team).select_related("membership__user").order_by("-created")
+    role = memberships(request)[team.id].role
+    held = held if role >= Role.EDITOR else held.filter(membership__user=user_of(request))
     context = {"team": team, "form": form, "secret": secret, "tokens": held, "site_url": settings.SITE_URL}
-    return render(request, "api/tokens.html", context | {"is_owner": memberships(request)[team.id].role == Role.OWNER})
+    return render(request, "api/tokens.html", context | {"is_owner": role == Role.OWNER})
 
 
 @require_POST
 def revoke(request: HttpRequest, id: UUID) -> HttpResponse:
-    token = fetch(request, ApiToken, id, Role.EDITOR)
+    token = fetch(request, ApiToken, id)
     if token.membership.user != request.user:
         fetch(request, ApiToken, id, Role.OWNER)
     token.delete()

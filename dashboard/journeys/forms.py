@@ -11,6 +11,7 @@ from attribution.journey.targets import parse_targets, target_text
 from attribution.records.errors import InputError
 from attribution.records.metrics import LATENCY, describe, metric_label
 from attribution.text.figures import number
+from dashboard.site.forms import EditsForm
 
 USUAL: dict[str, Relation] = {LATENCY: "<=", "power_w": "<=", "memory_mb": "<=", "cosine": ">="}
 MOST_ITERATIONS = 10**12
@@ -20,19 +21,6 @@ def _amount(metric: str, label: str = "{label}") -> forms.FloatField:
     about = describe(metric)
     text = label.format(label=metric_label(metric)) + (f" ({about.unit})" if about.unit else "")
     return forms.FloatField(label=text, required=False, min_value=1e-6, max_value=1 if metric == "cosine" else 1e12)
-
-
-class EditsForm(forms.Form):
-    """Sends back what it showed, so that only the user's edits are saved, and no newer change is undone."""
-
-    def __init__(self, data: Any, **named: Any) -> None:
-        super().__init__(data, **named)
-        for field in self.fields.values():
-            field.show_hidden_initial = True
-
-    @property
-    def edits(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.changed_data}
 
 
 class JourneyForm(EditsForm):

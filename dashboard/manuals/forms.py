@@ -7,7 +7,7 @@ LONGEST_COMMENT = 10_000
 
 
 class DraftForm(forms.Form):
-    base = forms.CharField(strip=False, required=False, widget=forms.HiddenInput)
+    base = forms.CharField(strip=False, required=False, widget=forms.HiddenInput({"data-keep-too": True}))
     text = forms.CharField(strip=False, max_length=LONGEST_MANUAL)
 
     def clean_base(self) -> str:

@@ -13,6 +13,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from dashboard.site.disk import is_disk_full
+from dashboard.site.requests import from_script
 
 KEEP_FREE_BYTES = 50_000_000  # for the database and the reports, so that a full disk stops uploads and nothing else
 DISK_FULL = (507, "The server's disk is full", "This was not stored. Everything stored earlier is safe.")
@@ -37,13 +38,10 @@ class Guards:
             return _problem(request, *NUL)
         if request.content_type == "multipart/form-data" and not _has_room(request):
             return _problem(request, *DISK_FULL)
-        return self.get_response(request)
+        return _in_json(request, self.get_response(request))
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not (is_disk_full(error) or isinstance(error, OperationalError)):
-            return None
-        log.error("%s failed: %s", request.path, error)
-        return _problem(request, *(DISK_FULL if is_disk_full(error) else DATABASE_DOWN))
+        return outage_page(request, error)
 
     def _over_the_rate(self, request: HttpRequest) -> bool:
         minute, address = int(time.time() // 60), request.META.get("REMOTE_ADDR", "")
@@ -53,14 +51,29 @@ class Guards:
         return self.requests[address] > settings.REQUESTS_PER_MINUTE
 
 
+def outage_page(request: HttpRequest, error: Exception) -> HttpResponse | None:
+    if not (is_disk_full(error) or isinstance(error, OperationalError)):
+        return None
+    log.error("%s failed: %s", request.path, error)
+    return _problem(request, *(DISK_FULL if is_disk_full(error) else DATABASE_DOWN))
+
+
 def _has_room(request: HttpRequest) -> bool:
     length = request.META.get("CONTENT_LENGTH") or ""
     needed = KEEP_FREE_BYTES + (int(length) if length.isdecimal() else 0)
     return all(shutil.disk_usage(folder).free > needed for folder in (settings.DATA_DIR, tempfile.gettempdir()))
 
 
+def _in_json(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    """Django itself refuses an unknown address, a wrong method or a malformed body, and does so in HTML."""
+    if response.status_code < 400 or not request.path.startswith("/api/") or "json" in response["Content-Type"]:
+        return response
+    allowed = {"Allow": response["Allow"]} if "Allow" in response else {}
+    return JsonResponse({"detail": response.reason_phrase}, status=response.status_code, headers=allowed)
+
+
 def _problem(request: HttpRequest, status: int, heading: str, detail: str) -> HttpResponse:
-    if request.path.startswith("/api/") or not request.accepts("text/html"):
+    if request.path.startswith("/api/") or from_script(request):
         return JsonResponse({"detail": f"{heading}. {detail}"}, status=status)
     # Rendered without the request, since the page's frame would ask the database who is signed in.
     return HttpResponse(render_to_string("site/problem.html", {"heading": heading, "detail": detail}), status=status)

@@ -9,12 +9,13 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.views import LoginView
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
 
 from dashboard.teams import audit, links, members, recovery
-from dashboard.teams.access import SESSION_TEAM, memberships, user_of
+from dashboard.teams.access import memberships, switch_to, user_of
 from dashboard.teams.forms import FirstAccountForm, SignInForm, SignUpForm
 from dashboard.teams.links import Purpose
 from dashboard.teams.models import Membership, OneTimeLink, Role, Team, User
@@ -63,7 +64,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
             user = form.save() if form else user_of(request)
             _join(link, link.team, user)
         response = _enter(request, user)
-        request.session[SESSION_TEAM] = str(link.team.id)
+        switch_to(request, link.team)
         return response
     intro = f"{link.issuer} invited you as {link.get_role_display().lower()}."
     page = {"heading": f"Join {link.team}", "intro": intro, "form": form or ""}
@@ -100,10 +101,23 @@ def change_password(request: HttpRequest) -> HttpResponse:
     return render(request, "site/form_page.html", {"heading": "Change password", "form": form})
 
 
+@never_cache
+def signed_in(request: HttpRequest) -> HttpResponse:
+    """Asked by forms.js before it leaves a page with typed text."""
+    return JsonResponse({"user": request.user.pk})
+
+
+@require_POST
+def dismiss_removals(request: HttpRequest) -> HttpResponse:
+    user_of(request).removals.all().delete()
+    return redirect("runs")
+
+
 def _join(link: OneTimeLink, team: Team, user: User) -> None:
     links.spend(link)
     role = Role(link.role or Role.VIEWER)
     Membership.objects.create(team=team, user=user, role=role)
+    user.removals.filter(team=team).delete()
     audit.record(team, user, "joined", f"as {role.label.lower()}, invited by {link.issuer}")
 
 

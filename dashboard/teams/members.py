@@ -32,6 +32,8 @@ def remove(membership: Membership, by: User) -> None:
     membership.delete()
     action, subject = ("left", "the team") if membership.user == by else ("removed", str(membership.user))
     audit.record(membership.team, by, action, subject)
+    if membership.user != by:
+        membership.user.removals.create(team=membership.team, team_name=membership.team.name, by=str(by))
 
 
 def _give_up_ownership(membership: Membership) -> None:

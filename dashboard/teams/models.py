@@ -38,6 +38,19 @@ class Membership(models.Model):
         return f"{self.user} in {self.team}"
 
 
+class Removal(models.Model):
+    """Tells someone that they are no longer in a team, until they have read it."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="removals")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+")
+    team_name = models.CharField(max_length=100)  # as they knew it
+    by = models.CharField(max_length=150)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.user} from {self.team_name}"
+
+
 class TeamOwned(models.Model):
     """Everything belongs to a team, and is named in URLs by a UUID."""
 

@@ -1,4 +1,4 @@
-"""The team's page and its record. Forms name their team, so another tab's switch cannot redirect them."""
+"""The team's page and its record."""
 
 from uuid import UUID
 
@@ -13,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from dashboard.teams import audit, links, members, recovery
-from dashboard.teams.access import SESSION_TEAM, current_team, fetch_team, memberships, user_of
+from dashboard.teams.access import current_team, fetch_team, memberships, switch_to, user_of
 from dashboard.teams.forms import InvitationForm, RoleForm, TeamForm
 from dashboard.teams.models import Event, Membership, Role
 
@@ -47,7 +47,7 @@ def new_team(request: HttpRequest) -> HttpResponse:
         raise PermissionDenied("Only the member of a team can create another. Ask an owner for an invitation link.")
     form = TeamForm(request.POST or None)
     if form.is_valid():
-        request.session[SESSION_TEAM] = str(members.create_team(form.cleaned_data["name"], user).id)
+        switch_to(request, members.create_team(form.cleaned_data["name"], user))
         return redirect("team")
     intro = "A team has its own runs, operators and manuals. Nothing is shared between teams."
     page = {"heading": "New team", "intro": intro, "submit": "Create team", "form": form}
@@ -56,7 +56,7 @@ def new_team(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def switch(request: HttpRequest, team_id: UUID) -> HttpResponse:
-    request.session[SESSION_TEAM] = str(fetch_team(request, team_id).id)
+    switch_to(request, fetch_team(request, team_id))
     return redirect("runs")
 
 

@@ -17,6 +17,8 @@ _one_team = [
 urlpatterns = [
     path("sign-in/", accounts.SignIn.as_view(), name="login"),
     path("sign-out/", LogoutView.as_view(next_page="login"), name="logout"),
+    path("signed-in/", accounts.signed_in, name="signed-in"),
+    path("removals/dismiss/", accounts.dismiss_removals, name="removals-dismiss"),
     path("setup/<slug:token>/", accounts.setup, name="setup"),
     path("join/<slug:token>/", accounts.invitation, name="invitation"),
     path("recover/<slug:token>/", accounts.recover, name="recovery"),

@@ -108,3 +108,9 @@ def test_a_token_is_shown_once_stored_hashed_and_revocable(owner, teammate, view
 def test_the_reference_lists_the_endpoints_and_loads_nothing_from_elsewhere(db, client):
     assert f"{RUNS}/{{id}}/report" in client.get("/api/v1/openapi.json").json()["paths"]
     assert not re.findall(r'(?:src|href)="(?!/)', client.get("/api/v1/docs").text)
+
+
+@pytest.mark.parametrize("address", ["", "nothing", "runs/not-an-id", "runs/"])
+def test_an_unknown_address_is_refused_in_json(db, client, address):
+    response = client.get(f"/api/v1/{address}")
+    assert (response.status_code, response.json()) == (404, {"detail": "Not Found"})
