@@ -13,6 +13,7 @@ from dashboard.catalog.lookup import known_operators, slug_of
 from dashboard.catalog.models import Operator
 from dashboard.knowledge.models import StoredGuide
 from dashboard.knowledge.refresh import advisor_of
+from dashboard.site.forms import EditsForm
 
 MOST_ALIASES = 50
 
@@ -49,7 +50,7 @@ class ShapeForm(forms.Form):
         return params if params and params.keys() <= names else None
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(EditsForm):
     aliases = forms.CharField(
         label="Other names",
         required=False,

@@ -16,6 +16,7 @@ from attribution.records.toolchain import Toolchain, parse_toolchain
 from attribution.records.values import Config, identity, show_value
 from attribution.retrospective.options import RunOptions
 from dashboard.catalog.lookup import device_names
+from dashboard.site.forms import EditsForm
 
 DTYPES = ["fp16", "bf16", "fp32", "tf32", "fp64", "fp8", "int8"]
 MOST_CHOICES = 500
@@ -39,7 +40,7 @@ def suggesting(label: str, suggestions: list[str], placeholder: str = "", **opti
     return forms.CharField(label=label, required=False, max_length=200, widget=widget, **options)
 
 
-class RunForm(forms.Form):
+class RunForm(EditsForm):
     """What logs often leave out."""
 
     def __init__(self, team_id: UUID, *args: Any, **kwargs: Any) -> None:

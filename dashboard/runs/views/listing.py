@@ -5,7 +5,7 @@ from uuid import UUID
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from attribution.text.strings import printable
 from dashboard.catalog.models import Operator
@@ -25,7 +25,7 @@ SHOWN_OF_REPORT = ["kind", "headline", "speedup", "workload_count", "trial_count
 def runs(request: HttpRequest) -> HttpResponse:
     membership = current_membership(request)
     if membership is None:
-        return redirect("team-new")
+        return render(request, "teams/no_team.html")
     everything = Run.objects.filter(team=membership.team_id)
     query = {name: printable(request.GET.get(name, "")).strip() for name in FILTERS}
     ids = _filtered(everything, query).order_by("-updated").values_list("id", flat=True)

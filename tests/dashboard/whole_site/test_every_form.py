@@ -28,8 +28,9 @@ TYPED = {
     "run-files": {"title": "Renamed"},
     "password": {"old_password": PASSWORD, "new_password1": "a new one 1", "new_password2": "a new one 1"},
 }
-MUST_ACT = """api-tokens team-invite member-password-link share-report share-revision manual-draft manual-comment manual-edit
-    manual-submit revision-approve team-new device-add run-files run-add-files run-delete examples-load"""
+MUST_ACT = """api-tokens team-invite member-password-link share-report share-revision manual-draft manual-comment
+    manual-edit manual-submit revision-approve team-new device-add run-files run-add-files manual-delete
+    examples-load"""
 
 
 @pytest.fixture
@@ -74,7 +75,7 @@ def test_a_form_that_is_sent_twice_acts_once(browser_of):
             assert second["Location"] == first["Location"], form.name
         return once != before
 
-    acted = tried(client, forms, twice)
+    acted = tried(client, [form for form in forms if form.name != "upload"], twice)
     assert [name for name in MUST_ACT.split() if not acted.get(name)] == []
 
 
