@@ -20,7 +20,7 @@ from django.utils.html import strip_tags
 from attribution.retrospective.options import RunOptions
 from dashboard import __version__
 from dashboard.api.tokens import issue_token
-from dashboard.catalog.models import Device, Operator, Shape
+from dashboard.catalog.models import Device, Operator
 from dashboard.jobs import runner
 from dashboard.jobs.models import Job
 from dashboard.knowledge.models import BestKnown
@@ -64,13 +64,12 @@ def meet_new_runs():
     run = Run.objects.get(title="Matmul")
     links = [run.url_at(key) for key in run.current_report.workloads.order_by("position").values_list("key", flat=True)]
     known = BestKnown.objects.filter(knowledge__operator=run.operators.get()).order_by("position")
-    keys, shapes = list(known.values_list("key", flat=True)), Shape.objects.count()
+    keys = list(known.values_list("key", flat=True))
     name, text = log(device="Lab H100")
     create_run(run.team, None, [(name, ContentFile(text.lower().encode()))])
     reanalyse(run)
     _run_jobs()
 
-    assert Shape.objects.count() == shapes
     assert [(row.key, len(row.sightings)) for row in known] == [(key, 2) for key in keys]
     for link, size in zip(links, (256, 512), strict=True):
         assert re.search(rf'class="current">[^<]*M={size}', _open(_owner(), link))

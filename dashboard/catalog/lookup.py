@@ -1,6 +1,7 @@
 """A team's operators and devices, found by the names that files use."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from uuid import UUID
 
 import msgspec
@@ -14,15 +15,61 @@ def slug_of(name: str) -> str:
     return "-".join(name.casefold().split())[:200]
 
 
+@dataclass(frozen=True)
+class Catalog:
+    """What a team's names meant at one moment."""
+
+    team_id: UUID
+    devices: list[devices.Device]
+    operators: dict[str, Operator]  # by each of their slugs
+
+    @classmethod
+    def of(cls, team_id: UUID) -> "Catalog":
+        return cls(team_id, team_devices(team_id), _by_slug(team_id))
+
+    def slug(self, name: str) -> str:
+        """Of the operator that the name is filed under."""
+        known = self.operators.get(slug_of(name))
+        return known.slug if known else slug_of(name)
+
+    def other_slugs(self, slugs: Iterable[str]) -> set[str]:
+        """These, and every other name of their operators."""
+        return {each for slug in slugs for each in (self.operators[slug].slugs if slug in self.operators else [slug])}
+
+    def device_label(self, name: str | None) -> str:
+        return device_label(name, self.devices)
+
+    def changed_operators(self, later: "Catalog") -> set[str]:
+        """The slugs whose runs would now be analysed or filed differently."""
+        return {slug for slug in self.operators | later.operators if self._settings(slug) != later._settings(slug)}
+
+    def device_changed(self, later: "Catalog", name: str) -> bool:
+        """A run keeps its device's label, for which its files may have had any of the other names."""
+        known = devices.find_device(name, self.devices)
+        return any(
+            devices.find_device(each, later.devices) != known
+            for each in (name, *(known.aliases if known else ()))
+            if devices.find_device(each, self.devices) == known
+        )
+
+    def _settings(self, slug: str) -> tuple[object, ...]:
+        known = self.operators.get(slug)
+        return (known.slug, known.baseline, known.hardware) if known else (slug, None, {})
+
+
+def device_label(name: str | None, own_devices: list[devices.Device]) -> str:
+    """One name for a device, however each tool spells it."""
+    device = devices.find_device(name, own_devices)
+    return device.name if device else (name or "")
+
+
 def lock_catalog(team_id: UUID) -> None:
-    """Until the transaction ends. Two runs that share shapes would otherwise deadlock on PostgreSQL."""
+    """Until the transaction ends. Take it before any run's lock, or two changes may deadlock on PostgreSQL."""
     Team.objects.select_for_update(no_key=True).get(id=team_id)
 
 
 def known_operators(team_id: UUID, names: Iterable[str]) -> dict[str, Operator]:
-    operators = list(Operator.objects.filter(team=team_id))
-    by_slug = {operator.slug: operator for operator in operators}
-    by_slug |= {alias: operator for operator in operators for alias in operator.aliases}
+    by_slug = _by_slug(team_id)
     return {name: by_slug[slug_of(name)] for name in names if slug_of(name) in by_slug}
 
 
@@ -46,3 +93,9 @@ def team_devices(team_id: UUID) -> list[devices.Device]:
 def device_names(team_id: UUID) -> list[str]:
     """The team's own first."""
     return list(dict.fromkeys(device.name for device in (*team_devices(team_id), *devices.catalogue())))
+
+
+def _by_slug(team_id: UUID) -> dict[str, Operator]:
+    operators = list(Operator.objects.filter(team=team_id))
+    by_slug = {operator.slug: operator for operator in operators}
+    return by_slug | {alias: operator for operator in operators for alias in operator.aliases}

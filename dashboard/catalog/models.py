@@ -31,20 +31,30 @@ class Operator(TeamOwned):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def slugs(self) -> list[str]:
+        return [self.slug, *self.aliases]
+
 
 class Shape(TeamOwned):
-    """One workload: an operator at one shape and dtype on one device."""
+    """A workload in a log's own words. Reports that say the same share a row, so it never changes.
 
-    operator = models.ForeignKey(Operator, models.CASCADE, related_name="shapes")
+    The team's operator and device for these names are looked up when they are needed: see `Catalog`.
+    """
+
+    operator = models.CharField(max_length=200)  # the name's slug
     key = models.CharField(max_length=40)  # attribution.records.identity.workload_key
     sizes_key = models.CharField(max_length=40)  # likewise, of `values` alone
     values = models.TextField()  # JSON, as text because PostgreSQL's JSON type reorders keys
     label = models.TextField(blank=True)
     dtype = models.TextField(blank=True)
-    device = models.TextField(blank=True)
+    device = models.TextField(blank=True)  # as the log names it, or else its profiles
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["team", "key"], name="one_shape_per_key")]
+        indexes = [
+            models.Index(fields=["team", "key"], name="shape_by_key"),
+            models.Index(fields=["team", "operator"], name="shape_by_operator"),
+        ]
 
     def __str__(self) -> str:
         return self.label

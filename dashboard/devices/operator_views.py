@@ -5,14 +5,15 @@ from uuid import UUID
 
 import msgspec
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
+from dashboard.catalog.lookup import Catalog
 from dashboard.catalog.models import Operator
 from dashboard.devices.forms import OperatorForm
 from dashboard.devices.views import report_change
-from dashboard.runs.intake import reanalyse_many
+from dashboard.runs.catalog_changes import begin_change, follow_change
 from dashboard.runs.models import Report, WorkloadResult
 from dashboard.teams.access import fetch
 from dashboard.teams.models import Role
@@ -21,7 +22,8 @@ from hwmodel.operators import OperatorModel
 
 def of_operator(request: HttpRequest, id: UUID) -> HttpResponse:
     operator = fetch(request, Operator, id, Role.EDITOR)
-    latest = WorkloadResult.objects.filter(shape__operator=operator).defer("detail").order_by("-id").first()
+    results = WorkloadResult.objects.filter(shape__team=operator.team_id, shape__operator__in=operator.slugs)
+    latest = results.defer("detail").order_by("-id").first()
     return _edit(request, operator, latest, request.path)
 
 
@@ -29,7 +31,9 @@ def of_workload(request: HttpRequest, id: UUID, key: str) -> HttpResponse:
     """From a report's page, and back to it."""
     report = fetch(request, Report.objects.only("team", "run"), id, Role.EDITOR)
     result = get_object_or_404(report.workloads, key=key)
-    return _edit(request, result.shape.operator, result, f"{reverse('run', args=[report.run_id])}?shape={result.key}")
+    if (operator := Catalog.of(report.team_id).operators.get(result.shape.operator)) is None:
+        raise Http404
+    return _edit(request, operator, result, f"{reverse('run', args=[report.run_id])}?shape={result.key}")
 
 
 def _edit(request: HttpRequest, operator: Operator, example: WorkloadResult | None, back: str) -> HttpResponse:
@@ -40,8 +44,9 @@ def _edit(request: HttpRequest, operator: Operator, example: WorkloadResult | No
     if not form.is_valid():
         return render(request, "devices/operator.html", {"form": form, "operator": operator, "shape": shape})
     with transaction.atomic():
+        before = begin_change(operator.team_id)
         operator.hardware = msgspec.to_builtins(form.model())
         operator.save(update_fields=["hardware"])
-        reanalyse_many(operator.runs.all())
-    report_change(request, f"Saved the model of {operator.name}.", operator.runs.count())
+        runs = follow_change(before)
+    report_change(request, f"Saved the model of {operator.name}.", runs)
     return redirect(back)

@@ -4,6 +4,7 @@ import base64
 from uuid import UUID
 
 import msgspec
+from django.db import transaction
 
 from attribution.hardware.devices import other_peaks, with_peaks
 from attribution.readers.options import ReadOptions
@@ -15,7 +16,7 @@ from attribution.records.messages import Message
 from dashboard.catalog import models
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import Commit, Progress, enqueue
-from dashboard.runs.intake import reanalyse_many
+from dashboard.runs.catalog_changes import begin_change, follow_change
 from dashboard.runs.models import Run
 from hwmodel.devices import Device, find_device, surely_differ
 
@@ -33,27 +34,26 @@ def row_named(team_id: UUID, name: str) -> models.Device | None:
 
 
 def names_in_runs(team_id: UUID) -> set[str]:
-    return {name for names in _device_lists(team_id) for name in names.splitlines()}
+    lists = Run.objects.filter(team=team_id).values_list("devices", flat=True).distinct()
+    return {name for names in lists for name in names.splitlines()}
 
 
+@transaction.atomic
 def save(row: models.Device, device: Device) -> int:
-    """Returns how many runs are being analysed again."""
-    affected = [device, *([figures_of(row)] if row.figures else [])]
+    """Returns how many runs are being analysed again. Logs still use the name that it had, so that stays an alias."""
+    before = begin_change(row.team_id)
+    if row.figures and find_device(row.name, [device]) is not device:
+        device = msgspec.structs.replace(device, aliases=[*device.aliases, row.name])
     row.name, row.figures = device.name, msgspec.json.encode(device).decode()
     row.save()
-    return reanalyse_users(row.team_id, affected)
+    return follow_change(before)
 
 
-def reanalyse_users(team_id: UUID, devices: list[Device]) -> int:
-    using = [
-        names
-        for names in _device_lists(team_id)
-        if any(find_device(name, devices) in devices for name in names.splitlines())
-    ]
-    runs = Run.objects.filter(team=team_id, devices__in=using)
-    total = runs.count()
-    reanalyse_many(runs)
-    return total
+@transaction.atomic
+def delete(row: models.Device) -> int:
+    before = begin_change(row.team_id)
+    row.delete()
+    return follow_change(before)
 
 
 def request_import(team_id: UUID, name: str, file_name: str, content: bytes) -> Job:
@@ -76,7 +76,3 @@ def read_peaks(job: Job, progress: Progress) -> Commit:
         save(row or models.Device(team_id=job.team_id), with_peaks(known, measured))
 
     return commit
-
-
-def _device_lists(team_id: UUID) -> list[str]:
-    return list(Run.objects.filter(team=team_id).exclude(devices="").values_list("devices", flat=True).distinct())

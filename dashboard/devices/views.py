@@ -69,12 +69,14 @@ def chart(request: HttpRequest, kind: str, id: UUID | None = None, slug: str = "
 def add(request: HttpRequest) -> HttpResponse:
     """`like` starts from a known device, and `name` is how a log spells it."""
     row, name = models.Device(team=current_team(request, Role.EDITOR)), request.GET.get("name", "")
-    return _edit(request, row, find_device(request.GET.get("like")) or Device(name), name)
+    if own := store.row_named(row.team_id, like := request.GET.get("like", "")):
+        return redirect(reverse("device-edit", args=[own.id], query={"name": name}))
+    return _edit(request, row, find_device(like) or Device(name), name)
 
 
 def edit(request: HttpRequest, id: UUID) -> HttpResponse:
     row = fetch(request, models.Device, id, Role.EDITOR)
-    return _edit(request, row, store.figures_of(row))
+    return _edit(request, row, store.figures_of(row), request.GET.get("name", ""))
 
 
 @require_POST
@@ -82,8 +84,7 @@ def edit(request: HttpRequest, id: UUID) -> HttpResponse:
 def delete(request: HttpRequest, id: UUID) -> HttpResponse:
     row = fetch(request, models.Device, id, Role.EDITOR)
     audit.record(row.team, user_of(request), "deleted", f"the device {row.name}")
-    row.delete()
-    report_change(request, f"Deleted {row.name}.", store.reanalyse_users(row.team_id, [store.figures_of(row)]))
+    report_change(request, f"Deleted {row.name}.", store.delete(row))
     return redirect("devices")
 
 
@@ -120,8 +121,7 @@ def _edit(request: HttpRequest, row: models.Device, start: Device, alias: str = 
         form.initial["aliases"] = ", ".join([*start.aliases, alias])
     if not form.is_valid():
         return render(request, "devices/edit.html", {"form": form, "row": row if row.figures else None})
-    with transaction.atomic():
-        report_change(request, f"Saved {form.cleaned_data['name']}.", store.save(row, form.device()))
+    report_change(request, f"Saved {form.cleaned_data['name']}.", store.save(row, form.device()))
     return redirect("device", row.id)
 
 

@@ -40,6 +40,12 @@ def latest_job(subject: UUID) -> Job | None:
     return Job.objects.filter(subject=subject).order_by("-created").first()
 
 
+def is_overtaken(job: Job) -> bool:
+    """Whether a newer job of its kind and subject has ended. A late, older one must then change nothing."""
+    newer = Job.objects.filter(kind=job.kind, subject=job.subject, created__gt=job.created)
+    return newer.filter(state__in=[Job.State.DONE, Job.State.FAILED]).exists()
+
+
 def send(job_id: UUID) -> None:
     from dashboard.jobs.celery import run_job
 

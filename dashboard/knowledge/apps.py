@@ -6,8 +6,7 @@ class KnowledgeConfig(AppConfig):
     label = "knowledge"
 
     def ready(self) -> None:
-        from dashboard.knowledge.triggers import on_report_published, on_run_deleted
-        from dashboard.runs.signals import report_published, run_deleted
+        from dashboard.knowledge.triggers import on_evidence_changed
+        from dashboard.runs.signals import evidence_changed
 
-        report_published.connect(on_report_published)
-        run_deleted.connect(on_run_deleted)
+        evidence_changed.connect(on_evidence_changed)

@@ -12,8 +12,7 @@ from attribution.records.values import show_config
 from dashboard.catalog.models import Operator
 from dashboard.devices.views import report_change
 from dashboard.knowledge.forms import MergeForm, SettingsForm
-from dashboard.knowledge.triggers import refresh
-from dashboard.runs.intake import reanalyse_many
+from dashboard.runs.catalog_changes import begin_change, follow_change
 from dashboard.teams import audit
 from dashboard.teams.access import fetch, user_of
 from dashboard.teams.models import Role
@@ -27,13 +26,11 @@ def edit(request: HttpRequest, id: UUID) -> HttpResponse:
         context = {"operator": operator, "form": form, "merge_form": MergeForm(operator)}
         return render(request, "knowledge/settings.html", context)
     aliases, baseline = form.cleaned_data["aliases"], form.cleaned_data["baseline"]
-    changes_reports = baseline != operator.baseline or not set(operator.aliases) <= set(aliases)
-    runs = list(operator.runs.all()) if changes_reports else []
     with transaction.atomic():
+        before = begin_change(operator.team_id)
         Operator.objects.filter(id=operator.id).update(aliases=aliases, baseline=baseline)
-        reanalyse_many(runs)
-        refresh(operator.team_id, [operator.id])
-    report_change(request, f"Saved {operator.name}.", len(runs))
+        runs = follow_change(before)
+    report_change(request, f"Saved {operator.name}.", runs)
     return redirect("operator", operator.id)
 
 
@@ -46,19 +43,19 @@ def merge(request: HttpRequest, id: UUID) -> HttpResponse:
         return redirect("operator-settings", operator.id)
     target = form.cleaned_data["into"]
     with transaction.atomic():
-        merge_operators(operator, target)
+        runs = merge_operators(operator, target)
         audit.record(target.team, user_of(request), "merged the operator", f"{operator.name} into {target.name}")
-    messages.success(request, f"{operator.name} is now another name for {target.name}.")
+    report_change(request, f"{operator.name} is now another name for {target.name}.", runs)
     return redirect("operator", target.id)
 
 
-def merge_operators(source: Operator, target: Operator) -> None:
+def merge_operators(source: Operator, target: Operator) -> int:
     """The target keeps its own settings, and takes the source's where it has none."""
+    before = begin_change(target.team_id)
     target.aliases = sorted({*target.aliases, source.slug, *source.aliases} - {target.slug})
     for setting in ("baseline", "hardware", "kind"):
         setattr(target, setting, getattr(target, setting) or getattr(source, setting))
     target.save()
-    source.shapes.update(operator=target)
     target.runs.add(*source.runs.only("id"))
     source.delete()
-    refresh(target.team_id, [target.id])
+    return follow_change(before)

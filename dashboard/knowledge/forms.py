@@ -4,14 +4,16 @@ import msgspec
 from django import forms
 
 from attribution.guide.advice import Guide, Recommendation
+from attribution.guide.advisor import Advisor
 from attribution.records.errors import InputError
 from attribution.records.identity import workload_key
+from attribution.records.messages import NOTHING, Message
 from attribution.records.names import find_name, respelled
 from attribution.records.typed import parse_assignments
 from attribution.records.values import Config, show_value
 from dashboard.catalog.lookup import known_operators, slug_of
 from dashboard.catalog.models import Operator
-from dashboard.knowledge.models import StoredGuide
+from dashboard.knowledge.models import Sighting, StoredGuide
 from dashboard.knowledge.refresh import advisor_of
 from dashboard.site.forms import EditsForm
 
@@ -23,7 +25,7 @@ class ShapeForm(forms.Form):
 
     def __init__(self, guide: Guide, stored: StoredGuide, query: Any) -> None:
         super().__init__(query if "s0" in query else None)
-        self.guide, self.stored = guide, stored
+        self.guide, self.stored, self.warning = guide, stored, NOTHING
         self.names = {f"s{number}": name for number, name in enumerate(guide.shape_names)}
         example = guide.rules[0].shapes[0]
         for field, name in self.names.items():
@@ -40,14 +42,19 @@ class ShapeForm(forms.Form):
         except InputError as error:
             self.add_error(None, str(error))
             return None
-        measured = self._measured(shape)
-        return advisor.measured(measured, []) if measured else advisor.recommend(shape)
+        rows = self.stored.knowledge.best.filter(toolchain="")
+        known = rows.filter(key=workload_key(shape, dtype=self.guide.dtype)).first()
+        self.warning = known.warning if known else NOTHING
+        return self._measured(advisor, known.best if known else None) or advisor.recommend(shape)
 
-    def _measured(self, shape: Config) -> Config | None:
-        known = self.stored.knowledge.best.filter(key=workload_key(shape, dtype=self.guide.dtype)).first()
+    def _measured(self, advisor: Advisor, best: Sighting | None) -> Recommendation | None:
         names = {each.name for each in self.guide.space.values}
-        params = respelled(known.best.params, names) if known else None
-        return params if params and params.keys() <= names else None
+        params = respelled(best.params or {}, names) if best else {}
+        if not (best and params and params.keys() <= names):
+            return None
+        answer = advisor.measured(params, [])
+        timed_with = [Message("best.toolchain", toolchain=best.toolchain)] if best.toolchain else []
+        return msgspec.structs.replace(answer, why=[*answer.why, *timed_with])
 
 
 class SettingsForm(EditsForm):

@@ -1,5 +1,7 @@
 """All of this is derived from the runs' current reports, and replaced whole by a job."""
 
+from functools import cached_property
+
 import msgspec
 from django.db import models
 from django.urls import reverse
@@ -25,6 +27,7 @@ class Knowledge(TeamOwned):
     last_run = models.DateTimeField()
     search_text = models.TextField()
     note = MessageField(blank=True)  # which runs the guides leave out, and why
+    toolchains = models.JSONField(default=list)  # those that have best known configurations of their own
 
     def __str__(self) -> str:
         return self.device or "Unknown device"
@@ -48,25 +51,28 @@ class StoredGuide(models.Model):
         return decode(self.guide, Guide)
 
 
-class Sighting(msgspec.Struct, frozen=True):
+class Sighting(msgspec.Struct, omit_defaults=True):
     """One run's best on one shape."""
 
     run_id: str
-    run_title: str
     date: str
     workload: str  # its key in that run's report
     time: str  # in the log's own terms; empty where it has none
-    params: Config
+    params: Config | None  # None where every trial failed
     best: bool = False
+    toolchain: str = ""
+    run_title: str = ""  # looked up when it is shown
 
 
 class BestKnown(models.Model):
     knowledge = models.ForeignKey(Knowledge, models.CASCADE, related_name="best")
+    toolchain = models.TextField(blank=True, default="")  # empty for the newest that ran the shape
     position = models.PositiveIntegerField()
     key = models.CharField(max_length=40)  # of the shape and dtype alone
     label = models.TextField(blank=True)
     dtype = models.TextField(blank=True)
     history = models.TextField()  # Sightings as JSON, newest first
+    warning = MessageField(blank=True)  # what became of an earlier winner
 
     class Meta:
         indexes = [models.Index(fields=["knowledge", "position"]), models.Index(fields=["knowledge", "key"])]
@@ -74,10 +80,10 @@ class BestKnown(models.Model):
     def __str__(self) -> str:
         return self.label
 
-    @property
+    @cached_property
     def sightings(self) -> list[Sighting]:
         return decode(self.history, list[Sighting])
 
     @property
-    def best(self) -> Sighting:
-        return next(sighting for sighting in self.sightings if sighting.best)
+    def best(self) -> Sighting | None:
+        return next((sighting for sighting in self.sightings if sighting.best), None)

@@ -2,26 +2,31 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
-from uuid import uuid5
+from uuid import UUID, uuid5
 
 import msgspec
 
 from attribution.guide.advisor import Advisor
 from attribution.guide.build import GuideBuilder, guide_builders
 from attribution.models import saving
-from attribution.records.messages import Message
+from attribution.records.messages import Message, paragraph
+from attribution.records.toolchain import changed_tools, show_toolchain
 from attribution.timing.advisable import advisable
-from dashboard.catalog.lookup import team_devices
+from dashboard.catalog.lookup import Catalog
 from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
-from dashboard.jobs.queue import Commit, Progress
-from dashboard.knowledge.best_known import best_known
+from dashboard.jobs.queue import Commit, Progress, is_overtaken
+from dashboard.knowledge.best_known import best_known, recent_toolchains
 from dashboard.knowledge.models import BestKnown, Knowledge, StoredGuide
 from dashboard.knowledge.pooling import pooled_workloads
 from dashboard.knowledge.search import searchable
-from dashboard.knowledge.shape_results import ShapeResult, SourceReport, results_by_device, sources_of
+from dashboard.knowledge.shape_results import ShapeResult, counted_reports, grouped, results_of
+from dashboard.knowledge.standing import Trialbook
 from dashboard.runs.options import to_json
+from hwmodel.device_names import name_key
+from hwmodel.devices import find_device
 from hwmodel.known import KnownHardware
 from hwmodel.operators import OperatorModel
 
@@ -31,18 +36,18 @@ BATCH = 500
 @dataclass(frozen=True)
 class _Learnt:
     knowledge: Knowledge
-    results: list[ShapeResult]
+    run_ids: set[UUID]
     best: list[BestKnown]
     guides: list[StoredGuide]
 
 
 def refresh_operator(job: Job, progress: Progress) -> Commit:
-    learnt = []
+    learnt, catalog = [], Catalog.of(job.team_id)
     if operator := Operator.objects.filter(id=job.subject).first():
-        by_device = results_by_device(operator)
-        for done, (device, results) in enumerate(by_device.items()):
+        by_device = _results_by_device(operator, catalog)
+        for done, results in enumerate(by_device.values()):
             progress(done / len(by_device), Message("job.updating_guide"))
-            learnt.append(_learn(operator, device, results))
+            learnt.append(_learn(operator, results, catalog))
     return partial(_store, job, learnt)
 
 
@@ -50,10 +55,11 @@ def advisor_of(stored: StoredGuide) -> Advisor | None:
     """One that another version saved is fitted again here, since the job may still be waiting for a worker."""
     if advisor := saving.from_json(stored.advisor, Advisor):
         return advisor
-    operator, device, guide = stored.knowledge.operator, stored.knowledge.device, stored.record
-    sources = list(sources_of(results_by_device(operator).get(device, [])).values())
+    operator, guide = stored.knowledge.operator, stored.record
+    catalog = Catalog.of(operator.team_id)
+    results = _results_by_device(operator, catalog).get(name_key(stored.knowledge.device), [])
     wanted = guide.dtype, set(guide.shape_names), {each.name for each in guide.space.values}
-    for builder in _builders(operator, device, sources)[0]:
+    for builder in _builders(operator, results, Trialbook(results), catalog)[0]:
         first = builder.family.first
         if (first.dtype, set(first.shape), set(first.names)) == wanted:
             StoredGuide.objects.filter(id=stored.id).update(advisor=saving.to_json(builder.advisor).decode())
@@ -61,25 +67,47 @@ def advisor_of(stored: StoredGuide) -> Advisor | None:
     return None
 
 
-def _learn(operator: Operator, device: str, results: list[ShapeResult]) -> _Learnt:
-    sources = list(sources_of(results).values())
-    builders, note = _builders(operator, device, sources)
-    # The same id each time, so that a page being drawn during a refresh still finds its rows.
+def _results_by_device(operator: Operator, catalog: Catalog) -> dict[str, list[ShapeResult]]:
+    results = results_of(counted_reports(catalog, [operator.slug]), catalog, [operator.slug])
+    return grouped(results, lambda result: result.shape.scope.device)
+
+
+def _learn(operator: Operator, results: list[ShapeResult], catalog: Catalog) -> _Learnt:
+    book, device = Trialbook(results), results[0].shape.device
+    builders, note = _builders(operator, results, book, catalog)
+    run_ids = {result.source.report.run_id for result in results}
     knowledge = Knowledge(
-        id=uuid5(operator.id, device), team_id=operator.team_id, operator=operator, device=device, note=note
+        id=uuid5(operator.id, device),  # the same each time, so that a page being drawn still finds its rows
+        team_id=operator.team_id,
+        operator=operator,
+        device=device,
+        note=paragraph([note, _older_toolchains(results)]),
+        toolchains=list(map(show_toolchain, recent_toolchains(book))),
+        run_count=len(run_ids),
+        last_run=datetime.fromtimestamp(results[0].stamp, UTC),
     )
-    best = best_known(knowledge, results)
-    knowledge.run_count, knowledge.shape_count, knowledge.last_run = len(sources), len(best), sources[0].date
-    words = [operator.name, *operator.aliases, operator.kind, str(knowledge), *sorted({row.dtype for row in best})]
-    knowledge.search_text = searchable(words)
-    return _Learnt(knowledge, results, best, [_stored(knowledge, *entry) for entry in enumerate(builders)])
+    best = best_known(knowledge, results, book)
+    knowledge.shape_count = sum(not row.toolchain for row in best)
+    known = find_device(device, catalog.devices)
+    logged = sorted({name for result in results for name in (result.shape.logged_device, result.shape.dtype)})
+    names = [operator.name, *operator.aliases, operator.kind, str(knowledge), *(known.aliases if known else ())]
+    knowledge.search_text = searchable([*names, *logged])
+    return _Learnt(knowledge, run_ids, best, [_stored(knowledge, *entry) for entry in enumerate(builders)])
 
 
-def _builders(operator: Operator, device: str, sources: list[SourceReport]) -> tuple[Iterable[GuideBuilder], Message]:
-    stated = msgspec.convert(operator.hardware, OperatorModel)
-    hardware = KnownHardware(team_devices(operator.team_id), {operator.name: stated})
-    workloads, note = pooled_workloads(operator, device, sources, hardware.devices)
+def _builders(
+    operator: Operator, results: list[ShapeResult], book: Trialbook, catalog: Catalog
+) -> tuple[Iterable[GuideBuilder], Message]:
+    hardware = KnownHardware(catalog.devices, {operator.name: msgspec.convert(operator.hardware, OperatorModel)})
+    workloads, note = pooled_workloads(operator.name, results, book)
     return [] if workloads is None else guide_builders(advisable(workloads), hardware), note
+
+
+def _older_toolchains(results: list[ShapeResult]) -> Message | None:
+    tools = results[0].source.tools
+    last = {result.shape.place: result.source.tools for result in reversed(results)}
+    older = sum(bool(changed_tools(own, tools)) for own in last.values())
+    return Message("guide.older_toolchain", toolchain=show_toolchain(tools), count=older) if older else None
 
 
 def _stored(knowledge: Knowledge, position: int, builder: GuideBuilder) -> StoredGuide:
@@ -92,15 +120,12 @@ def _stored(knowledge: Knowledge, position: int, builder: GuideBuilder) -> Store
 
 def _store(job: Job, learnt: list[_Learnt]) -> None:
     operator = Operator.objects.select_for_update().filter(id=job.subject).first()
-    # A late, older job never replaces what a newer one found.
-    newer = Job.objects.filter(kind=job.kind, subject=job.subject, created__gt=job.created, state=Job.State.DONE)
-    if operator is None or newer.exists():
+    if operator is None or is_overtaken(job):
         return
     operator.knowledge.all().delete()
     alive = list(operator.runs.only("id"))  # one may have been deleted meanwhile
     for each in learnt:
         each.knowledge.save()
-        sources = sources_of(each.results)
-        each.knowledge.runs.set([run for run in alive if run.id in sources])
+        each.knowledge.runs.set([run for run in alive if run.id in each.run_ids])
         BestKnown.objects.bulk_create(each.best, BATCH)
         StoredGuide.objects.bulk_create(each.guides)

@@ -4,20 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
+from dashboard.catalog.lookup import known_operators
 from dashboard.jobs.queue import enqueue
-from dashboard.runs.models import Report
-
-JOB = "refresh_operator"
 
 
-def refresh(team_id: UUID, operator_ids: Iterable[UUID]) -> None:
-    for operator_id in operator_ids:
-        enqueue(JOB, team_id, operator_id)
-
-
-def on_report_published(report: Report, operator_ids: Iterable[UUID], **_: Any) -> None:
-    refresh(report.team_id, operator_ids)
-
-
-def on_run_deleted(team_id: UUID, operator_ids: Iterable[UUID], **_: Any) -> None:
-    refresh(team_id, operator_ids)
+def on_evidence_changed(team_id: UUID, slugs: Iterable[str], **_: Any) -> None:
+    for operator in set(known_operators(team_id, slugs).values()):
+        enqueue("refresh_operator", team_id, operator.id)

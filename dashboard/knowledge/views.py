@@ -15,10 +15,11 @@ from dashboard.charts.guide import CHARTS
 from dashboard.charts.responses import chart_response
 from dashboard.jobs.queue import latest_job
 from dashboard.knowledge.forms import ShapeForm
-from dashboard.knowledge.models import Knowledge
+from dashboard.knowledge.models import Knowledge, Sighting
 from dashboard.knowledge.search import matching
 from dashboard.knowledge.selection import Selection
 from dashboard.reports.guide_export import ranked_rows
+from dashboard.runs.models import Run
 from dashboard.site.downloads import download, download_as
 from dashboard.teams.access import current_team, fetch, may
 from dashboard.teams.models import Role
@@ -105,9 +106,19 @@ def _guide_context(chosen: Selection) -> dict[str, Any]:
 def _known_context(chosen: Selection) -> dict[str, Any]:
     if chosen.knowledge is None:
         return {}
-    wanted, best = printable(chosen.request.GET.get("shape", "")).strip(), chosen.knowledge.best.order_by("position")
+    wanted, toolchain = printable(chosen.request.GET.get("shape", "")).strip(), chosen.request.GET.get("toolchain")
+    toolchain = toolchain if toolchain in chosen.knowledge.toolchains else ""
+    best = chosen.knowledge.best.filter(toolchain=toolchain).order_by("position")
     for word in wanted.replace(",", " ").split()[:10]:
         best = best.filter(label__icontains=word)
     runs = chosen.knowledge.runs.select_related("current_report").only(*RUN_FIELDS).order_by("-created")
     page = Paginator(best, SHAPES_A_PAGE).get_page(chosen.request.GET.get("page"))
-    return {"page": page, "wanted": wanted, "runs": runs[:RUNS_SHOWN]}
+    _name_runs([sighting for row in page for sighting in row.sightings])
+    return {"page": page, "wanted": wanted, "toolchain": toolchain, "runs": runs[:RUNS_SHOWN]}
+
+
+def _name_runs(sightings: list[Sighting]) -> None:
+    runs = Run.objects.filter(id__in={sighting.run_id for sighting in sightings})
+    titles = {str(id): title for id, title in runs.values_list("id", "title")}
+    for sighting in sightings:
+        sighting.run_title = titles.get(sighting.run_id, "")

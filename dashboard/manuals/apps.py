@@ -6,7 +6,7 @@ class ManualsConfig(AppConfig):
     label = "manuals"
 
     def ready(self) -> None:
-        from dashboard.manuals.staleness import on_report_published
-        from dashboard.runs.signals import report_published
+        from dashboard.manuals.staleness import on_evidence_changed
+        from dashboard.runs.signals import evidence_changed
 
-        report_published.connect(on_report_published)
+        evidence_changed.connect(on_evidence_changed)

@@ -1,72 +1,102 @@
-"""What a newer report has measured that a manual's advice does not survive. Absent evidence contradicts nothing."""
+"""What newer runs have measured that a manual's advice does not survive. Absent evidence contradicts nothing."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from uuid import UUID
 
 from attribution.guide.advice import Guide
 from attribution.journey.labels import speed
-from attribution.records.identity import workload_key
 from attribution.records.messages import NOTHING, Message
 from attribution.records.names import respelled
 from attribution.records.values import Config
 from attribution.records.workloads import Workload
-from attribution.retrospective.report import Summary, WorkloadDetail
-from attribution.text.strings import folded
-from attribution.timing.pooling import group_workloads
+from attribution.retrospective.report import WorkloadDetail
+from dashboard.catalog.lookup import Catalog
 from dashboard.journeys.tables import reading_text
-from dashboard.manuals.evidence.retrospective import guide_for, guides_of
-from dashboard.reports import stored
+from dashboard.knowledge.shape_results import ShapeResult, SourceReport, counted_reports, grouped, results_of
+from dashboard.knowledge.standing import MARGIN
+from dashboard.manuals.advice import Advice, Advised, Place, details_of
 from dashboard.runs import stored_journey as journeys
 from dashboard.runs.models import Report
-from dashboard.runs.stored_trials import believed_trials
 
-MARGIN = math.log(1.1)  # advice that is less than 10% off still holds
+MOST_RUNS = 10  # the newest of each shape
 MOST_SENTENCES = 5
 
-Place = tuple[tuple[object, ...], str]  # operator, device and data type; then the shape
+
+def contradictions(source: Report, reruns: Sequence[Report]) -> dict[UUID, Message]:
+    """By the report that has them, one sentence a line. `source` is the report that the manual was drafted from."""
+    found: dict[UUID, Iterator[Message]] = {}
+    if source.kind == Report.Kind.RETROSPECTIVE:
+        advice = Advice(source, reruns, Catalog.of(source.team_id))
+        newer = grouped(_newer_results(advice, source), lambda result: result.source)
+        found = {one.report.id: _of_tuning(advice, one, results) for one, results in newer.items()}
+    elif source.kind == Report.Kind.JOURNEY and (later := _later_journey(source)):
+        found = {later.id: _of_journey(source, later)}
+    return {id: text for id, sentences in found.items() if (text := _first_few(sentences))}
 
 
-def contradictions(source: Report, newer: Report) -> Message:
-    """`source` is the report that the manual was drafted from. One sentence a line."""
-    if source.kind != newer.kind:
-        return NOTHING
-    found = iter(_of_journey(source, newer) if source.kind == Report.Kind.JOURNEY else _of_tuning(source, newer))
-    first = list(islice(found, MOST_SENTENCES))
-    more = sum(1 for _ in found)
+def _first_few(sentences: Iterator[Message]) -> Message:
+    first = list(islice(sentences, MOST_SENTENCES))
+    more = sum(1 for _ in sentences)
     rest = [Message("stale.more", count=more)] if more else []
     return Message("list.lines", of=[*first, *rest]) if first else NOTHING
 
 
-def _of_tuning(source: Report, newer: Report) -> Iterator[Message]:
-    known = dict(_by_place(source))
-    guides, summaries = guides_of(source), [stored.summary_of(source), stored.summary_of(newer)]
-    guide_of = {scope: guide_for(guides, detail) for (scope, _), detail in known.items()}
-    workloads = group_workloads(believed_trials(newer.folder))
-    for place, detail in _by_place(newer):
-        if place in known:
-            yield from _same_shape(known[place], detail, workloads[detail.index], summaries)
-        elif guide := guide_of.get(place[0]):
-            yield from _new_shape(guide, detail, workloads[detail.index])
+def _newer_results(advice: Advice, source: Report) -> Iterator[ShapeResult]:
+    """Of a report that has several set-ups on one shape, only the newest speaks."""
+    slugs, oldest = (
+        {scope.operator for scope in advice.guides},
+        min(advice.drafted[-1].source.logs.values(), default=None),
+    )
+    reports = counted_reports(advice.catalog, slugs).exclude(id=source.id)
+    if oldest:
+        reports = reports.filter(id__in=reports.filter(run__files__created__gte=oldest).values("id"))
+    seen: set[tuple[SourceReport, Place]] = set()
+    runs: Counter[Place] = Counter()
+    for result in results_of(reports, advice.catalog, slugs):
+        place = result.shape.place
+        if place[0] in advice.guides and (result.source, place) not in seen and runs[place] < MOST_RUNS:
+            seen.add((result.source, place))
+            runs[place] += 1
+            yield result
 
 
-def _same_shape(
-    old: WorkloadDetail, new: WorkloadDetail, workload: Workload, summaries: list[Summary]
-) -> Iterator[Message]:
-    if old.best is None or new.best is None or respelled(old.best.params, workload.names).keys() != set(workload.names):
+def _of_tuning(advice: Advice, newer: SourceReport, results: list[ShapeResult]) -> Iterator[Message]:
+    details = details_of(newer.report) if newer.has_trials else []
+    for result in sorted(results, key=lambda result: result.position) if details else ():
+        detail, workload = details[result.position], newer.workloads[result.position]
+        if advised := advice.by_place.get(result.shape.place):
+            if _is_news(result, workload, advised):
+                yield from _same_shape(advised, result, detail, workload)
+        elif (guide := advice.guides[result.shape.scope]) and result.stamp > advice.drafted[0].stamp:
+            yield from _new_shape(guide, result.shape.sizes, detail, workload)
+
+
+def _is_news(result: ShapeResult, workload: Workload, advised: Advised) -> bool:
+    """Newer by its logs: an old run that is analysed again has measured nothing new, unless the advice is its own."""
+    if result.source.report.run_id == advised.newest.source.report.run_id:
+        return result.source.report != advised.newest.source.report
+    stamps = result.source.config_stamps[result.source.span(result.position)]
+    telling = [*workload.matching(respelled(advised.params or {}, workload.names))[:1], workload.best or 0]
+    return bool(stamps[telling].max() > advised.newest.stamp)
+
+
+def _same_shape(advised: Advised, result: ShapeResult, detail: WorkloadDetail, workload: Workload) -> Iterator[Message]:
+    old, params = advised.standing.best, respelled(advised.params or {}, workload.names)
+    if old is None or respelled(old.params, workload.names).keys() != set(workload.names):
         return  # another kernel for the same shape
-    kept = old.baseline if old.verdict == "within_noise" and old.baseline else None
-    advised = respelled((kept and kept.params) or old.best.params, workload.names)
-    if len(workload.matching(advised)):
-        yield from _outrun(advised, Message("stale.manuals"), new, workload, MARGIN)
-    elif old.best.time_us and new.best.time_us and not any(summary.relative_time for summary in summaries):
-        times = {"old": old.best.time_us, "new": new.best.time_us}
-        if math.log(old.best.time_us / new.best.time_us) > _tolerance(new, MARGIN):
-            yield Message("stale.not_run_again", shape=_name(new), best=new.best.params, **times)
+    if len(workload.matching(params)):
+        yield from _outrun(params, Message("stale.manuals"), detail, workload, MARGIN)
+    elif detail.best and detail.best.time_us and not (old.result.source.timing.doubt or result.source.timing.doubt):
+        times = {"old": old.time_us, "new": detail.best.time_us}
+        if math.log(old.time_us / detail.best.time_us) > _tolerance(detail, MARGIN):
+            yield Message("stale.not_run_again", shape=_name(detail), best=detail.best.params, **times)
 
 
-def _new_shape(guide: Guide, detail: WorkloadDetail, workload: Workload) -> Iterator[Message]:
-    shape = respelled(detail.shape, guide.shape_names)
+def _new_shape(guide: Guide, sizes: Config, detail: WorkloadDetail, workload: Workload) -> Iterator[Message]:
+    shape = respelled(sizes, guide.shape_names)
     if guide.shape_count < 2 or set(guide.shape_names) != set(shape):
         return  # the manual gives no guide for this shape
     try:
@@ -93,6 +123,12 @@ def _outrun(
         yield Message("stale.outrun", cost=cost, best=workload.config(best), **subject)
 
 
+def _later_journey(source: Report) -> Report | None:
+    run, later = source.run, source.run.current_report
+    has_grown = run.files.filter(created__gt=source.created).exists()
+    return later if has_grown and later and later.kind == source.kind else None
+
+
 def _of_journey(source: Report, newer: Report) -> Iterator[Message]:
     """Only the same run's later steps speak of the same model."""
     old, new = journeys.summary_of(source), journeys.summary_of(newer)
@@ -111,15 +147,6 @@ def _of_journey(source: Report, newer: Report) -> Iterator[Message]:
 
 def _tolerance(detail: WorkloadDetail, margin: float) -> float:
     return max(margin, detail.noise.threshold if detail.noise else 0)
-
-
-def _by_place(report: Report) -> Iterator[tuple[Place, WorkloadDetail]]:
-    """By the operator and device that the team files each under, as logs spell one device in several ways."""
-    results = report.workloads.order_by("position")
-    scopes = list(results.values_list("shape__operator", "shape__device", "shape__dtype"))
-    for scope, detail in zip(scopes, stored.decoded(results), strict=True):
-        operator, device, dtype = scope
-        yield ((operator, folded(device), folded(dtype)), workload_key(detail.shape)), detail
 
 
 def _name(detail: WorkloadDetail) -> str:

@@ -1,26 +1,25 @@
-"""Checking approved manuals against the runs that came after them."""
+"""Stale marks: each check works out all of a revision's afresh, from the team's current runs."""
 
 from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Max, QuerySet
+from django.db.models import Exists, OuterRef, Q
 
 from attribution.records.messages import Message
+from dashboard.catalog.lookup import Catalog, lock_catalog
 from dashboard.jobs.models import Job
-from dashboard.jobs.queue import Commit, Progress, enqueue
+from dashboard.jobs.queue import Commit, Progress, enqueue, is_overtaken
+from dashboard.manuals.citations import reruns_in
 from dashboard.manuals.models import Contradiction, Revision
-from dashboard.runs.models import Report, Run
-
-MOST_RUNS = 10  # the newest, in one check; what was found about earlier ones stays
+from dashboard.runs.models import Report, WorkloadResult
 
 
-def on_report_published(report: Report, operator_ids: Iterable[UUID], **extra: Any) -> None:
-    approved = Revision.objects.filter(team=report.team_id, state=Revision.State.APPROVED)
-    related = approved.filter(source__run__operators__in=list(operator_ids)) | approved.filter(
-        source__run=report.run_id
-    )
-    for revision in related.only("id", "team").distinct():
+def on_evidence_changed(team_id: UUID, slugs: Iterable[str], run_id: UUID | None, **_: Any) -> None:
+    names = Catalog.of(team_id).other_slugs(slugs)
+    results = WorkloadResult.objects.filter(report__run=OuterRef("source__run"), shape__operator__in=names)
+    related = Q(Exists(results)) | (Q(source__run=run_id) if run_id else Q())
+    for revision in Revision.objects.filter(related, team=team_id, state=Revision.State.APPROVED).only("id", "team"):
         ask_for_check(revision)
 
 
@@ -34,28 +33,26 @@ def check_manual(job: Job, progress: Progress) -> Commit:
     revision = Revision.objects.filter(id=job.subject, state=Revision.State.APPROVED).first()
     if revision is None or revision.source is None:
         return lambda: None
-    newer = [run.current_report for run in _newer_runs(revision.source) if run.current_report]
-    found = {report: contradictions(revision.source, report) for report in newer}
-    return lambda: _store(revision, found)
+    found = contradictions(revision.source, reruns_in(revision.text, revision.reports))
+    return lambda: _store(job, found)
 
 
-def _newer_runs(source: Report) -> QuerySet[Run]:
-    """Newer by their files: an old run that is analysed again has measured nothing new."""
-    related = Run.objects.filter(operators__in=source.run.operators.all()) | Run.objects.filter(id=source.run_id)
-    dated = related.annotate(measured=Max("files__created")).filter(measured__gt=source.created)
-    return dated.select_related("current_report").order_by("-updated")[:MOST_RUNS]
-
-
-def _store(revision: Revision, found: dict[Report, Message]) -> None:
-    if not Revision.objects.filter(id=revision.id).exists():
+def _store(job: Job, found: dict[UUID, Message]) -> None:
+    """A dismissed mark is a person's decision, so it stays, and holds for as long as its run says the same."""
+    lock_catalog(job.team_id)  # no report is deleted meanwhile
+    revision = Revision.objects.select_for_update().filter(id=job.subject).first()
+    if revision is None or is_overtaken(job):
         return
-    for report, text in found.items():
-        if not Run.objects.filter(current_report=report).exists():
-            continue  # deleted or analysed again meanwhile
-        earlier = revision.contradictions.filter(report__run=report.run_id)
-        dismissed = any(one.dismissed and str(one.text) == str(text) for one in earlier)
-        earlier.delete()
-        if text:
-            Contradiction.objects.create(
-                team_id=revision.team_id, revision=revision, report=report, text=text, dismissed=dismissed
-            )
+    dismissed = list(revision.contradictions.filter(dismissed=True).values_list("report", "report__run", "text"))
+    standing = [
+        report_id
+        for report_id, run_id in Report.objects.filter(id__in=found).values_list("id", "run")
+        if not any(
+            one == report_id or (run, str(text)) == (run_id, str(found[report_id])) for one, run, text in dismissed
+        )
+    ]
+    revision.contradictions.filter(dismissed=False).exclude(report__in=standing).delete()
+    for report_id in standing:
+        Contradiction.objects.update_or_create(
+            team_id=revision.team_id, revision=revision, report_id=report_id, defaults={"text": found[report_id]}
+        )

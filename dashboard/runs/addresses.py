@@ -17,5 +17,5 @@ def results_at(report: Report, key: str) -> QuerySet[WorkloadResult]:
     """That workload, or else those of its sizes: stating a run's device or dtype changes its keys."""
     if (exact := report.workloads.filter(key=key)).exists() or (shape := shape_at(report, key)) is None:
         return exact
-    same = report.workloads.filter(shape=shape)
+    same = report.workloads.filter(shape__key=shape.key)
     return same if same.exists() else report.workloads.filter(shape__sizes_key=shape.sizes_key)

@@ -15,11 +15,5 @@ class Answer:
     store_rows: Callable[[], list[Operator]] = field(default=list)  # runs once the report is saved
 
 
-def device_label(name: str | None, own_devices: list[Device]) -> str:
-    """One name for a device, however each tool spells it."""
-    device = find_device(name, own_devices)
-    return device.name if device else (name or "")
-
-
 def figures_of(names: Iterable[str], own_devices: list[Device]) -> list[Device]:
     return [device for name in names if (device := find_device(name, own_devices))]

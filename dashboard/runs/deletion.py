@@ -14,7 +14,7 @@ from dashboard.catalog.models import Shape
 from dashboard.jobs.models import Job
 from dashboard.runs.intake import reanalyse
 from dashboard.runs.models import Run, RunFile, Upload
-from dashboard.runs.signals import run_deleted
+from dashboard.runs.publishing import file_under
 from dashboard.teams import audit
 from dashboard.teams.models import User
 
@@ -22,11 +22,11 @@ from dashboard.teams.models import User
 @transaction.atomic
 def delete_run(run: Run, user: User | None) -> None:
     """Its reports and their share links go with it. A report that a submitted manual cites keeps the run alive."""
-    run = Run.objects.select_for_update().get(id=run.id)
     lock_catalog(run.team_id)
+    run = Run.objects.select_for_update().get(id=run.id)
     folders = [report.folder for report in run.reports.only("id", "run")]
     upload_ids = list(run.files.values_list("upload", flat=True))
-    operator_ids = set(run.operators.values_list("id", flat=True))
+    file_under(run, [])
     Job.objects.filter(subject=run.id).delete()
     try:
         run.delete()
@@ -39,16 +39,17 @@ def delete_run(run: Run, user: User | None) -> None:
     _remove_after_commit(folders)
     discard_unused(upload_ids)
     audit.record(run.team, user, "deleted", f"the run {run.title}")
-    run_deleted.send(Run, team_id=run.team_id, operator_ids=operator_ids)
 
 
 @transaction.atomic
 def remove_file(file: RunFile, user: User | None) -> None:
-    """Earlier reports stay as they are."""
-    file.delete()
-    discard_unused([file.upload_id])
-    audit.record(file.team, user, "removed", f"the file {file.path} from {file.run.title}")
-    reanalyse(file.run)
+    """An archive takes its members with it. Earlier reports stay as they are."""
+    run = Run.objects.select_for_update().get(id=file.run_id)
+    gone = [one for one in run.files.only("run", "path", "upload") if f"{one.path}/".startswith(f"{file.path}/")]
+    run.files.filter(id__in=[one.id for one in gone]).delete()
+    discard_unused(one.upload_id for one in gone)
+    audit.record(file.team, user, "removed", f"the file {file.path} from {run.title}")
+    reanalyse(run)
 
 
 def discard_unused(upload_ids: Iterable[UUID]) -> None:

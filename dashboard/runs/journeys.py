@@ -3,9 +3,9 @@
 from attribution.journey.report import SCHEMA_VERSION
 from attribution.records.messages import Message
 from attribution.retrospective.steps import journey_of
-from dashboard.catalog.lookup import team_devices
+from dashboard.catalog.lookup import device_label, team_devices
 from dashboard.jobs.queue import Progress
-from dashboard.runs.answer import Answer, device_label, figures_of
+from dashboard.runs.answer import Answer, figures_of
 from dashboard.runs.models import Report
 from dashboard.runs.options import options_of, to_json
 from dashboard.runs.reading import READING_SHARE, ReadFile, records_of

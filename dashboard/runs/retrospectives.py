@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from uuid import UUID
+from uuid import UUID, uuid5
 
 import msgspec
 
@@ -16,16 +16,15 @@ from attribution.retrospective.build import report_of
 from attribution.retrospective.report import SCHEMA_VERSION, WorkloadDetail
 from attribution.retrospective.tuning import Background, SavedOperator, TuningRun, load_run
 from attribution.timing.advisable import advisable
-from dashboard.catalog.lookup import ensure_operators, known_operators, team_devices
+from dashboard.catalog.lookup import device_label, ensure_operators, known_operators, slug_of, team_devices
 from dashboard.catalog.models import Operator, Shape
 from dashboard.jobs.queue import Progress
-from dashboard.runs.answer import Answer, device_label, figures_of
+from dashboard.runs.answer import Answer, figures_of
 from dashboard.runs.attaching import attachments_of
 from dashboard.runs.models import Report, WorkloadResult
 from dashboard.runs.options import options_of, to_json
 from dashboard.runs.reading import READING_SHARE, ReadFile, read_files, records_of
 from dashboard.runs.stored_trials import save_timed_trials
-from hwmodel.devices import Device
 from hwmodel.operators import OperatorModel, kind_of
 
 ANALYSED_SHARE = 0.75
@@ -48,20 +47,23 @@ def answer_retrospective(report: Report, files: list[ReadFile], progress: Progre
     report.headline, report.speedup = summary.headline, summary.speedup
     report.workload_count, report.trial_count = summary.workloads, summary.trials
     own_devices = run.hardware.devices
-    named = set(map(_device_of, result.workloads))
-    devices = sorted({device_label(name, own_devices) for name in named if name})
+    named = _devices_of(result.workloads)
+    devices = sorted({device_label(name, own_devices) for name in set(named) if name})
     inputs = {
         "devices": figures_of(devices, own_devices),
         "saved_baselines": run.saved_baselines,
         "operators": run.hardware.operators,
     }
     keywords = [*summary.dtypes, *(parameter.name for parameter in summary.parameters)]
-    return Answer(devices, inputs, keywords, partial(_store_rows, report, result.workloads, own_devices))
+    return Answer(devices, inputs, keywords, partial(_store_rows, report, result.workloads, named))
 
 
-def _device_of(detail: WorkloadDetail) -> str | None:
-    """The log's own, or else the one that its profiles name."""
-    return detail.device or detail.why.device
+def _devices_of(details: list[WorkloadDetail]) -> list[str]:
+    """The log's own, or else the one that its profiles or peaks name, which also holds where no trial ran."""
+    beside = [detail.why.profiled_device or detail.why.device or "" for detail in details]
+    named = {name for detail, name in zip(details, beside, strict=True) if name and not detail.device}
+    only = named.pop() if len(named) == 1 else ""
+    return [detail.device or name or only for detail, name in zip(details, beside, strict=True)]
 
 
 def _count_shapes(progress: Progress, done: int, total: int) -> None:
@@ -86,35 +88,28 @@ def _saved(team_id: UUID, names: Sequence[str]) -> dict[str, SavedOperator]:
     return {name: SavedOperator(held.baseline, msgspec.convert(held.hardware, OperatorModel)) for name, held in known}
 
 
-def _store_rows(report: Report, details: list[WorkloadDetail], own_devices: list[Device]) -> list[Operator]:
+def _store_rows(report: Report, details: list[WorkloadDetail], devices: list[str]) -> list[Operator]:
     example = {str(detail.operator): detail.shape for detail in details}
     operators = ensure_operators(report.team_id, {name: kind_of(name, shape) or "" for name, shape in example.items()})
-    devices = {name: device_label(name, own_devices) for name in set(map(_device_of, details))}
     for start in range(0, len(details), BATCH):
-        batch = details[start : start + BATCH]
-        shapes = [
-            _shape(report, detail, operators[str(detail.operator)], devices[_device_of(detail)]) for detail in batch
-        ]
-        Shape.objects.bulk_create(
-            shapes, update_conflicts=True, unique_fields=["team", "key"], update_fields=["device", "operator"]
-        )
-        stored = Shape.objects.filter(team=report.team_id, key__in=[detail.key for detail in batch])
-        ids = dict(stored.values_list("key", "id"))
-        rows = [_result(report, detail, ids[detail.key], start + offset) for offset, detail in enumerate(batch)]
-        WorkloadResult.objects.bulk_create(rows)
+        places = range(len(details))[start : start + BATCH]
+        shapes = {place: _shape(report, details[place], devices[place]) for place in places}
+        Shape.objects.bulk_create(shapes.values(), ignore_conflicts=True)
+        WorkloadResult.objects.bulk_create(_result(report, details[place], shapes[place].id, place) for place in places)
     return list(set(operators.values()))
 
 
-def _shape(report: Report, detail: WorkloadDetail, operator: Operator, device: str) -> Shape:
+def _shape(report: Report, detail: WorkloadDetail, device: str) -> Shape:
+    """Its id follows from all that it says."""
+    values = to_json(detail.shape)
+    said = {"operator": slug_of(str(detail.operator)), "key": detail.key, "dtype": detail.dtype or "", "device": device}
     return Shape(
+        id=uuid5(report.team_id, to_json([values, said])),
         team_id=report.team_id,
-        operator=operator,
-        key=detail.key,
         sizes_key=workload_key(detail.shape),
-        values=to_json(detail.shape),
+        values=values,
         label=detail.shape_label,
-        dtype=detail.dtype or "",
-        device=device,
+        **said,
     )
 
 

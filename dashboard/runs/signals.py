@@ -2,5 +2,6 @@
 
 from django.dispatch import Signal
 
-report_published = Signal()  # report: now its run's current one; operator_ids: those it and the one before it hold
-run_deleted = Signal()  # team_id, operator_ids
+report_published = Signal()  # report: now its run's current one
+# team_id; slugs: of the operators whose runs now say something else; run_id: the run that changed, if it was one
+evidence_changed = Signal()

@@ -28,9 +28,9 @@ def closing_of(report: Report, detail: WorkloadDetail) -> Closing | None:
     previous = (
         report.run.reports.filter(number__lt=report.number).defer("summary", "guides").order_by("-number").first()
     )
-    if previous is None or not detail.contributions:
+    if previous is None or not detail.contributions or (shape := shape_at(report, detail.key)) is None:
         return None
-    before = next(stored.decoded(previous.workloads.filter(shape=shape_at(report, detail.key))), None)
+    before = next(stored.decoded(previous.workloads.filter(shape__key=shape.key)), None)
     if not (before and before.trust and before.baseline and detail.baseline and before.best and detail.best):
         return None
     if before.baseline.params != detail.baseline.params or before.trials >= detail.trials:

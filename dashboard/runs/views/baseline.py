@@ -12,6 +12,7 @@ from attribution.records.codec import decode
 from attribution.records.store import load_trials
 from attribution.records.values import Config
 from attribution.retrospective.report import Summary
+from dashboard.runs.catalog_changes import begin_change, follow_change
 from dashboard.runs.forms import BaselineForm
 from dashboard.runs.intake import reanalyse
 from dashboard.runs.models import Report, Run
@@ -47,6 +48,8 @@ def _posted_config(text: str) -> Config:
 def _choose(request: HttpRequest, run: Run, config: Config) -> HttpResponse:
     with transaction.atomic():
         if config and request.POST.get("remember") and run.operators.count() == 1:
+            before = begin_change(run.team_id)
             run.operators.update(baseline=config)
+            follow_change(before)
         reanalyse(run, msgspec.structs.replace(options_of(run), baseline=config or None))
     return redirect(run.url_at(request.POST.get("shape") or request.GET.get("shape")))

@@ -9,7 +9,7 @@ from django.urls import reverse
 from attribution.readers.options import ReadOptions
 from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
-from dashboard.knowledge import shape_results as results
+from dashboard.knowledge import best_known
 from dashboard.knowledge.models import Knowledge
 from dashboard.knowledge.refresh import refresh_operator
 from dashboard.runs.deletion import delete_run
@@ -89,7 +89,7 @@ def test_the_best_known_of_a_log_of_rates_is_a_rate(make_run, client):
 def test_a_best_that_was_outdone_and_forgotten_returns_when_its_better_is_deleted(
     gemm, tune, client, owner, run_jobs, monkeypatch
 ):
-    monkeypatch.setattr(results, "MOST_HISTORY", 1)
+    monkeypatch.setattr(best_known, "MOST_HISTORY", 1)
     faster = tune(scale=0.97, title="Faster")
     tune(scale=1.02, title="Slower")
     context = page_of(client, gemm).context

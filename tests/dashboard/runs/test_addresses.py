@@ -4,7 +4,6 @@ from django.urls import reverse
 
 from attribution.readers.options import ReadOptions
 from attribution.retrospective.options import RunOptions
-from dashboard.catalog.models import Shape
 from dashboard.knowledge.models import BestKnown
 from dashboard.runs.intake import reanalyse
 from tests.manuals import BASELINE, TIMES, approved_manual, log
@@ -19,7 +18,6 @@ def test_a_run_in_another_case_meets_the_same_shapes(make_run, signed_in, owner)
     operator = make_run(log()).operators.get()
     make_run(respelt(TIMES | {(64, 1): 38}))
 
-    assert Shape.objects.count() == 2
     assert [row.best.time for row in BestKnown.objects.order_by("position")] == ["38 µs", "76 µs"]
     page = signed_in(owner).get(reverse("operator", args=[operator.id]), dict.fromkeys(["s0", "s1", "s2"], 256))
     assert "This shape was measured" in page.text
