@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dashboard import __version__
 
 if TYPE_CHECKING:
-    from attribution.records.errors import AmbiguousInput, InputError, LeftOutWarning
+    from attribution.records.errors import AmbiguousInput, GuessWarning, InputError, LeftOutWarning
     from retrotune.functions import analyze, compare, predict, recommend, shrink
     from retrotune.results.analysis import AnalysisResult
     from retrotune.results.comparison import ComparisonResult
@@ -21,6 +21,7 @@ __all__ = [
     "AmbiguousInput",
     "AnalysisResult",
     "ComparisonResult",
+    "GuessWarning",
     "InputError",
     "LeftOutWarning",
     "PredictionResult",
@@ -36,7 +37,7 @@ __all__ = [
 
 _MODULES = {
     **dict.fromkeys(["analyze", "compare", "predict", "recommend", "shrink"], "retrotune.functions"),
-    **dict.fromkeys(["AmbiguousInput", "InputError", "LeftOutWarning"], "attribution.records.errors"),
+    **dict.fromkeys(["AmbiguousInput", "GuessWarning", "InputError", "LeftOutWarning"], "attribution.records.errors"),
     **dict.fromkeys(["RecommendationResult", "ShrinkResult"], "retrotune.results.guidance"),
     "AnalysisResult": "retrotune.results.analysis",
     "ComparisonResult": "retrotune.results.comparison",

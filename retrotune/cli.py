@@ -9,10 +9,12 @@ import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NoReturn
 
-from attribution.records.errors import AmbiguousInput, InputError, LeftOutWarning
+from attribution.records.errors import AmbiguousInput, GuessWarning, InputError, LeftOutWarning
 from retrotune.threads import start_with_one_blas_thread
 
 COMMANDS = {
@@ -61,6 +63,9 @@ def run(arguments: list[str]) -> int:
             return 0
         return _run_command(name, arguments[1:]) if name in COMMANDS else _run_django(arguments)
     except AmbiguousInput as question:
+        if question.table:
+            print(import_module("retrotune.commands.asking").in_full(question, question.table), file=sys.stderr)
+            return BAD_INPUT
         choices = f" (one of: {', '.join(question.choices)})" if question.choices else ""
         print(f"{question} Settle it with --{question.option}{choices}.", file=sys.stderr)
         return BAD_INPUT
@@ -79,14 +84,20 @@ def _run_command(name: str, arguments: list[str]) -> int:
     command = import_module(f"retrotune.commands.{name}")
     parser = _Parser(prog=f"retrotune {name}", description=COMMANDS[name], allow_abbrev=False)
     command.add_arguments(parser)
+    args = parser.parse_intermixed_args(arguments)
     with _naming_what_is_left_out():
-        return command.run(parser.parse_intermixed_args(arguments))
+        if "guess" not in args or name == "push":  # it reads no table
+            return command.run(args)
+        files = list(map(Path, getattr(args, "files", [])))
+        return import_module("retrotune.commands.asking").run_asking(partial(command.run, args), files)
 
 
 @contextmanager
 def _naming_what_is_left_out() -> Iterator[None]:
     def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
-        print(message, file=sys.stderr) if category is LeftOutWarning else usual(message, category, *place)
+        print(message, file=sys.stderr) if category in (LeftOutWarning, GuessWarning) else usual(
+            message, category, *place
+        )
 
     with warnings.catch_warnings(action="default", category=LeftOutWarning):
         usual, warnings.showwarning = warnings.showwarning, show  # type: ignore[assignment]

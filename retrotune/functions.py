@@ -10,8 +10,9 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack
 
 from attribution.readers.files import Given, names_of, read_records
-from attribution.records.errors import AmbiguousInput, InputError, LeftOutWarning, about_file
-from attribution.records.messages import Message
+from attribution.readers.mapping.questions import guess_note
+from attribution.records.errors import AmbiguousInput, GuessWarning, InputError, LeftOutWarning, about_file
+from attribution.records.messages import Message, say
 from attribution.records.profile import Profile
 from attribution.records.typed import TypedConfig, as_config
 from attribution.retrospective.options import (
@@ -51,7 +52,9 @@ def _public(keywords: type) -> Callable[[Callable[Arguments, Returned]], Callabl
                 with one_blas_thread():
                     return function(*args, **kwargs)
             except AmbiguousInput as question:
-                question.add_note(f"Settle it with {question.option}=, as one of {question.choices}.")
+                keywords = ", ".join(f"{name}={value!r}" for name, value in question.proposal.items())
+                choices = f"Settle it with {question.option}=, as one of {question.choices}."
+                question.add_note(say("table.settle", options=keywords) if keywords else choices)
                 raise
 
         vars(checked)["__signature__"] = signature
@@ -155,6 +158,8 @@ def _run_of(given: list[Given], options: Mapping[str, Any], background: Backgrou
     run = load_run(records, read, stated, background)
     if unused := [applied.ruling.where for applied in run.timing.rulings if not applied.trials]:
         raise InputError(about_file(run.files, Message("suspect.no_such_trial", where=unused[0])))
+    if guessed := run.merged.provenance.guessed:
+        warnings.warn(GuessWarning(guess_note(guessed)), stacklevel=4)
     for name in (name for name, record in records if isinstance(record, Profile)):
         warnings.warn(LeftOutWarning(Message("run.profile_left_out", file=name)), stacklevel=4)
     return run

@@ -4,10 +4,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+import pytest
 
 from attribution.readers import registry
+from attribution.readers.mapping.questions import checked
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
+from attribution.records.errors import AmbiguousInput
 
 FOLDER = Path(__file__).parent / "attribution/readers/fixtures"
 OPTIONS = ".options"  # FILE.options holds the answers that FILE needs, as JSON
@@ -33,6 +36,16 @@ def fixture(relative: str) -> Fixture:
     options = msgspec.json.decode(answers.read_bytes(), type=ReadOptions) if answers.exists() else ReadOptions()
     format_name, _, name = relative.partition("/")
     return Fixture(format_name, name, path.read_bytes(), options)
+
+
+def question_about(trials: Any) -> AmbiguousInput:
+    with pytest.raises(AmbiguousInput) as raised:
+        checked([("log.csv", trials)])
+    return raised.value
+
+
+def in_doubt(trials: Any) -> list[str]:
+    return [column.name for column in checked([("log.csv", trials.with_provenance(guessing=True))])]
 
 
 def all_fixtures() -> list[Fixture]:

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.urls import get_resolver
 from django.utils.text import slugify
 
+from attribution.readers.options import ReadOptions
 from dashboard.api.models import ApiToken
 from dashboard.api.tokens import issue_token
 from dashboard.catalog.models import Device, Operator
@@ -111,7 +112,7 @@ def build_world(team, owner, teammate, make_run):
 def _manuals(run, journey, owner, teammate, make_run):
     approved = approved_manual(run, owner, teammate, f"{HOSTILE}\n\n## {HOSTILE}\n\n{Reference('steps', journey.id)}")
     manual = approved.manual
-    make_run(sweep(best_us=90), title=HOSTILE)
+    make_run(sweep(best_us=90), title=HOSTILE, read=ReadOptions(guess=True))
     write(manual, owner, "# Tuning", f"# {HOSTILE}")
     review.request_changes(submit(manual, owner), teammate, HOSTILE)
     comment = manual.comments.create(team=run.team, author=teammate, section="Why", text=HOSTILE)

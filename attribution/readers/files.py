@@ -2,26 +2,36 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from attribution.readers import registry
+from attribution.readers.mapping.questions import Mappings, is_mapping_file, mappings_in, saved_in
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source, UnknownFormat
 from attribution.readers.unpack import sources_from
-from attribution.records.errors import LeftOutWarning
+from attribution.records.errors import LeftOutWarning, about_file
 from attribution.records.messages import Message
+from attribution.records.trials import Trials
 
 Given = Path | Source  # a file, folder or archive, or what is in memory already
 Records = list[tuple[str, Any]]  # each under its file's name
 
 MOST_REFUSALS = 10
+ANSWERED: ContextVar[Mappings] = ContextVar("answered", default={})  # noqa: B039 - at a terminal; only ever replaced
 
 
 def read_records(given: Iterable[Given], options: ReadOptions) -> Records:
     """Other files in a folder or archive, such as a README, are left out with a warning."""
     given = list(given)
-    return [record for pair in zip(given, names_of(given), strict=True) for record in _records_in(*pair, options)]
+    saved = cache(saved_in)
+    found = []
+    for one, name in zip(given, names_of(given), strict=True):
+        beside = saved(folder_of(one)) if isinstance(one, Path) else {}
+        found += [] if is_mapping_file(name) else _records_in(one, name, options, beside | ANSWERED.get())
+    return found
 
 
 def sources_in(given: Given, name: str | None = None) -> Iterator[Source]:
@@ -35,13 +45,44 @@ def names_of(given: Iterable[Given]) -> list[str]:
     return [pair[is_shared] for pair in pairs]
 
 
-def _records_in(given: Given, name: str, options: ReadOptions) -> Records:
+def folder_of(path: Path) -> Path:
+    """Where the answers about its columns are kept."""
+    return path if path.is_dir() else path.parent
+
+
+def folder_for(name: str, given: list[Path]) -> Path:
+    """`folder_of` the path that a record of this name came from."""
+    fits = (path for path, own in zip(given, names_of(given), strict=True) if f"{name}/".startswith(f"{own}/"))
+    return folder_of(next(fits, Path()))
+
+
+def _is_unnamed(record: Any) -> bool:
+    """Among logs, a table that names no time is likelier something else."""
+    return isinstance(record, Trials) and any(
+        one.doubt == Message("doubt.unnamed") for one in record.provenance.columns if one.is_measure
+    )
+
+
+def _unnamed(file: str, record: Trials) -> Message:
+    return about_file(file, Message("table.unnamed_table", names=[one.name for one in record.provenance.columns]))
+
+
+def _records_in(given: Given, name: str, options: ReadOptions, mappings: Mappings) -> Records:
+    """It starts again if it finds more mappings among the files."""
     records, unknown = [], []
     for source in sources_in(given, name):
+        if is_mapping_file(source.name):
+            if (inside := mappings_in(source.name, source.data) | mappings).keys() != mappings.keys():
+                return _records_in(given, name, options, inside)
+            continue
         try:
+            source.mappings = mappings
             records.append((source.name, registry.read(source, options)))
         except UnknownFormat as error:
             unknown.append(error.message)
+    if named := [(file, record) for file, record in records if not _is_unnamed(record)]:
+        unknown += [_unnamed(file, record) for file, record in records if _is_unnamed(record)]
+        records = named
     if not records:
         lines = Message("list.lines", of=unknown[:MOST_REFUSALS])
         raise UnknownFormat(lines if unknown else Message("run.no_files", file=name))

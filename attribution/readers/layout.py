@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from attribution.records.trials import Role
 
+ROW = "row of the tool's table"  # an outcome that a reader may add, to see which rows became trials
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -14,7 +16,5 @@ class Layout:
     roles: Mapping[str, Role] = field(default_factory=dict)
     skipped: tuple[str, ...] = ()  # status words of rows that are not trials, such as "started"
     strip: tuple[str, ...] = ()  # prefixes to take off the names of parameters and shapes
-    inputs: tuple[
-        str, ...
-    ] = ()  # patterns of columns that are sizes or parameters, where the format does not say which
+    inputs: tuple[str, ...] = ()  # patterns of columns that are sizes or parameters; the format does not say which
     needs_direction: bool = False  # the format does not say whether lower or higher is better

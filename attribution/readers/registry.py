@@ -7,29 +7,36 @@ from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from attribution.readers import counters, tables, timelines, tuners
+from attribution.readers import counters, homemade, timelines, tuners
+from attribution.readers.merging.file_names import numbers_in
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
+from attribution.readers.timelines.table_shapes import stated_kind
 from attribution.records.column import Column
 from attribution.records.identity import in_one_spelling
 from attribution.records.trials import Trials
 from hwmodel.devices import settled_name, surely_same
 
-# Home-made tables come last: they accept whatever no tool's own format claims.
-FORMATS = [*tuners.BINARY, *counters.FORMATS, *timelines.FORMATS, *tuners.FORMATS, *tables.FORMATS]
+FORMATS = [*tuners.BINARY, *counters.FORMATS, *timelines.FORMATS, *tuners.FORMATS, *homemade.FORMATS]
+# These are told from a sweep's table by their names alone, so the user's word overrules them.
+PLAIN_TABLES = ("operator-table", "step-table", "latency-list", "launch-table")
 
 
 def read(source: Source, options: ReadOptions) -> Any:
     if source.size == len(source.start) and not re.search(rb"[^\s\xef\xbb\xbf\xff\xfe]", source.start):
         raise source.unknown("the file is empty")
+    kind = stated_kind(source, options)
+    if kind == "steps" and (
+        steps := resolve_name("attribution.readers.timelines.plain_tables:read_as_steps")(source, options)
+    ):
+        return steps
     for candidate in FORMATS:
-        if candidate.recognises(source):
+        if not (kind == "trials" and candidate.name in PLAIN_TABLES) and candidate.recognises(source):
             with _while_parsing(source):
                 record = resolve_name(candidate.reader)(source, options)
-            return _supplied(in_one_spelling(record), options) if isinstance(record, Trials) else record
+            return _supplied(in_one_spelling(record), source.name, options) if isinstance(record, Trials) else record
     raise source.unknown("it is not a tuner log or a profile that Retrotune knows")
 
 
@@ -43,14 +50,18 @@ def _while_parsing(source: Source) -> Iterator[None]:
         raise source.error("reading it takes more memory than there is. Split it.") from error
 
 
-def _supplied(trials: Trials, options: ReadOptions) -> Trials:
+def _supplied(trials: Trials, file: str, options: ReadOptions) -> Trials:
     """What the user says of the workload replaces what the file says, short of moving it to another device."""
     named = {"operator": options.operator, "dtype": options.dtype}
     given: dict[str, Any] = {name: _named(getattr(trials, name), value) for name, value in named.items() if value}
     given |= {"device": _on_device(trials.device, options.device)} if options.device else {}
-    shape = trials.shape | {name: Column.constant(value, len(trials)) for name, value in options.set.items()}
-    provenance = msgspec.structs.replace(trials.provenance, complete=trials.provenance.complete or options.complete)
-    return replace(trials, shape=shape, provenance=provenance, **given)
+    size_names = options.sizes or trials.provenance.size_names
+    numbers = numbers_in(file) if size_names else []
+    sizes = (dict(zip(size_names, numbers, strict=True)) if len(numbers) == len(size_names) else {}) | options.set
+    shape = trials.shape | {name: Column.constant(value, len(trials)) for name, value in sizes.items()}
+    complete, guessing = trials.provenance.complete or options.complete, options.guess or bool(options.presumed)
+    supplied = replace(trials, shape=shape, **given)
+    return supplied.with_provenance(complete=complete, guessing=guessing, size_names=size_names)
 
 
 def _named(column: Column, name: str) -> Column:

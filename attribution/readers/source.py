@@ -3,7 +3,7 @@
 import io
 import math
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -12,6 +12,7 @@ from typing import IO, Any
 import charset_normalizer
 
 from attribution.readers import limits
+from attribution.readers.options import ReadOptions
 from attribution.records.errors import InputError, about_file
 from attribution.records.messages import Message, Text
 
@@ -41,6 +42,7 @@ class UnknownFormat(InputError):
 class Source:
     name: str  # the path relative to what the user gave, with forward slashes
     data: bytes  # unpacked
+    mappings: Mapping[str, ReadOptions] = field(default_factory=dict, repr=False)  # saved answers, by fingerprint
     memo: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)  # work that formats share
 
     @property
@@ -107,6 +109,7 @@ class LargeSource(Source):
     """Stays on disk, or packed, until a reader asks for all of it. A trace's reader never does."""
 
     def __init__(self, name: str, size: int, start: bytes, opener: Callable[[], Stream]) -> None:
+        self.mappings = {}
         self.name, self.memo, self.start, self._size, self._opener = name, {}, start[:SAMPLE_BYTES], size, opener
 
     @property

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from attribution.records.column import group_ids
 from attribution.records.profile import Profile
-from attribution.records.trials import Trials
+from attribution.records.trials import Provenance, Trials
 
 
 def summarise(record: Any) -> dict[str, Any]:
@@ -39,9 +38,16 @@ def _of_trials(trials: Trials) -> dict[str, Any]:
         "operators": _named(trials.operator.levels),
         "dtypes": _named(trials.dtype.levels),
         "devices": _named(trials.device.levels),
-        "columns": msgspec.to_builtins(provenance.columns),
+        "columns": columns_of(provenance),
         "notes": provenance.notes,
     }
+
+
+def columns_of(provenance: Provenance) -> list[dict[str, Any]]:
+    return [
+        {"name": one.name, "role": one.role, "certain": not one.doubt, "examples": one.examples, "doubt": one.doubt}
+        for one in provenance.columns
+    ]
 
 
 def _best_rate(trials: Trials) -> float | None:

@@ -1,14 +1,19 @@
 """Problems that the user can fix. Any other exception is a bug."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attribution.records.messages import Message, Text, as_message
 from hwmodel.formulas import FormulaError
 
+if TYPE_CHECKING:
+    from attribution.records.trials import Provenance
+
 
 class InputError(Exception):
     """Bad input or usage. The message names the file and the cause, and is shown as it is."""
+
+    table: "Provenance | None" = None  # its columns, where the file is a table that the user could still map
 
     def __init__(self, message: Text) -> None:
         super().__init__(message)
@@ -18,19 +23,10 @@ class InputError(Exception):
 class AmbiguousInput(InputError):
     """The input can be read in more than one way; setting `option` to one of `choices` settles it."""
 
-    def __init__(
-        self,
-        question: Text,
-        option: str,
-        choices: Sequence[str] = (),
-        preview: Sequence[Sequence[str]] = (),
-        fingerprint: str | None = None,
-    ) -> None:
+    def __init__(self, question: Text, option: str, choices: Sequence[str] = ()) -> None:
         super().__init__(question)
-        self.option = option
-        self.choices = list(choices)
-        self.preview = [list(row) for row in preview]  # the header, then a few rows
-        self.fingerprint = fingerprint  # the same for files with the same header, so that an answer can be remembered
+        self.option, self.choices = option, list(choices)
+        self.proposal: dict[str, str] = {}  # for a table's columns, all the options that would settle it as proposed
 
     def __reduce__(self) -> tuple[Any, ...]:
         """So that it can come back from a process pool."""
@@ -51,6 +47,10 @@ def cause_in(message: Message, file: str) -> Message:
 
 class LeftOutWarning(UserWarning):
     """A file that was given, or that a folder holds, plays no part in the answer."""
+
+
+class GuessWarning(UserWarning):
+    """The answer rests on roles of columns that were only guessed."""
 
 
 def formula_problem(error: FormulaError) -> Message:

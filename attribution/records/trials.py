@@ -12,6 +12,7 @@ from attribution.records.messages import Message
 from attribution.records.values import Config
 
 LABELS = ("operator", "dtype", "device")  # with the shape, they make a workload
+UNSTATED_UNIT = "time units"
 Floats = NDArray[np.float64]
 Condition = Literal["clock_mhz", "memory_clock_mhz", "temperature_c"]
 Role = Literal[
@@ -36,6 +37,23 @@ class ColumnRole(msgspec.Struct, frozen=True):
     name: str
     role: Role
     examples: list[str] = []
+    doubt: Message | None = None  # why the role is only a guess
+    varies: bool = False
+    first_cells: list[str] = []
+    is_stated: bool = False  # by the user or the format
+
+    @property
+    def is_measure(self) -> bool:
+        return self.role in ("time", "repeat")
+
+    @property
+    def is_settled(self) -> bool:
+        """Well enough to speak for this column in other files too."""
+        return not self.doubt and (self.varies or self.is_stated)
+
+    @property
+    def grows_as_work(self) -> bool:
+        return self.doubt is not None and self.doubt.code == "doubt.grows" and self.role == "shape"
 
 
 class Provenance(msgspec.Struct, frozen=True):
@@ -45,7 +63,11 @@ class Provenance(msgspec.Struct, frozen=True):
     columns: list[ColumnRole] = []  # empty where the format fixes the roles
     time_column: str | None = None
     unit: str | None = None  # as in the file: "ms", "FPS", "GFLOP/s"
-    fingerprint: str | None = None  # the same for files with the same header; see AmbiguousInput
+    direction: Literal["lower", "higher"] = "lower"  # which is better, in that unit
+    fingerprint: str | None = None  # the same for files with the same header
+    size_names: list[str] = []  # for the sizes in the file's name
+    guessed: list[ColumnRole] = []  # of a whole run: doubts that were passed over
+    guessing: bool = False  # doubtful roles are taken as they are, with no question
     rate_scale: float | None = None  # where the file gives a rate: rate = rate_scale / time_us
     relative_time: bool = False  # only ratios of time_us mean anything (cycles, or a rate with no amount of work)
     resolution_us: float | None = None  # the smallest step that the timer or its printing shows
@@ -106,6 +128,9 @@ class Trials:
 
     def workload_count(self) -> int:
         return int(self.workload_ids().max(initial=-1)) + 1
+
+    def with_provenance(self, **changes: Any) -> "Trials":
+        return replace(self, provenance=msgspec.structs.replace(self.provenance, **changes))
 
     def take(self, rows: NDArray[Any]) -> "Trials":
         def pick(held: Any) -> Any:

@@ -41,8 +41,8 @@ ITEMS = "frames?|images?|imgs?|samples|tokens|toks?|requests|reqs?|queries|it|it
 
 _FLOPS = re.compile(r"\b([kmgtp])(flop|op)(?:s| per s| s)?\b|\b()(flop)s? per s\b")
 _BYTES = re.compile(r"\b([kmgt])(i?)b(?:ps|s|(?:ytes)? per s| s)\b")
-_ITEMS = re.compile(rf"\b(?:(fps|qps|ips|tps)|({ITEMS})(?: per)? s(?:ec)?)\b")
-_OTHER_RATE = re.compile(r"\b(\w+) per s\b")
+_ITEMS = re.compile(rf"\b(?:(fps|qps|ips|tps|rps)|({ITEMS})(?: per)? s(?:ec)?)\b")
+_OTHER_RATE = re.compile(r"\b(\w+) per s\b|^([a-z]{2,}[^aiosu\W]s)(?<!times) s$")  # as in docs_s
 _PER_ITERATION = re.compile(r"(/|[ _]per[ _])\s*(it|iter|iteration|step|batch|inference|frame)(?![a-z])")
 _TIMES = [(re.compile(rf"\b(?:{words})\b"), unit) for words, unit in TIMES.items()]
 
@@ -59,7 +59,7 @@ def unit_in(name: str) -> Unit | None:
     if found := _ITEMS.search(words):
         return Unit(found[1].upper() if found[1] else f"{found[2]}/s", "items")
     if found := _OTHER_RATE.search(words):
-        return Unit(f"{found[1]}/s", "rate")
+        return Unit(f"{found[1] or found[2]}/s", "rate")
     return next((unit for pattern, unit in _TIMES if pattern.search(words)), None)
 
 

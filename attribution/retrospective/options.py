@@ -40,6 +40,11 @@ class RunOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     journey: JourneyOptions = JourneyOptions()
     toolchain: Toolchain = {}
 
+    @property
+    def tuned(self) -> list[str]:
+        """Columns that other options name as parameters."""
+        return [*(self.baseline or {}), *self.model.tile_names]
+
     def with_steps(self, step_of_file: dict[str, str]) -> "RunOptions":
         return replace(self, journey=replace(self.journey, step_of_file=self.journey.step_of_file | step_of_file))
 
@@ -114,6 +119,7 @@ class CommonKeywords(TypedDict, total=False):
     ]
     unit: Annotated[str | None, Option("read.unit", "UNIT")]
     device: Annotated[str | None, Option("read.device", "NAME")]
+    guess: Annotated[bool, Option("read.guess", parse=bool)]
 
 
 class LogKeywords(CommonKeywords, total=False):
@@ -121,6 +127,8 @@ class LogKeywords(CommonKeywords, total=False):
     params: Annotated[Names | None, Option("read.params", "a,b", _names)]
     time: Annotated[str | None, Option("read.time", "COLUMN")]
     direction: Annotated[Literal["lower", "higher"] | None, Option("read.direction", choices=("lower", "higher"))]
+    ignore: Annotated[Names | None, Option("read.ignore", "a,b", _names)]
+    sizes: Annotated[Names | None, Option("read.sizes", "M,N", _names)]
     set: Annotated[TypedConfig | None, Option("read.set", "M=512", as_config, joined_by=",")]
     operator: Annotated[str | None, Option("read.operator", "NAME")]
     dtype: Annotated[str | None, Option("read.dtype", "NAME")]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from attribution.models.failures.explain import explain_failures
+from attribution.readers.mapping.questions import guess_note
 from attribution.records.column import Column
 from attribution.records.findings import Finding
 from attribution.records.messages import Message
@@ -100,6 +101,8 @@ def _parameters(columns: dict[str, Column], details: list[WorkloadDetail]) -> li
 
 
 def _about_the_log(provenance: Provenance, details: list[WorkloadDetail]) -> Iterator[Finding]:
+    if provenance.guessed:
+        yield Finding("guessed_roles", "warning", guess_note(provenance.guessed), Message("table.confirm"), "estimated")
     if provenance.winners_only or provenance.biased_sample:
         code = "winners_only" if provenance.winners_only else "biased_sample"
         yield Finding(code, "info", Message(f"finding.{code}"), Message("finding.log_every_candidate"))

@@ -10,6 +10,7 @@ import msgspec
 from attribution.hardware.devices import refuse_other_device, refuse_other_peaks
 from attribution.hardware.inputs import Attachment, HardwareInputs
 from attribution.readers.files import Records
+from attribution.readers.mapping.questions import checked
 from attribution.readers.merging.merge import merge_trials
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import IN_MEMORY
@@ -19,12 +20,12 @@ from attribution.records.identity import in_one_spelling
 from attribution.records.messages import Message, paragraph
 from attribution.records.names import find_name, respelled
 from attribution.records.toolchain import toolchain_of
-from attribution.records.trials import Trials
+from attribution.records.trials import Role, Trials
 from attribution.records.values import Config
 from attribution.records.workloads import Workloads
 from attribution.retrospective.least_time import least_time
 from attribution.retrospective.options import RunOptions
-from attribution.split.baseline import file_names, misread_params
+from attribution.split.baseline import file_names
 from attribution.text.strings import stem_of
 from attribution.timing.review import Timing, review
 from hwmodel.devices import Device
@@ -123,15 +124,25 @@ def _merged(records: Records, reread: Reread, stated: RunOptions) -> Trials:
     """A column that the baseline or the tiles name was tuned, even where it looked like something else."""
     if not logs_in(records):
         raise InputError(Message("run.no_logs", files=[name for name, _ in records]))
-    trials, read = merge_trials(logs_in(records)), stated.read
-    sizes = [] if read.shape else [column.name for column in trials.provenance.columns if column.role == "shape"]
-    tuned = misread_params({**(stated.baseline or {}), **stated.model.tile_names}, trials)
-    tuned += [name for name in respelled(stated.model.tile_names, sizes) if name in sizes]
-    if read.params or not tuned:
-        return trials
-    return merge_trials(
-        logs_in(reread(msgspec.structs.replace(read, roles=dict.fromkeys(tuned, "param") | read.roles)))
-    )
+    if roles := _misread(logs_in(records), stated):
+        records = reread(msgspec.structs.replace(stated.read, roles=roles | stated.read.roles))
+    guessed = checked([(name, record) for name, record in records if isinstance(record, Trials)], stated.tuned)
+    trials = merge_trials(logs_in(records))
+    return trials.with_provenance(guessed=guessed)
+
+
+def _misread(logs: list[Trials], stated: RunOptions) -> dict[str, Role]:
+    """A size that the time grows with stays one, as does a column that is named as a size."""
+    columns = {column.name: column for log in logs for column in log.provenance.columns if column.varies}
+    tiles = set() if stated.read.shape else respelled(stated.model.tile_names, columns).keys()
+    named = respelled(dict.fromkeys(stated.tuned), columns).keys() - {name for log in logs for name in log.params}
+    return {
+        name: "param"
+        for name, column in columns.items()
+        if name in named and not (stated.read.params or column.is_stated)
+        if column.role in ("outcome", "label")
+        or (column.role == "shape" and (name in tiles or (column.doubt and not column.grows_as_work)))
+    }
 
 
 def _with_operator(trials: Trials, records: Records) -> Trials:

@@ -8,7 +8,7 @@ import numpy as np
 
 from attribution.records.errors import InputError, about_file
 from attribution.records.messages import Message
-from attribution.records.names import as_logged, find_name, respelled, spread_over, suggestion
+from attribution.records.names import as_logged, find_name, spread_over, suggestion
 from attribution.records.trials import Trials
 from attribution.records.values import Config, Value, show_value
 from attribution.records.workloads import Indices, Workload, Workloads
@@ -98,13 +98,6 @@ def baseline_offers(workloads: Workloads) -> list[BaselineOffer]:
     return offers[:1] if first == smallest else offers
 
 
-def misread_params(baseline: Config, trials: Trials) -> list[str]:
-    """The columns that this baseline names and the reader took for a label or for a result that it does not know."""
-    others = {column.name: column for column in trials.provenance.columns if column.role in ("outcome", "label")}
-    named = respelled(baseline, [*trials.params, *others]).keys() - trials.params.keys()
-    return [name for name, column in others.items() if name in named and len(set(column.examples)) > 1]
-
-
 def file_names(trials: Trials) -> str:
     return ", ".join(map(show_value, _some(trials.source.levels)))
 
@@ -136,7 +129,7 @@ def _own(config: Config, workload: Workload) -> Config:
 
 def _check_names(config: Config, trials: Trials) -> None:
     varies = {column.name: len(set(column.examples)) > 1 for column in trials.provenance.columns}
-    varies |= {name: len(column.levels) > 1 for name, column in trials.shape.items()}
+    varies |= dict.fromkeys(trials.shape, False)  # each shape has its own baseline
     for name in (name for name in config if name not in trials.params):
         other = find_name(name, varies)
         # A parameter that never varies may have been read as part of the shape, or left out: naming it does no harm.

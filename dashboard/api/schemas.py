@@ -8,6 +8,7 @@ from django.conf import settings
 from ninja import Field, Schema
 from pydantic import create_model
 
+from attribution.readers.mapping.questions import as_flags, proposed_options
 from attribution.records.messages import Message, paragraph
 from attribution.records.trials import LABELS
 from attribution.retrospective.options import OPTIONS, Option, help_of
@@ -122,5 +123,7 @@ def _status(job: Job | None, files: list[RunFile]) -> str:
 def _file_status(file: RunFile) -> dict[str, Any]:
     understood = understood_of(file)
     settle = Message("job.settle", option=understood.question.option) if understood.question else None
+    if understood.question and understood.table:
+        settle = Message("table.settle", options=as_flags(proposed_options(understood.table)))
     message = str(paragraph([understood.message, settle])) or None
     return {"path": file.path, "state": file.state, "format": understood.facts.get("format"), "message": message}

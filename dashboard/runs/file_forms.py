@@ -17,24 +17,7 @@ from dashboard.runs.loose_profiles import LooseProfile
 from dashboard.runs.models import Run, RunFile, WorkloadResult
 from dashboard.runs.options import Attach, FileAnswers, answers_of, understood_of
 
-ROLES = {
-    "param": "Parameter",
-    "shape": "Shape",
-    "time": "Time or rate",
-    "repeat": "Repeat of the time",
-    "status": "Status",
-    "baseline": "Baseline",
-    "cost": "Cost of trying",
-    "counter": "Hardware counter",
-    "outcome": "Other result",
-    "label": "Label",
-    "operator": "Operator",
-    "dtype": "Data type",
-    "device": "Device",
-    "ignored": "Ignore",
-}
 UNITS = ["us", "ms", "s", "ns", "cycles", "FPS", "GFLOP/s", "TFLOP/s", "GB/s"]
-DIRECTIONS = {"": "As the unit implies", "lower": "Lower is better", "higher": "Higher is better"}
 ATTACH_ROLES = {
     "": "Nothing yet",
     "before": "The baseline",
@@ -53,45 +36,23 @@ class AssignmentsField(forms.CharField):
 
 
 class ReadingForm(forms.Form):
-    """Only what the user changes is stored, so the rest keeps following the file."""
+    """For a log whose format fixes its columns. Only what the user changes is stored."""
 
     def __init__(self, file: RunFile, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.given = answers_of(file).read
-        facts = understood_of(file).facts
-        self.columns = facts.get("columns", [])[:MOST_CHOICES]
         self.fields = {
-            "time": suggesting("Time column", [column["name"] for column in self.columns]),
-            "unit": suggesting("Its unit", UNITS),
-            "direction": forms.ChoiceField(label="Which is better", choices=DIRECTIONS, required=False),
+            "unit": suggesting("Unit of its times", UNITS),
             "set": AssignmentsField(label="Shape that the file lacks", help_text="Such as M=512, N=64", required=False),
         }
         self.initial = {
-            "time": self.given.time or facts.get("time_column"),
-            "unit": self.given.unit or facts.get("unit"),
-            "direction": self.given.direction or "",
+            "unit": self.given.unit or understood_of(file).facts.get("unit"),
             "set": show_config(self.given.set),
         }
-        for number, column in enumerate(self.columns):
-            widget = forms.Select({"aria-label": f"What {column['name']} is"})
-            self.fields[f"c{number}"] = forms.ChoiceField(choices=ROLES, initial=column["role"], widget=widget)
-
-    def general(self) -> list[forms.BoundField]:
-        return [self[name] for name in ("time", "unit", "direction", "set")]
-
-    def column_rows(self) -> list[tuple[dict[str, Any], forms.BoundField]]:
-        return [(column, self[f"c{number}"]) for number, column in enumerate(self.columns)]
 
     def answers(self) -> FileAnswers:
-        data, changed = self.cleaned_data, self.changed_data
-        roles = {column["name"]: data[field.name] for column, field in self.column_rows() if field.name in changed}
-        stated = {name: data[name] or None for name in ("time", "unit", "direction") if name in changed}
-        if chosen_time := next((name for name, role in roles.items() if role == "time"), None):
-            stated["time"] = chosen_time
-        if "time" in stated:
-            stated.setdefault("unit", None)  # the old column's unit says nothing of the new one
-        roles = {name: role for name, role in (self.given.roles | roles).items() if role != "time"}
-        return FileAnswers(read=msgspec.structs.replace(self.given, set=data["set"], roles=roles, **stated))
+        unit = (self.cleaned_data["unit"] or None) if "unit" in self.changed_data else self.given.unit
+        return FileAnswers(read=msgspec.structs.replace(self.given, set=self.cleaned_data["set"], unit=unit))
 
 
 class QuestionForm(forms.Form):

@@ -14,6 +14,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from attribution.readers import limits
+from attribution.readers.mapping.questions import is_mapping_file
 from attribution.records.errors import InputError
 from attribution.retrospective.options import RunOptions, restated
 from attribution.text.strings import printable, stem_of
@@ -36,7 +37,7 @@ def create_run(
 ) -> Run:
     """With `step`, the files are one step of a journey."""
     stored = store_files(team, files, step)
-    title = printable(title).strip()[:200] or default_title([path for path, _ in stored])
+    title = printable(title).strip()[:200] or default_title([path for path, _ in stored if not is_mapping_file(path)])
     with transaction.atomic():
         run = Run.objects.create(team=team, author=author, title=title, options=to_json(options or RunOptions()))
         _take_in(run, stored, step, {})

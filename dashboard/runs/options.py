@@ -7,6 +7,7 @@ import msgspec
 from attribution.readers.options import ReadOptions
 from attribution.records.codec import convert, decode, encode
 from attribution.records.messages import NOTHING, Message
+from attribution.records.trials import Provenance
 from attribution.records.values import Config
 from attribution.retrospective.options import RunOptions
 from dashboard.runs.models import Run, RunFile
@@ -29,7 +30,6 @@ class FileAnswers(msgspec.Struct, frozen=True, omit_defaults=True):
 class Question(msgspec.Struct, frozen=True):
     option: str
     choices: list[str]
-    preview: list[list[str]]
 
 
 class Understood(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -38,6 +38,8 @@ class Understood(msgspec.Struct, frozen=True, omit_defaults=True):
     message: Message = NOTHING  # why the file was refused, or the question
     question: Question | None = None
     fingerprint: str | None = None
+    is_guessed: bool = False
+    table: Provenance | None = None  # its columns, with the doubts that matter
 
     @property
     def notes(self) -> list[Message]:
@@ -58,9 +60,3 @@ def answers_of(file: RunFile) -> FileAnswers:
 
 def understood_of(file: RunFile) -> Understood:
     return decode(file.understood, Understood)
-
-
-def layered(earlier: ReadOptions, later: ReadOptions) -> ReadOptions:
-    """Whatever the later one states replaces the earlier one's answer; roles do so column by column."""
-    stated = msgspec.to_builtins(earlier) | msgspec.to_builtins(later) | {"roles": earlier.roles | later.roles}
-    return msgspec.convert(stated, ReadOptions)

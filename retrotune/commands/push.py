@@ -14,7 +14,8 @@ import httpx
 from rich.console import Console
 from rich.progress import Progress
 
-from attribution.readers.files import names_of
+from attribution.readers.files import folder_of, names_of
+from attribution.readers.mapping.questions import MAPPING_FILE
 from attribution.readers.unpack import UnpackAllowance, files_in
 from attribution.records.errors import InputError
 from attribution.retrospective.options import OPTIONS
@@ -67,7 +68,11 @@ def _named_files(paths: list[Path]) -> Iterator[tuple[str, Path]]:
 
 
 def _upload(client: httpx.Client, args: argparse.Namespace, progress: Progress) -> dict[str, Any]:
-    named = list(_named_files(args.files))
+    beside = dict.fromkeys(folder_of(path) / MAPPING_FILE for path in args.files if not path.is_dir())
+    named = [
+        *_named_files(args.files),
+        *((MAPPING_FILE, path) for path in beside if path.is_file() and path not in args.files),
+    ]
     fields = keywords_of(args) | {name: value for name in ("title", "step") if (value := getattr(args, name))}
     with ExitStack() as opened:
         files = [("files", ("file", opened.enter_context(path.open("rb")))) for _, path in named]

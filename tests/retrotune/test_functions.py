@@ -167,7 +167,11 @@ def test_a_frame_of_steps_can_fail_a_gate():
         (lambda frame: retrotune.analyze(frame, tiles={"block": "x"}), retrotune.InputError, "no role 'x'"),
         (lambda frame: retrotune.shrink(frame, 0), retrotune.InputError, "1 or more"),
         (lambda frame: retrotune.compare(frame, fail_over=0.05), retrotune.InputError, "such as 5%"),
-        (lambda frame: retrotune.analyze(frame.rename(columns={"time_us": "time"})), retrotune.AmbiguousInput, "unit="),
+        (
+            lambda frame: retrotune.analyze(frame.rename(columns={"time_us": "score"})),
+            retrotune.AmbiguousInput,
+            "direction=",
+        ),
     ],
 )
 def test_a_mistake_is_named(frame, call, error, says):
@@ -190,12 +194,12 @@ def test_a_file_that_is_left_out_is_a_warning_and_a_line_on_standard_error(frame
 def test_a_result_and_a_question_come_back_from_another_process(frame):
     report = retrotune.analyze(frame, baseline=BASELINE)
     with pytest.raises(retrotune.AmbiguousInput) as asked:
-        retrotune.analyze(frame.rename(columns={"time_us": "time"}))
+        retrotune.analyze(frame.rename(columns={"time_us": "score"}))
 
     copy, question = pickle.loads(pickle.dumps([report, asked.value]))
 
     assert copy.to_dict() == report.to_dict()
-    assert (question.option, question.choices[0], str(question)) == ("unit", "ms", str(asked.value))
+    assert (question.option, question.choices[0], str(question)) == ("direction", "lower", str(asked.value))
 
 
 def test_help_lists_every_option():

@@ -99,7 +99,7 @@ def _with_name_facts(parts: list[Trials]) -> tuple[list[Trials], list[Message]]:
     taken: set[str] = set()
     for places in by_columns.values():
         group = [parts[place] for place in places]
-        facts = _usable(facts_of([file_name(part) for part in group]), group)
+        facts = _usable(facts_of([file_name(part) for part in group], group[0].provenance.size_names), group)
         for place, said in zip(places, facts, strict=True):
             parts[place] = _with_facts(parts[place], said)
             taken.update(said.shape, said.params, said.described)

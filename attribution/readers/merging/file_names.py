@@ -36,16 +36,22 @@ class NameFacts:
     described: dict[str, str] = field(default_factory=dict)  # operator, dtype and device
 
 
-def facts_of(names: Sequence[str]) -> list[NameFacts]:
+def facts_of(names: Sequence[str], size_names: Sequence[str] = ()) -> list[NameFacts]:
     tokens = [_tokens(name) for name in names]
     seen = Counter(token for own in tokens for token in set(own))
     differing = [[token for token in own if seen[token] < len(names)] for own in tokens]
-    facts = [_facts(*said) for said in zip(tokens, differing, _bare_sizes(tokens), strict=True)]
+    facts = [_facts(*said, size_names) for said in zip(tokens, differing, _bare_sizes(tokens), strict=True)]
     words = ["_".join(filter(str.isalpha, own)) for own in differing]
     if any(kind_of(own, {}) for own in words):  # beside "softmax", "scan" is an operator too
         for said, own in zip(facts, words, strict=True):
             said.described |= {"operator": own} if own else {}
     return facts
+
+
+def numbers_in(name: str) -> list[int]:
+    """Those that stand alone in a file's own name, as in gemm_512x64.csv."""
+    tokens = _tokens(name.rpartition("/")[2])
+    return [int(size) for token in tokens if SIZES.fullmatch(token) for size in token.split("x")]
 
 
 def _bare_sizes(tokens: list[list[str]]) -> list[list[int]]:
@@ -71,9 +77,10 @@ def _tokens(name: str) -> list[str]:
     return TOKEN.findall(text)
 
 
-def _facts(tokens: list[str], differing: list[str], sizes: list[int]) -> NameFacts:
+def _facts(tokens: list[str], differing: list[str], sizes: list[int], size_names: Sequence[str]) -> NameFacts:
     facts = NameFacts("_".join(differing))
-    facts.shape = {"size": sizes[0]} if len(sizes) == 1 else {f"size_{n}": size for n, size in enumerate(sizes, 1)}
+    usual = ["size"] if len(sizes) == 1 else [f"size_{place}" for place in range(1, len(sizes) + 1)]
+    facts.shape = dict(zip(size_names if len(size_names) == len(sizes) else usual, sizes, strict=True))
     for token in tokens:
         if (found := NAMED_SIZE.fullmatch(token)) and not _is_device(token):
             facts.shape[found[1]] = int(found[2][:18])

@@ -19,7 +19,7 @@ from attribution.readers import limits
 from attribution.readers.limits import OverLimit
 from attribution.records.column import ABSENT, Column
 from attribution.records.trials import Floats
-from attribution.records.values import Value, canonical, parse_value, show_value
+from attribution.records.values import Value, canonical, parse_value
 
 SAMPLE = 200
 SPREAD = np.sort(np.arange(SAMPLE) * 0.6180339887 % 1)  # uneven steps, which no loop of a sweep keeps in time with
@@ -64,8 +64,13 @@ class Cells:
     @cached_property
     def column(self) -> Column:
         """Typed levels: "64" is 64 and "(1, 2)" a tuple. An empty cell is ABSENT."""
-        codes, levels = _factorized(self.values)
+        codes, levels = self.factorized
         return Column.from_codes(codes, map(typed, levels.tolist()) if levels.dtype.kind in "Of" else levels.tolist())
+
+    @cached_property
+    def factorized(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Codes, and the distinct cells as they were written."""
+        return _factorized(self.values)
 
     @cached_property
     def filled(self) -> NDArray[np.bool_]:
@@ -102,11 +107,7 @@ class Cells:
         rows = np.flatnonzero(self.filled)
         return self.take(rows[(SPREAD * len(rows)).astype(np.intp)] if len(rows) > SAMPLE else rows)
 
-    def examples(self, most: int = 3) -> list[str]:
-        distinct = {repr(value): value for value in self.sample.values[:: 1 + len(self.sample) // 12].tolist()}
-        return [show_value(typed(value))[:60] for value in list(distinct.values())[:most]]
-
-    def take(self, rows: NDArray[Any]) -> "Cells":
+    def take(self, rows: NDArray[Any] | slice) -> "Cells":
         return Cells(self.values[rows])
 
     def retyped(self) -> "Cells":
@@ -190,6 +191,10 @@ def _with_none(
 def end_to_end(parts: Sequence[Cells]) -> Cells:
     kind = None if all(part.is_numeric for part in parts) else object
     return Cells(np.concatenate([part.values for part in parts], dtype=kind))
+
+
+def without_rows(table: Table, rows: NDArray[np.bool_]) -> Table:
+    return {name: cells.take(~rows).retyped() for name, cells in table.items()} if rows.any() else table
 
 
 def row_count(table: Table) -> int:

@@ -66,14 +66,14 @@ def read_frame(
     """
     required = list(required)
     header = _require_header(source, required)
-    return frame_under(source, header, _spelled(header.names, [*required, *known]), **options)
+    return frame_under(source, header, spelled(header.names, [*required, *known]), **options)
 
 
 def read_dicts(source: Source, required: Iterable[str] = (), known: Iterable[str] = ()) -> list[dict[str, str]]:
     """As read_frame, without pandas: stripped text, with decimal commas turned into points. For small files."""
     required = list(required)
     header = _require_header(source, required)
-    names = _spelled(header.names, [*required, *known])
+    names = spelled(header.names, [*required, *known])
     rows = _cleaned(source, header.separator, header.decimal, header.line)
     return [dict(zip(names, row + [""] * len(names), strict=False)) for row in rows if row != header.names]
 
@@ -87,7 +87,7 @@ def read_rows(source: Source) -> list[list[str]]:
 def frame_under(source: Source, header: Header, names: Sequence[str] | None = None, **options: Any) -> "pd.DataFrame":
     import pandas as pd
 
-    names = names or _spelled(header.names, [])
+    names = names or spelled(header.names, [])
     limits.check_lines(source.name, source.utf8, len(names))
     defaults: dict[str, Any] = {
         "usecols": range(len(names)),
@@ -159,19 +159,19 @@ def _require_header(source: Source, required: list[str]) -> Header:
     return header
 
 
-def _spelled(names: list[str], spellings: list[str]) -> list[str]:
+def spelled(names: list[str], spellings: list[str]) -> list[str]:
     """Distinct names: an unnamed column is "column 3", and a second "time" is "time.1"."""
     spelling = {folded(name): name for name in spellings}
     seen: Counter[str] = Counter()
-    spelled = []
+    distinct = []
     for place, given in enumerate(names, 1):
         stem = name = given if given in spellings else spelling.get(folded(given), given) or f"column {place}"
         while seen[name]:
             name = f"{stem}.{seen[stem]}"
             seen[stem] += bool(seen[name])
         seen[name] += 1
-        spelled.append(name)
-    return spelled
+        distinct.append(name)
+    return distinct
 
 
 def _cleaned(source: Source, separator: str, decimal: str, skip: int) -> Iterator[list[str]]:
@@ -263,7 +263,7 @@ def _header_scores(sample: Rows) -> dict[int, int]:
         row = sample[place][1]
         numbers = sum(1 for cell in row if NUMBER.fullmatch(cell))
         names = len(set(row) - {""}) - numbers
-        if names >= 2 and names > 3 * numbers and 2 * names >= len(row):
+        if names >= 2 and names > 3 * numbers and 2 * names >= len("\t".join(row).rstrip("\t").split("\t")):
             # A trailing separator makes the header or the rows one cell wider.
             support = below[len(row)] + below[-len(row)] + (below[len(row) - 1] if row[-1] == "" else 0)
             scores[place] = (names - 2 * numbers) * (2 * support + 1)

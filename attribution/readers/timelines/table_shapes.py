@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-from attribution.readers.parsing.delimited import NUMBER, Header, find_header, read_rows
+from attribution.readers.mapping.names import hint_of
+from attribution.readers.options import ReadOptions, fingerprint
+from attribution.readers.parsing.delimited import NUMBER, Header, find_header, read_rows, spelled
 from attribution.readers.parsing.json_text import looks_like_json
 from attribution.readers.source import HEAD_CHARACTERS, Source
 from attribution.records.metrics import LATENCY, METRICS, metric_of
@@ -36,6 +38,14 @@ class OperatorColumns(NamedTuple):
     name: str
     before: str
     after: str
+
+
+def stated_kind(source: Source, options: ReadOptions) -> str | None:
+    """Whether a plain table holds trials or steps, if its options or a saved answer say."""
+    header = small_header(source) if source.mappings and not source.start.count(b"\0") else None
+    saved = source.mappings.get(fingerprint(spelled(header.names, []))) if header else None
+    said = options if options.kind or saved is None else saved
+    return said.kind or ("trials" if said.params or said.roles or options.params else None)
 
 
 def is_precision_table(source: Source) -> bool:
@@ -98,7 +108,7 @@ def is_step_table(source: Source) -> bool:
     if not labels or not {LATENCY, "fps"} & set(metrics.values()):
         return False
     if named([label], STEP) and _are_names(labels):
-        return True
+        return "param" not in map(hint_of, metrics)
     numbered = named([name for name in header.names if name != label], STEP)
     speaks_of_a_model = bool(numbered) or len(set(metrics.values())) > 1 or any(map(OF_A_MODEL.search, metrics))
     return speaks_of_a_model and set(metrics.values()) <= set(METRICS) and not any("=" in text for text in labels)

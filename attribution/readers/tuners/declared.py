@@ -9,16 +9,14 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from attribution.readers.layout import Layout
+from attribution.readers.layout import ROW, Layout
+from attribution.readers.mapping.read import read_table
 from attribution.readers.options import ReadOptions
 from attribution.readers.parsing.cells import Cells, Table, row_count
 from attribution.readers.source import Source
-from attribution.readers.tables.read import read_table
 from attribution.readers.tuners.measures import epoch_seconds
 from attribution.records.messages import Message
 from attribution.records.trials import Role, Trials
-
-ROW = "row of the tool's table"  # an outcome that shows which rows became trials
 
 # An input is a size or a parameter, and the tool does not say which.
 ToolRole = Role | Literal["input", "setup", "started"]
@@ -80,10 +78,8 @@ def read_declared(
     } | per_row
     setup = {_short(name, tool): table[name].column.take(rows) for name in tool.columns(table, "setup")}
     setup = {name: column for name, column in setup.items() if column.levels and name not in trials.params}
-    columns = [column for column in trials.provenance.columns if column.name != ROW]
     return replace(
         trials,
-        provenance=msgspec.structs.replace(trials.provenance, columns=columns),
         setup=setup,
         **{name: values[rows] for name, values in fields.items() if values is not None},
     )

@@ -8,13 +8,13 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from attribution.readers.mapping.names import hint_of
 from attribution.readers.options import ReadOptions
 from attribution.readers.parsing.cells import Cells, Table
 from attribution.readers.source import Source
-from attribution.readers.tables.hints import hint_of
-from attribution.readers.tables.questions import question
 from attribution.readers.tuners.declared import Tool, read_declared
-from attribution.records.messages import Message, say
+from attribution.records.errors import AmbiguousInput, about_file
+from attribution.records.messages import Message
 from attribution.records.trials import Floats, Trials
 from attribution.records.units import unit_in
 
@@ -31,7 +31,7 @@ def objective_among(source: Source, table: Table, objectives: Sequence[str]) -> 
         raise source.error(Message("tuner.no_finished_trial"))
     likely = [name for name in objectives if len(objectives) == 1 or unit_in(name) or hint_of(name) == "time"]
     if len(likely) != 1:
-        raise question(source, table, say("tuner.which_objective"), "time", objectives, objectives)
+        raise AmbiguousInput(about_file(source.name, Message("tuner.which_objective")), "time", objectives)
     return likely[0]
 
 

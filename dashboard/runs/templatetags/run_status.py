@@ -37,7 +37,9 @@ class RunHeader:
     file_count: int
     problems: list[tuple[RunFile, Understood]]
     unattached: list[LooseProfile]
-    only_log: tuple[RunFile, Understood] | None
+    first_log: tuple[RunFile, Understood] | None
+    has_more_logs: bool
+    guessed: RunFile | None  # a log whose roles nobody has confirmed
     device_question: DeviceQuestion | None
 
 
@@ -49,7 +51,8 @@ def run_status(request: HttpRequest, run: Run, report: Report | None = None) -> 
     current = isinstance(report, Report) and report.id == run.current_report_id
     tuned = current and kind == Report.Kind.RETROSPECTIVE
     job = latest_job(run.id)
-    logs = list(files.filter(understood__contains='"kind":"trials"')[:2]) if tuned else []
+    logs = files.filter(state=RunFile.State.READ, understood__contains='"kind":"trials"') if tuned else files.none()
+    first = [(file, understood_of(file)) for file in logs[:2]]
     return RunHeader(
         job=job,
         asks_for_iterations=asks_for_iterations(job),
@@ -59,7 +62,9 @@ def run_status(request: HttpRequest, run: Run, report: Report | None = None) -> 
         file_count=files.count(),
         problems=[(file, understood_of(file)) for file in troubled[:MOST_PROBLEMS]] if current else [],
         unattached=loose_profiles(run) if kind == Report.Kind.RETROSPECTIVE and (current or not report) else [],
-        only_log=(logs[0], understood_of(logs[0])) if len(logs) == 1 else None,
+        first_log=next(iter(first), None),
+        has_more_logs=len(first) > 1,
+        guessed=logs.filter(understood__contains='"is_guessed":true').only("id").first(),
         device_question=_device_question(run) if tuned else None,
     )
 

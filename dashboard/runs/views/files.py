@@ -12,16 +12,19 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from attribution.readers.options import ReadOptions
+from attribution.readers.registry import PLAIN_TABLES
 from attribution.records.errors import cause_in
 from attribution.records.messages import Message
 from attribution.records.toolchain import typed_toolchain
 from attribution.text.strings import printable
+from dashboard.runs.column_form import ColumnForm
 from dashboard.runs.deletion import remove_file
 from dashboard.runs.file_forms import ATTACH_ROLES, AttachForm, QuestionForm, ReadingForm
 from dashboard.runs.forms import RunForm
 from dashboard.runs.intake import reanalyse
-from dashboard.runs.models import RememberedAnswer, Report, Run, RunFile
-from dashboard.runs.options import Attach, FileAnswers, Understood, answers_of, options_of, to_json, understood_of
+from dashboard.runs.mappings import answer, has_own_mapping
+from dashboard.runs.models import Report, Run, RunFile
+from dashboard.runs.options import Attach, FileAnswers, Understood, answers_of, options_of, understood_of
 from dashboard.runs.views.uploading import DROP_LIMITS
 from dashboard.teams.access import fetch, may, user_of
 from dashboard.teams.models import Role
@@ -39,6 +42,28 @@ class FileRow:
     @property
     def attached_to(self) -> str:
         return ATTACH_ROLES[self.attach.role] if self.attach else ""
+
+    @property
+    def is_answered(self) -> bool:
+        return has_own_mapping(self.file)
+
+    @property
+    def may_be_steps(self) -> bool:
+        """Such a table is short, and names each row."""
+        table = self.understood.table
+        return (
+            table is not None
+            and table.format == "homemade-csv"
+            and any(
+                len(set(column.first_cells)) == len(column.first_cells)
+                and not any(cell[:1].isdigit() for cell in column.first_cells)
+                for column in table.columns
+            )
+        )
+
+    @property
+    def may_be_trials(self) -> bool:
+        return self.understood.facts.get("format") in PLAIN_TABLES
 
     @property
     def message(self) -> Message:
@@ -85,13 +110,16 @@ def set_device(request: HttpRequest, id: UUID) -> HttpResponse:
 def file(request: HttpRequest, id: UUID) -> HttpResponse:
     found = fetch(request, RunFile, id, Role.EDITOR)
     row = _row(found, found.run.current_kind() == Report.Kind.RETROSPECTIVE)
+    if "reset" in request.POST or request.POST.get("kind") in ("trials", "steps"):
+        return _answer(request, row, FileAnswers(read=ReadOptions(kind=request.POST.get("kind"))))  # type: ignore[arg-type]
     form_class = AttachForm if row.attachable else QuestionForm if row.understood.question else ReadingForm
-    form = form_class(found, request.POST or None)
-    if "reset" in request.POST:
-        return _answer(row, FileAnswers())
+    table = row.understood.table
+    form = ColumnForm(found, table, request.POST or None) if table else form_class(found, request.POST or None)
     if form.is_valid():
-        return _answer(row, form.answers(), form.cleaned_data.get("workload"))
-    return render(request, "runs/file.html", {"run": found.run, "row": row, "form": form})
+        return _answer(request, row, form.answers(), form.cleaned_data.get("workload"))
+    return render(
+        request, "runs/columns.html" if table else "runs/file.html", {"run": found.run, "row": row, "form": form}
+    )
 
 
 def download(request: HttpRequest, id: UUID) -> FileResponse:
@@ -115,22 +143,7 @@ def _row(file: RunFile, has_log: bool) -> FileRow:
     return FileRow(file, understood, answers_of(file).attach, has_log and understood.facts.get("kind") == "profile")
 
 
-@transaction.atomic
-def _answer(row: FileRow, answers: FileAnswers, shape_key: str | None = None) -> HttpResponse:
-    file = row.file
-    RunFile.objects.filter(id=file.id).update(answers=to_json(answers), state=RunFile.State.WAITING)
-    if row.understood.fingerprint:
-        _remember(file, row.understood.fingerprint, answers.read)
-    reanalyse(file.run)
-    return redirect(file.run.url_at(shape_key))
-
-
-def _remember(file: RunFile, fingerprint: str, read: ReadOptions) -> None:
-    """The team's next file with this header is not asked about again."""
-    settled = msgspec.to_builtins(ReadOptions(time=read.time, unit=read.unit, direction=read.direction))
-    if settled:
-        RememberedAnswer.objects.update_or_create(
-            team=file.team, fingerprint=fingerprint, defaults={"options": settled}
-        )
-    else:
-        RememberedAnswer.objects.filter(team=file.team, fingerprint=fingerprint).delete()
+def _answer(request: HttpRequest, row: FileRow, answers: FileAnswers, shape_key: str | None = None) -> HttpResponse:
+    if answer(row.file, answers):
+        messages.info(request, "The parameters have changed, so please choose the baseline again.")
+    return redirect(row.file.run.url_at(shape_key))

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from attribution.records.errors import InputError
 from dashboard.jobs.queue import latest_job
 from dashboard.runs.deletion import delete_run
-from dashboard.runs.models import Run
+from dashboard.runs.models import Run, RunFile
 from dashboard.runs.questions import asks_for_iterations
 from dashboard.teams.access import fetch, may, user_of
 from dashboard.teams.models import Role
@@ -26,6 +26,9 @@ def run(request: HttpRequest, id: UUID) -> HttpResponse:
         return redirect("journey-edit", found.id)
     current = found.reports.filter(number=found.revision).only("id", "run").first()
     if current is None:
+        asked = found.files.filter(state=RunFile.State.QUESTION, understood__contains='"table":').first()
+        if asked and may(request, found, Role.EDITOR):
+            return redirect("run-file", asked.id)
         return redirect("run-files", found.id)
     query = request.GET.urlencode()
     return redirect(current.get_absolute_url() + (f"?{query}" if query else ""))

@@ -96,10 +96,10 @@ def test_a_log_that_cannot_be_split_says_why(name, code):
     assert all(workload["no_split"] and not workload["contributions"] for workload in report["workloads"])
 
 
-def test_a_baseline_may_name_a_constant_but_not_a_column_that_was_read_as_the_shape():
+def test_a_baseline_may_name_a_constant_and_a_size_that_it_names_stays_a_size():
     assert baseline_of(sweep(M=64), "--baseline", "block=1,warps=1,M=64")["time_us"] == 90
-    status, _, errors = call(sweep(M=64) + sweep(M=128), "--baseline", "block=1,warps=1,M=64")
-    assert (status, "--params" in errors) == (2, True)
+    report = analyze(sweep(M=64) + sweep(M=128), "--baseline", "block=1,warps=1,M=64")
+    assert [(one["shape"], one["speedup"]) for one in report["workloads"]] == [({"M": 64}, 3), ({"M": 128}, 3)]
 
 
 def test_a_best_that_is_slower_than_a_bare_time_is_not_called_noise():

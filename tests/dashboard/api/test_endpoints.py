@@ -41,12 +41,12 @@ def test_create_add_poll_and_read_gives_what_the_command_line_prints(owner, toke
 
 def test_a_question_is_answered_with_an_option(owner, token_of, run_jobs):
     api = bearer(token_of(owner))
-    log = SimpleUploadedFile("log.csv", b"block_m,time\n32,4\n64,2\n")
+    log = SimpleUploadedFile("log.csv", b"block_m,score\n32,4\n64,2\n")
     url = f"{RUNS}/{api.post(RUNS, {'files': log}).json()['id']}"
     run_jobs()
     asked = api.get(url).json()
     assert asked["status"] == "question"
-    assert "`unit`" in asked["files"][0]["message"]
+    assert "--direction lower" in asked["files"][0]["message"]
     api.patch(url, {"unit": "ms", "baseline": "block_m=32"}, content_type="application/json")
     run_jobs()
     workload = api.get(f"{url}/report").json()["workloads"][0]

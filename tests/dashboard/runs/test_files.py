@@ -4,13 +4,14 @@ from pathlib import Path
 import pytest
 
 from dashboard.catalog.models import Shape
-from dashboard.runs.file_forms import ReadingForm
+from dashboard.runs.column_form import ColumnForm
 from dashboard.runs.models import Report, Run, Upload
+from dashboard.runs.options import understood_of
 from dashboard.teams.models import Event
 from tests.data import RECORDED
 
 LOG = "block_m,num_warps,time_us\n32,4,100\n64,4,50\n32,8,80\n64,8,40\n"
-UNITLESS = LOG.replace("time_us", "time")
+UNITLESS = LOG.replace("time_us", "score")
 
 
 def best_us(run):
@@ -18,11 +19,15 @@ def best_us(run):
     return sorted(run.current_report.workloads.values_list("best_us", flat=True))
 
 
+def as_shown(file):
+    return {field.name: field.value() or "" for field in ColumnForm(file, understood_of(file).table)}
+
+
 def test_a_question_is_asked_once_per_header_and_team(make_run, owner, signed_in, run_jobs):
     run, client = make_run(("log.csv", UNITLESS)), signed_in(owner)
     assert run.current_report is None
-    assert 'name="answer" value="ms"' in client.get(run.get_absolute_url(), follow=True).text
-    client.post(f"/runs/files/{run.files.get().id}/", {"answer": "ms"})
+    assert "Is this how to read log.csv?" in client.get(run.get_absolute_url(), follow=True).text
+    client.post(f"/runs/files/{run.files.get().id}/", as_shown(run.files.get()) | {"unit": "ms"})
     run_jobs()
     assert best_us(run) == [40_000]
     assert best_us(make_run(("next.csv", UNITLESS.replace("40", "30")))) == [30_000]
@@ -31,8 +36,7 @@ def test_a_question_is_asked_once_per_header_and_team(make_run, owner, signed_in
 def test_a_column_can_be_corrected_and_the_correction_forgotten(make_run, owner, signed_in, run_jobs):
     run, client = make_run(("log.csv", LOG)), signed_in(owner)
     file = run.files.get()
-    shown = {field.name: field.value() or "" for field in ReadingForm(file)}
-    client.post(f"/runs/files/{file.id}/", shown | {"c1": "shape"})
+    client.post(f"/runs/files/{file.id}/", as_shown(file) | {"c1": "shape"})
     run_jobs()
     assert best_us(run) == [40, 50]
     client.post(f"/runs/files/{file.id}/", {"reset": ""})

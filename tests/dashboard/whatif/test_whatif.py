@@ -156,7 +156,10 @@ def test_a_model_of_another_version_is_fitted_again_with_the_teams_hardware(make
         team=team, name="matmul", slug="matmul", hardware={"tile_names": {"span": "tile_m"}}
     )
     log = as_csv(sweep_rows(SHAPES[:2])).replace("block_m", "span")
-    client, run = signed_in(owner), make_run(("matmul.csv", log), read=ReadOptions(device="Lab chip"))
+    client, run = (
+        signed_in(owner),
+        make_run(("matmul.csv", log), read=ReadOptions(device="Lab chip", shape=["M", "N", "K"])),
+    )
     saved = run.current_report.folder / "models/0/fit.json"
     fit = from_json(before := saved.read_bytes(), Fit)
     assert (fit.encoder.chip.cores, fit.encoder.roles["tile_m"]) == (37, "span")

@@ -26,10 +26,10 @@ def test_a_sweep_in_words(capsys):
 
 
 def test_a_question_names_the_option_that_settles_it(tmp_path, capsys):
-    (tmp_path / "log.csv").write_text("tile,duration\n16,2.5\n32,1.5\n")
+    (tmp_path / "log.csv").write_text("tile,score\n16,2.5\n32,1.5\n")
 
     assert run(["inspect", str(tmp_path / "log.csv")]) == 2
-    assert "--unit" in capsys.readouterr().err
+    assert "--direction lower" in capsys.readouterr().err
     assert run(["inspect", str(tmp_path / "log.csv"), "--unit", "ms", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["best_us"] == 1500
 

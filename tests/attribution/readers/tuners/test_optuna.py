@@ -7,9 +7,9 @@ from optuna.storages.journal import JournalFileBackend
 
 import retrotune
 from attribution.readers.options import ReadOptions
-from attribution.records.errors import AmbiguousInput, InputError
+from attribution.records.errors import InputError
 from tests.analysis import analyze
-from tests.reader_fixtures import FOLDER, fixture
+from tests.reader_fixtures import FOLDER, fixture, in_doubt, question_about
 
 pytestmark = pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
 
@@ -31,11 +31,9 @@ def test_only_complete_trials_have_a_time_and_duration_is_their_cost():
 
 
 def test_the_direction_is_asked_unless_values_clearly_fall():
-    with pytest.raises(AmbiguousInput) as asked:
-        UNANSWERED.read(table_of(range(1, 30)))
-    assert asked.value.option == "direction"
+    assert question_about(UNANSWERED.read(table_of(range(1, 30)))).option == "direction"
     trials = UNANSWERED.read(table_of(range(30, 1, -1)))
-    assert trials.provenance.relative_time and trials.time_us.argmin() == 28
+    assert trials.provenance.relative_time and trials.time_us.argmin() == 28 and not in_doubt(trials)
 
 
 def test_a_user_attribute_equal_to_the_value_gives_the_unit():

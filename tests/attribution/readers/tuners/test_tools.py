@@ -8,9 +8,9 @@ import pytest
 from attribution.readers.options import ReadOptions
 from attribution.readers.registry import read
 from attribution.readers.source import Source
-from attribution.records.errors import AmbiguousInput, InputError
+from attribution.records.errors import InputError
 from tests.analysis import analyze, codes
-from tests.reader_fixtures import FOLDER, fixture
+from tests.reader_fixtures import FOLDER, fixture, in_doubt
 
 
 def inputs(trials, row):
@@ -152,8 +152,7 @@ def test_ytopts_clock_is_not_its_objective():
 def test_ytopts_columns_from_a_search_that_may_have_maximised_are_a_question(values):
     lines = [f"{place},{value},{place}" for place, value in enumerate(values)]
     text = "\n".join(["tile,objective,elapsed_sec", *lines, ""])
-    with pytest.raises(AmbiguousInput):
-        of_text("results.csv", text)
+    assert in_doubt(of_text("results.csv", text)) == ["objective"]
     assert of_text("results.csv", text, unit="s").time_us.min() == 1e6 * min(map(abs, values))
 
 

@@ -1,0 +1,142 @@
+"""What the cells say of a column, which holds in any language."""
+
+import hashlib
+import math
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from attribution.readers.parsing.cells import Cells, Table
+from attribution.records.trials import Floats
+
+MOST_ROWS = 10_000  # a random sample this large still holds rows that differ in one input alone
+FEW_LEVELS = 16
+MOST_FACTORS = 24
+Keys = NDArray[np.uint64]
+
+
+def varies(cells: Cells) -> bool:
+    return len(cells) > 1 and bool((cells.values != cells.values[:1]).any() and cells.filled.any())
+
+
+def is_fractional(cells: Cells) -> bool:
+    if cells.values.dtype.kind in "iub":
+        return False
+    numbers = cells.sample.numbers[np.isfinite(cells.sample.numbers)]
+    return 2 * len(numbers) > len(cells.sample) and bool((numbers != numbers.round()).any())
+
+
+def looks_measured(cells: Cells) -> bool:
+    """People choose a few small or round numbers. A measurement takes any value, and seldom the same one twice."""
+    numbers = cells.sample.numbers[np.isfinite(cells.sample.numbers)].tolist()
+    levels = set(numbers)
+    if 2 * len(numbers) <= len(cells.sample) or (2 * len(levels) <= len(numbers) and len(levels) <= 2 * FEW_LEVELS):
+        return False
+    odd = [
+        level
+        for level in levels
+        if level % 1 or (level > 32 and level % 4 and level % 5) or (level > 2000 and level % 32 and level % 25)
+    ]
+    return 3 * len(odd) > len(levels)
+
+
+def counts_up(cells: Cells) -> bool:
+    """0, 1, 2, ... or 1, 2, 3, ..., in any order."""
+    levels = cells.factorized[1]
+    return cells.is_numeric and len(levels) > 2 and levels.min() in (0, 1) and np.ptp(levels) == len(levels) - 1
+
+
+def is_sorted(cells: Cells) -> bool:
+    steps = np.diff(cells.numbers[np.isfinite(cells.numbers)])
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def only_rises(cells: Cells) -> bool:
+    """As a clock does: from near zero, by steps that are much alike."""
+    numbers = cells.numbers[np.isfinite(cells.numbers)]
+    steps = np.diff(numbers)
+    if len(steps) <= 5 or (steps < 0).any():
+        return False
+    starts_low = numbers[0] < steps.sum() * np.clip(10 / len(steps), 0.2, 0.5)
+    return bool(starts_low and steps.sum() < 5 * len(steps) * np.median(steps))
+
+
+class Evidence:
+    """How a table's columns go together, and with its `figures`: times, or else rates."""
+
+    def __init__(self, table: Table, figures: Floats, is_rate: bool) -> None:
+        self.varying, self.is_rate, self._keys = (
+            {name for name in table if varies(table[name])},
+            is_rate,
+            dict[str, Keys](),
+        )
+        if len(figures) > MOST_ROWS:
+            rows = np.sort(np.random.default_rng(0).choice(len(figures), MOST_ROWS, replace=False))
+            table, figures = {name: cells.take(rows) for name, cells in table.items()}, figures[rows]
+        self.table, self.timed, self.cost = table, np.isfinite(figures), np.log(figures) * (-1 if is_rate else 1)
+
+    def levels(self, name: str) -> int:
+        return len(self.table[name].factorized[1])
+
+    def key(self, names: Collection[str]) -> Keys:
+        """The same in rows that agree in all these columns. The keys of columns add up to their joint key."""
+        for name in names:
+            if name not in self._keys:
+                weight = int.from_bytes(hashlib.blake2b(name.encode(errors="replace"), digest_size=8).digest())
+                self._keys[name] = (self.table[name].factorized[0] + 1).astype(np.uint64) * np.uint64(weight)
+        return sum((self._keys[name] for name in names), np.zeros(len(self.cost), dtype=np.uint64))
+
+    def gain(self, name: str, others: Keys) -> float:
+        """How many times as many rows it tells apart: 1 if the others decide it, and 2 or more if it crosses them."""
+        return distinct(others + self.key([name])) / distinct(others)
+
+    def is_grid(self, inputs: Sequence[str], key: Keys) -> bool:
+        """Whether many rows differ in one input alone. If not, any column at all looks decided by the inputs."""
+        whole = distinct(key)
+        return any(whole - distinct(key - self.key([name])) >= min(20, 0.3 * whole) for name in inputs[:MOST_FACTORS])
+
+    def growth(self, name: str, others: Keys) -> float:
+        """The power of this column that the time goes with where `others` are equal, or NaN. A rate cannot tell."""
+        if self.is_rate or name not in self.varying or not self.table[name].is_numeric:
+            return math.nan
+        sizes = np.log(self.table[name].numbers)
+        rows = self.timed & np.isfinite(sizes)
+        sizes = _within(sizes[rows], others[rows])
+        return float(sizes @ self.cost[rows] / (sizes @ sizes)) if sizes @ sizes > 1e-9 else math.nan
+
+    def scatter(self, key: Keys) -> float:
+        """How far the log times of rows that share a key typically lie from their mean."""
+        return float(np.abs(_within(self.cost[self.timed], key[self.timed])).mean()) if self.timed.any() else 0
+
+    def factors(self, name: str, inputs: Sequence[str]) -> int:
+        """Of how many inputs it is a product or a quotient, as blocks = size / block. 0 if it is none."""
+        if len(inputs) > MOST_FACTORS:
+            return 0
+        numeric = [other for other in [name, *inputs] if self.table[other].is_numeric]
+        logs = {other: log for other in numeric if np.isfinite(log := np.log(self.table[other].numbers[:2000])).all()}
+        if name not in logs or len(logs) < 2:
+            return 0
+        points = np.unique(np.column_stack(list(logs.values())), axis=0)
+        points -= points.mean(axis=0)
+        weights = np.linalg.lstsq(points[:, 1:], points[:, 0], rcond=None)[0].round(2)
+        rounding = 0.05 + 1 / np.exp(logs[name].min())  # of a quotient that was rounded up
+        is_exact = np.abs(points[:, 1:] @ weights - points[:, 0]).max() < min(rounding, 0.3)
+        return int((np.abs(weights) > 0.2).sum()) if is_exact and len(points) > len(logs) else 0
+
+    def loss(self, rival: str, workloads: Keys) -> float:
+        """What the row that is best by a rate loses in time, or the reverse, in the typical workload."""
+        other = np.log(self.table[rival].numbers) * (1 if self.is_rate else -1)
+        costs = pd.DataFrame({"ours": self.cost, "other": other, "workload": workloads}).dropna()
+        groups = costs.sort_values("other").groupby("workload")["ours"]
+        return float((groups.first() - groups.min()).median())
+
+
+def distinct(key: Keys) -> int:
+    return len(set(key.tolist()) if len(key) < 200 else pd.unique(key))
+
+
+def _within(values: Floats, key: Keys) -> Floats:
+    groups = pd.factorize(key)[0]
+    return values - (np.bincount(groups, values) / np.bincount(groups))[groups]

@@ -1,0 +1,299 @@
+"""Which columns are inputs. Inputs cross each other, and a result follows from them or never repeats."""
+
+import math
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from attribution.readers.mapping.evidence import (
+    FEW_LEVELS,
+    Evidence,
+    counts_up,
+    distinct,
+    is_fractional,
+    looks_measured,
+)
+from attribution.readers.mapping.measure import Measure, column_unit
+from attribution.readers.mapping.names import hint_of, is_kernel, says, split_name
+from attribution.readers.mapping.status import looks_like_status
+from attribution.readers.parsing.cells import Cells
+from attribution.records.messages import Message
+from attribution.records.trials import Role
+from attribution.records.words import words_of
+from hwmodel.counter_names import is_counter
+from hwmodel.devices import find_device
+from hwmodel.precisions import precision_of
+
+WORKLOAD: tuple[Role, ...] = ("shape", "operator", "dtype", "device")
+SIZES = ("shape", "letter", "size", "batch")
+NAMED = ("param", *SIZES, "operator", "dtype", "device", "case", "choice", "task")
+# In this order columns may claim to be inputs, and a later one has to add something to those before it.
+ORDER = (*NAMED, "unknown", "geometry", "config", "name")
+BOOKKEEPING = ("label", "count", "setup", "note", "unit", "date")
+DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d|20\d{6}[-_T]\d|\d\d:\d\d:\d\d")
+VERSION = re.compile(r"\d+\.\d+\.(\d+|RC\d)\S*")
+FEWEST_SAMPLED = 12  # rows of a search over continuous values
+CROSSES = 1.3  # times as many rows told apart
+FOLLOWS, SET_OR_MEASURED = Message("doubt.follows"), Message("doubt.set_or_measured")
+SEPARATES = Message("doubt.separates")
+
+
+class Proposal(NamedTuple):
+    role: Role
+    doubt: Message | None = None
+
+
+class Inputs:
+    """Gives `roles` to all columns but the inputs. `known` roles stand, and `declared` columns are inputs."""
+
+    def __init__(self, evidence: Evidence, known: dict[str, Role], declared: list[str], measure: Measure) -> None:
+        self.evidence, self.table, self.measure = evidence, evidence.table, measure
+        self.places = {name: place for place, name in enumerate(self.table)}
+        self.hints = {name: _hint(name, cells, name in declared) for name, cells in self.table.items()}
+        self.roles = {name: Proposal(role) for name, role in known.items()}
+        self.names = [name for name in known if known[name] in ("param", *WORKLOAD) and name in evidence.varying]
+        self.last_knob = max(
+            (self.places[name] for name in self.table if self.hints[name] in ("param", "choice")), default=0
+        )
+        self.key, self.results_start = evidence.key(self.names), self._results_start()
+        for name in sorted(self.table.keys() - known, key=self._turn):
+            if name not in declared and (proposal := self._unless_input(name, self.table[name])):
+                self.roles[name] = proposal
+            elif name in evidence.varying:
+                self.names.append(name)
+                self.key = self.key + evidence.key([name])
+
+    def others(self, name: str) -> np.ndarray:
+        """The key of the inputs but this one."""
+        return self.key - self.evidence.key([name] if name in self.evidence.varying and name not in self.roles else [])
+
+    def _results_start(self) -> float:
+        """People write the inputs, then the results. Sorted keys do not."""
+        timed = [
+            name for name in self.table if self.hints[name] in ("time", "rate") and looks_measured(self.table[name])
+        ]
+        first = min((self.places[name] for name in (*timed, *self.measure.names)), default=0)
+        return first if first and (len(self.table) < 5 or list(self.table) != sorted(self.table)) else math.inf
+
+    def _trails(self, name: str) -> bool:
+        return self.places[name] > self.results_start
+
+    def _turn(self, name: str) -> tuple[object, ...]:
+        hint = self.hints[name]
+        is_late = hint not in ORDER or (self._trails(name) and hint != "param")
+        numbers_rows = hint != "param" and self.places[name] > 0 and looks_measured(self.table[name])
+        numbers_rows |= (
+            hint not in NAMED and self.evidence.levels(name) == len(self.key) and counts_up(self.table[name])
+        )
+        return (
+            hint in BOOKKEEPING,
+            is_late,
+            numbers_rows,
+            ORDER.index(hint) if hint in ORDER else len(ORDER),
+            self.places[name],
+        )
+
+    def _crosses(self, name: str) -> bool:
+        """It has few values, and rows differ in it alone."""
+        is_few = 2 * self.evidence.levels(name) <= len(self.key) + 1 or not self.names
+        return is_few and name in self.evidence.varying and self.evidence.gain(name, self.key) >= CROSSES
+
+    def _is_decided(self, name: str) -> bool:
+        return self.evidence.gain(name, self.key) == 1 and self.evidence.is_grid(self.names, self.key)
+
+    def _unless_input(self, name: str, cells: Cells) -> Proposal | None:
+        hint = self.hints[name]
+        if not len(cells.sample):
+            return Proposal("status" if hint in ("status", "error") else "ignored")
+        if hint in ("status", "passed", "error"):
+            return self._verdict(name, cells)
+        if hint in ("baseline", "baseline time", "cost"):
+            return Proposal("cost" if hint == "cost" else "baseline")
+        if hint in BOOKKEEPING:
+            return self._bookkeeping(name, cells)
+        if name not in self.evidence.varying:
+            return self._constant(name, cells)
+        if hint in ("name", "config"):
+            return self._name(name, cells)
+        return self._derived(name) or (
+            self._many_values if looks_measured(cells) and not counts_up(cells) else self._few_values
+        )(name, cells)
+
+    def _verdict(self, name: str, cells: Cells) -> Proposal | None:
+        """A check goes one way for a configuration. A switch of the kernel is tried both ways."""
+        if is_fractional(cells) or (
+            cells.is_numeric and self.hints[name] == "status" and self.evidence.levels(name) > FEW_LEVELS
+        ):
+            return _result(name, cells)
+        if self.evidence.timed.all() and self._crosses(name) and self.evidence.gain(name, self.key) == 2:
+            is_flag = self.names and set(cells.column.levels) == {0, 1}
+            return None if is_flag else Proposal("status")
+        is_setting = cells.is_numeric and re.fullmatch("timeout|check|verify|checked", words_of(name))
+        return Proposal("label" if is_setting and not 0 < cells.numbers.max() <= 1 else "status")
+
+    def _bookkeeping(self, name: str, cells: Cells) -> Proposal | None:
+        """Rows that differ in it alone are repeats, if it counts them or their times agree."""
+        hint, scatter = self.hints[name], self.evidence.scatter
+        is_count = hint == "count" and (
+            counts_up(cells) or "seed" in name.lower() or set(cells.column.levels) <= {0, 1, 2}
+        )
+        if hint in ("setup", "unit", "date") or is_count or not self._crosses(name):
+            return Proposal("label")
+        explains = self.names and scatter(self.key + self.evidence.key([name])) < scatter(self.key) / 3 > 0.03
+        is_sure = self._trails(name) or (cells.is_numeric and hint == "label" and self.names)
+        return None if explains and not self._trails(name) else Proposal("label", None if is_sure else SEPARATES)
+
+    def _constant(self, name: str, cells: Cells) -> Proposal | None:
+        """Its role matters only if another file gives it another value."""
+        hint, words = self.hints[name], words_of(split_name(name)[1])
+        is_operator = is_kernel(name) and "operator" not in self.hints.values()
+        if (hint == "name" and (cells.is_numeric or not is_operator)) or (
+            hint in ("choice", "config") and (says(name, "platform") or re.match("cu |sm |best ", words))
+        ):
+            return Proposal("label", SET_OR_MEASURED)
+        is_last = hint == "unknown" and self._trails(name) and self.places[name] > self.last_knob
+        doubt = (
+            SET_OR_MEASURED
+            if hint in ("unknown", "outcome") and not (is_fractional(cells) or self._trails(name))
+            else None
+        )
+        return _result(name, cells, doubt) if hint not in ORDER or is_last else None
+
+    def _name(self, name: str, cells: Cells) -> Proposal | None:
+        """A name or a number for each configuration adds nothing to the parameters beside it."""
+        tuned = [other for other in self.names if self.hints[other] not in ("letter", "size", "case", *WORKLOAD)]
+        levels, is_unpacked = self.evidence.levels(name), any(other.startswith(f"{name}.") for other in self.table)
+        names_them = self.evidence.gain(name, self.key) == 1 and levels >= distinct(self.evidence.key(tuned))
+        is_picked = cells.is_numeric and levels < len(cells) and self.evidence.gain(name, self.evidence.key(tuned)) > 1
+        names_them &= not is_picked
+        has_digits = all(re.search(r"\d", str(level)) for level in cells.sample.values[::3])
+        adds_little = has_digits and (levels == len(cells) or not cells.is_numeric) and not self._crosses(name)
+        if is_unpacked or (tuned and (names_them or adds_little or words_of(name).startswith("best"))):
+            return Proposal("label", None if has_digits and (names_them or is_unpacked) else FOLLOWS)
+        return None
+
+    def _derived(self, name: str) -> Proposal | None:
+        """As a grid's size is. Two parameters that were only changed together are not."""
+        hint, is_total = self.hints[name], re.search(r"\b(grid|global|tiles|total|threads|elem\w+)\b", words_of(name))
+        if hint == "geometry" and (self._is_decided(name) or self.evidence.factors(name, self.names)):
+            return Proposal("outcome", None if is_total else FOLLOWS)
+        if hint in ("batch", "size", "unknown") and self._is_decided(name):
+            problems = self.evidence.key(
+                [other for other in self.names if self.hints[other] in ("shape", "letter", "case")]
+            )
+            is_per_problem = self.evidence.gain(name, problems) == 1
+            if is_per_problem or (
+                hint != "unknown" and distinct(problems) > 1
+            ):  # a size is the same for all that was tried on it
+                return None if is_per_problem else Proposal("outcome", FOLLOWS)
+        is_product = (is_total or hint == "unknown") and self.evidence.factors(name, self.names) > 1 + (
+            self.evidence.levels(name) < 5
+        )
+        return Proposal("outcome", None if is_total else FOLLOWS) if is_product else None
+
+    def _many_values(self, name: str, cells: Cells) -> Proposal | None:
+        """A result, unless it is a size or a parameter that was sampled."""
+        hint, is_whole = self.hints[name], not is_fractional(cells)
+        is_named = hint in ("time", "rate", "score") or (hint == "outcome" and not says(name, "relative", "amount"))
+        if is_named or (self._trails(name) and (hint != "param" or not is_whole)):
+            return _result(name, cells, None if is_named or not is_whole or hint not in NAMED else SET_OR_MEASURED)
+        is_unique = self.evidence.levels(name) > 0.9 * len(cells)
+        if not is_whole and len(cells) < FEWEST_SAMPLED and hint not in NAMED:
+            return _result(name, cells, SET_OR_MEASURED)
+        is_decided = self._is_decided(name) or (
+            self._ends_inputs(name) and self.evidence.gain(name, self.key) == 1 and is_whole
+        )
+        is_noise = not is_whole and not is_unique and self.evidence.gain(name, self.key) > 1 and hint not in NAMED
+        is_first = not any(
+            self.places[other] < self.places[name] and self.hints[other] not in ("shape", "letter", "size", "case")
+            for other in self.names
+        )
+        if (
+            hint == "param"
+            or (is_first and hint in SIZES and is_whole)
+            or not (is_decided or is_noise or (is_unique and self.evidence.is_grid(self.names, self.key)))
+        ):
+            return None
+        return _result(name, cells, SET_OR_MEASURED)
+
+    def _few_values(self, name: str, cells: Cells) -> Proposal | None:
+        """An input, unless the others decide it and its name or its place says that it is a result."""
+        hint, levels, timed = self.hints[name], self.evidence.levels(name), self.evidence.timed
+        if hint in ("unknown", "task") and self.names and levels == len(cells) and counts_up(cells):
+            return Proposal("label", None if name == "column 1" else SEPARATES)
+        trails = self._trails(name) and (hint not in ORDER or self.places[name] > self.last_knob)
+        if hint in ("param", "choice", "operator", "dtype", "device") or (hint in NAMED and not trails):
+            return None
+        if np.array_equal(cells.filled, timed) and not timed.all() and (trails or levels == 1):
+            return _result(name, cells)  # a failed trial still has its parameters
+        is_decided, is_switch = self._is_decided(name), levels <= 2 and set(cells.column.levels) <= {0, 1}
+        is_choice = hint in NAMED or (
+            hint in ORDER
+            and 2 * levels <= min(len(cells), 2 * FEW_LEVELS)
+            and (is_switch or (not cells.is_numeric and len(str(cells.sample.values[0])) < 40))
+        )
+        if (self._crosses(name) and not (trails and hint not in ORDER and levels > 2)) or (
+            is_choice and not is_decided and "total" not in words_of(name)
+        ):
+            return None
+        is_last = is_decided and cells.is_numeric and self._ends_inputs(name) and not is_switch
+        is_last |= is_fractional(cells) and hint in ORDER and len(f"{cells.sample.numbers[0]:g}") > 5
+        if not (trails or is_last) and (hint in ORDER or (is_switch and not is_counter(name))):
+            return None if cells.is_numeric or levels <= FEW_LEVELS else Proposal("label", FOLLOWS)
+        is_named = is_counter(name) or (hint not in ORDER and (trails or hint != "outcome" or is_decided))
+        return _result(
+            name, cells, None if is_named or (trails and is_decided and hint not in NAMED) else SET_OR_MEASURED
+        )
+
+    def _ends_inputs(self, name: str) -> bool:
+        """No input stands between it and the results."""
+        later = list(self.table)[self.places[name] + 1 : self.places[name] + 4]
+        is_open = (
+            self.hints[other] in ORDER and not looks_measured(self.table[other])
+            for other in later
+            if self.places[other] < self.results_start
+        )
+        return self.results_start - self.places[name] < 5 and not any(is_open)
+
+
+def counter_name(name: str) -> str:
+    """The spelling under which the hardware model knows this column, if it does."""
+    leaf = split_name(name)[1]
+    return next((spelling for spelling in (name, leaf, words_of(leaf)) if is_counter(spelling)), name)
+
+
+def _result(name: str, cells: Cells, doubt: Message | None = None) -> Proposal:
+    is_text = not cells.is_numeric and np.isnan(cells.sample.numbers).all()
+    return Proposal("label" if is_text else "counter" if is_counter(counter_name(name)) else "outcome", doubt)
+
+
+def _hint(name: str, cells: Cells, is_input: bool) -> str:
+    """The name's hint, unless the cells are of another kind."""
+    hint, levels = hint_of(name), [] if cells.is_numeric else [str(level) for level in cells.sample.factorized[1][:50]]
+    if is_input:
+        return hint if hint in NAMED else "unknown"
+    if hint != "param" and levels and looks_like_status(cells):
+        return hint if hint in ("passed", "error") else "status"
+    if levels and all(map(DATE.match, levels)):
+        return "date"
+    if levels and hint in ("unknown", "choice") and all(map(VERSION.fullmatch, levels)):
+        return "setup"
+    if (hint == "unknown" and is_counter(name)) or (hint in ORDER and column_unit("", cells)):
+        return "outcome"
+    if (
+        hint in ("time", "rate")
+        and set(cells.sample.numbers[cells.sample.numbers >= 0].tolist()) in ({0, 1}, {0})
+        and not says(name, "time")
+    ):
+        return "unknown"
+    if hint == "device" and cells.is_numeric:
+        return "outcome" if is_fractional(cells) else "setup" if cells.numbers.max() < 16 else hint
+    if hint == "device" and words_of(name) == "machine" and not any(map(find_device, levels)):
+        return "setup"
+    if hint == "dtype" and not any(precision_of(str(level)) for level in cells.sample.column.levels):
+        return "unknown"
+    if cells.is_numeric and words_of(name) in ("kernel", "matrix", "input", "image", "width"):
+        return "size"
+    is_path = levels and all(re.match(r"(\.{0,2}|~)/\w+/|[A-Z]:\\", level) for level in levels)
+    return "label" if is_path and hint == "unknown" else hint

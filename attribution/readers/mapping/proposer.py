@@ -1,0 +1,217 @@
+"""A role for each column, and the doubt where it is only a guess.
+
+Whether an input was tuned or describes the problem is the user's intent. It is certain where a usual name says so and
+the cells do not object, or where the cells leave no other way.
+"""
+
+import math
+import re
+
+import numpy as np
+
+from attribution.readers.mapping.evidence import FEW_LEVELS, counts_up, distinct
+from attribution.readers.mapping.inputs import SEPARATES, SIZES, WORKLOAD, Inputs, Proposal
+from attribution.readers.mapping.measure import ANOTHER, scope_of
+from attribution.readers.mapping.names import is_kernel, says
+from attribution.readers.mapping.status import baseline_marks
+from attribution.readers.parsing.cells import Cells
+from attribution.records.messages import Message
+from attribution.records.trials import Role
+from attribution.records.values import dimensions_in
+from attribution.records.words import words_of
+from hwmodel.operators import kind_of
+from hwmodel.tiles import usual_role
+
+# The power of a column that the time goes with. Work is 1 or more; at FALLS a doubling takes 7% off the time.
+AS_WORK, FLAT, FALLS = 0.6, 0.03, -0.1
+DISAGREE = math.log(1.15)
+WIDEST_VECTOR = 512  # lanes or bits of a register; a longer vector is the data
+UNNAMED, GROWS = Message("doubt.unnamed_input"), Message("doubt.grows")
+# With nothing else tuned, the first of these that varies was.
+MAY_BE_TUNED = ("dtype", "batch", "choice", "unknown", "name", "note", "label", "task", "device", "size", "letter")
+
+
+class Proposer:
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs, self.evidence, self.hints, self.roles = inputs, inputs.evidence, inputs.hints, dict(inputs.roles)
+        table, varying = inputs.table, self.evidence.varying
+        self.sizes = [name for name in table if self.hints[name] in ("shape", "letter") and name not in self.roles]
+        self.knobs = [name for name in table if self.hints[name] == "param" and name not in self.roles]
+        self.problems = self.evidence.key(
+            [name for name in inputs.names if self.hints[name] in ("shape", "case", "operator")]
+        )
+        self.settings = self.evidence.key(varying.intersection(self.knobs))
+        self.marks = baseline_marks(table, [name for name in self.roles if self.roles[name].role == "baseline"], [])
+        taken = {proposal.role for proposal in self.roles.values()}
+        for name in [name for name in table if name not in self.roles]:
+            role, doubt = self._side(name, table[name])
+            # A second device or data type still tells workloads apart.
+            self.roles[name] = Proposal("shape" if role in taken and role in WORKLOAD else role, doubt)
+            taken.add(role)
+        params = {name: doubt for name, (role, doubt) in self.roles.items() if role == "param"}
+        if all(doubt and name not in varying for name, doubt in params.items()):
+            self._find_something_tuned()
+
+    def rival(self) -> str | None:
+        """A rate that picks another winner than the time does, or the reverse."""
+        evidence, kind = self.evidence, "time" if self.evidence.is_rate else "rate"
+        workloads = evidence.key([name for name in self.inputs.names if self.roles[name].role in WORKLOAD])
+        rivals = (name for name in evidence.varying if self.hints[name] == kind and scope_of(name) != ANOTHER)
+        return next(
+            (
+                name
+                for name in sorted(rivals, key=self.inputs.places.__getitem__)
+                if evidence.loss(name, workloads) > DISAGREE
+            ),
+            None,
+        )
+
+    def _side(self, name: str, cells: Cells) -> Proposal:
+        hint, words, varies = self.hints[name], words_of(name), name in self.evidence.varying
+        if hint in ("operator", "dtype", "device") or (hint == "name" and not varies):
+            is_way = _are_variants(cells) or "cpu" in [str(level).lower() for level in cells.factorized[1]]
+            role: Role = "operator" if hint == "name" else hint  # type: ignore[assignment]
+            role = "param" if varies and "prec" in words and not self.knobs else role
+            return Proposal(role, UNNAMED if hint == "name" or (varies and (is_way or "prec" in words)) else None)
+        if re.fullmatch(r"vec(tor)? (size|len\w*)", words) and np.fmax.reduce(cells.numbers) > WIDEST_VECTOR:
+            return Proposal("shape")
+        if hint == "param" and (usual_role(words) or says(name, "tiling") or not (varies and cells.is_numeric)):
+            return Proposal("param")
+        proposal = self._of_numbers(name, cells) if cells.is_numeric else self._of_words(name, cells)
+        if proposal.doubt is not UNNAMED or not varies:
+            return proposal
+        # A workload has one baseline, and what is set once for each problem belongs to it.
+        marked = 0 if self.marks is None else len(set(cells.factorized[0][self.marks].tolist()))
+        if marked in (1, self.evidence.levels(name)):
+            return Proposal("param" if marked == 1 else "shape")
+        if proposal.role == "param" and self._is_among_knobs(name):
+            return Proposal("param")
+        if self.evidence.gain(name, self.problems) == 1 and 2 * distinct(self.problems) <= len(cells):
+            return Proposal("shape", UNNAMED) if proposal.role == "param" else proposal
+        return (
+            Proposal("param", UNNAMED)
+            if self.knobs and self.evidence.gain(name, self.settings) == 1 and distinct(self.problems) == 1
+            else proposal
+        )
+
+    def _of_numbers(self, name: str, cells: Cells) -> Proposal:
+        hint, evidence = self.hints[name], self.evidence
+        growth = evidence.growth(name, others := self.inputs.others(name))
+        falls = (
+            growth < FALLS
+            and "per" not in words_of(self.inputs.measure.names[0]).split()
+            and not says(name, "less_work")
+        )
+        is_among, has_company = (
+            self._is_among_sizes(name),
+            len(self.sizes) - (name in self.sizes)
+            >= 2 - (hint == "letter" and "n" in map(words_of, self.sizes[:9]) and words_of(name) == "k"),
+        )
+        if hint == "name":  # a kernel's number is no amount
+            return Proposal("param", UNNAMED)
+        if hint == "param":
+            return Proposal("param", GROWS if growth > 0.8 and evidence.levels(name) > 2 else None)
+        is_flat = abs(growth) < FLAT or (
+            hint == "unknown" and abs(growth) < AS_WORK / 2 and evidence.scatter(others) < 0.1
+        )
+        if hint in ("batch", "unknown") and counts_up(cells) and is_flat and len(self.inputs.names) > 1:
+            return Proposal("label", SEPARATES)
+        if hint in ("shape", "case") or (
+            has_company and (hint in ("letter", "batch") or (hint == "size" and is_among))
+        ):
+            return Proposal(
+                "param" if falls and (hint != "shape" or len(name) == 1) else "shape",
+                Message("doubt.falls") if falls else None,
+            )
+        if math.isnan(growth):  # it moves with other inputs
+            growth = evidence.growth(name, self.settings)
+        if growth > AS_WORK:
+            return Proposal(
+                "shape", None if growth > 0.75 and (hint in ("size", "letter") or says(name, "amount")) else GROWS
+            )
+        if (
+            falls
+            and hint not in ("batch", "task", "name")
+            and evidence.levels(name) > 2
+            and (hint == "choice" or not counts_up(cells))
+        ):
+            return Proposal("param")  # more work never takes less time
+        is_size = hint in ("size", "letter") and (
+            growth > AS_WORK / 2 or (math.isnan(growth) and not self._follows_choice(name))
+        )
+        is_size |= says(name, "amount") and not growth < AS_WORK / 2
+        is_size |= hint == "task" or (
+            hint == "batch" and not (growth < 0 or (evidence.is_rate and name in evidence.varying))
+        )
+        is_sampled = 2 * evidence.levels(name) > len(cells) > FEW_LEVELS and self._follows_choice(name)
+        return Proposal("shape" if (is_size or is_among) and not is_sampled else "param", UNNAMED)
+
+    def _of_words(self, name: str, cells: Cells) -> Proposal:
+        hint, levels, others = self.hints[name], cells.factorized[1][:50].tolist(), self.inputs.others(name)
+        if _are_variants(cells) or "variant" in words_of(name) or hint == "config":
+            hides_sizes = len({re.sub(r"\d{3,}", "", str(level)) for level in levels}) < len(levels)
+            is_sure = hint == "config" or (hint in ("choice", "name") and not hides_sizes)
+            return Proposal("param", None if is_sure else UNNAMED)
+        if hint in (*SIZES, "case", "task"):
+            return Proposal("shape", None if hint in ("shape", "case") else UNNAMED)
+        # Each problem has a sweep of its own, and times of its own.
+        has_sweeps = distinct(others) > 1 and self.evidence.gain(name, others) > 1 and cells.values.dtype != np.bool_
+        kinds = {kind_of(str(level), {}) for level in levels} if hint == "name" and is_kernel(name) else set()
+        if len(kinds - {None}) > 1 or (
+            None in kinds and self.knobs and not any(len(re.findall(r"\d+", str(level))) > 2 for level in levels)
+        ):
+            return Proposal("operator", None if len(kinds - {None}) > 1 and has_sweeps else UNNAMED)
+        is_data = all(dimensions_in(level) or re.search(r"\w\.[a-z]{2,4}$", str(level)) for level in levels)
+        is_problem = hint == "unknown" and (
+            is_data or (has_sweeps and bool(self.knobs) and self.evidence.scatter(others) > 0.5)
+        )
+        is_problem |= (
+            hint == "choice"
+            and says(name, "platform")
+            and has_sweeps
+            and distinct(others) >= 4 * distinct(self.problems)
+        )
+        return Proposal("shape" if is_problem else "param", UNNAMED)
+
+    def _follows_choice(self, name: str) -> bool:
+        """People write the problem first."""
+        places = self.inputs.places
+        return any(
+            places[other] < places[name] and self.hints[other] in ("param", "unknown", "choice")
+            for other in self.inputs.names[:50]
+        )
+
+    def _is_among_knobs(self, name: str) -> bool:
+        """And what they tune. Sorted keys do not."""
+        places, table = self.inputs.places, list(self.inputs.table)
+        first, last = (places[self.knobs[0]], places[self.knobs[-1]]) if self.knobs else (0, 0)
+        is_apart = bool(self.sizes) and not any(first < places[size] < last for size in self.sizes)
+        return first < places[name] < last and is_apart and self.hints[name] not in SIZES and table != sorted(table)
+
+    def _is_among_sizes(self, name: str) -> bool:
+        """People keep the sizes of a problem together."""
+        places = self.inputs.places
+        first, last = (places[self.sizes[0]], places[self.sizes[-1]]) if self.sizes else (0, 0)
+        is_beside = (
+            first
+            < places[name]
+            < last
+            + 2
+            * (bool(self.sizes) and (name not in self.evidence.varying or words_of(name) in ("kernel", "kernel size")))
+        )
+        return is_beside and not any(first < places[knob] < places[name] for knob in self.knobs[:50])
+
+    def _find_something_tuned(self) -> None:
+        free = [name for name, (_, doubt) in self.roles.items() if name not in self.inputs.roles or doubt is SEPARATES]
+        free = [name for name in free if name in self.evidence.varying and self.hints[name] in MAY_BE_TUNED]
+        free = [name for name in free if self.hints[name] != "letter" or self.roles[name].doubt]
+        if name := min(
+            free, key=lambda name: (self.roles[name].doubt is GROWS, MAY_BE_TUNED.index(self.hints[name])), default=None
+        ):
+            self.roles[name] = Proposal("param", Message("doubt.nothing_tuned"))
+
+
+def _are_variants(cells: Cells) -> bool:
+    """matmul and stencil are two operators; naive and tiled are two ways of doing one."""
+    levels = [str(level) for level in cells.factorized[1][:50]]
+    return 2 * sum(says(level, "variant") or says(level.lower(), "variant") for level in levels) >= len(levels) > 1

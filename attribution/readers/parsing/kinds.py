@@ -1,0 +1,141 @@
+"""Which kind of home-made log a file is. These run last, on files that no tool's format claims."""
+
+import re
+from collections import Counter
+
+from attribution.readers.parsing import delimited
+from attribution.readers.parsing.delimited import NUMBER, Header
+from attribution.readers.parsing.json_text import STRING_OR_BRACKET, looks_like_json
+from attribution.readers.source import Source
+
+RULE_TEXT = r"[ \t]*+[|+├┡╞┣]?[ :]*+[-─━═=]++[ :]*+[|+┼╇╪╋][-─━═=:|+┼╇╪╋┤┩╡┫ ]*+"
+RULE = re.compile(rf"(?m)^{RULE_TEXT}$")
+HAS_PAIR = re.compile(r"[\w')\]] *[=:：] *[-\d(\[]")
+SPACES = r"\s+"
+CELL_GAP = re.compile(r"\s+(?!\s|(?:[munµμ]?s|[GT]FLOPS|[MGT]B/s)(?:\s|$))")
+OPENS_JSON = re.compile(rb'(?:[^\n]{0,500}\n){1,10}?(?=[\[{]\r?\n\s*["{])')
+
+
+def is_markdown(source: Source) -> bool:
+    if "|" not in source.head and "│" not in source.head and not source.head.lstrip().startswith("#"):
+        return False
+    # A report can open with a long log, so the rule under a header is looked for everywhere.
+    return any(_ruled(source.utf8, mark.encode()) for mark in ("-|", "- |", "-:|", "-: |", "-+-", "┼", "╇", "╪"))
+
+
+def _ruled(text: bytes, mark: bytes) -> bool:
+    place = text.find(mark)
+    start = text.rfind(b"\n", 0, max(place, 0)) + 1
+    return (
+        place >= 0 and RULE.match(text[start : start + 20_000].decode(errors="replace").replace("\r", "")) is not None
+    )
+
+
+def table_header(source: Source) -> Header | None:
+    if "table header" not in source.memo:
+        source.memo["table header"] = _named_header(source) or _bare_rows(source)
+    return source.memo["table header"]
+
+
+def _named_header(source: Source) -> Header | None:
+    header = delimited.find_header(source)
+    if header is None or (_has_pairs(header.names) and (not header.rows or any(map(_has_pairs, header.rows[:3])))):
+        return None
+    # Prose has commas too.
+    as_wide = sum(len(row) >= len(header.names) - 1 for row in header.rows)
+    is_sentence = any(len(name.split()) > 6 or re.match(r"\d+\.\d+( \w|$)", name) for name in header.names)
+    repeated = header.rows and all(_words(row) == _words(header.names) for row in header.rows[:2])
+    return header if (as_wide or not header.rows) and not is_sentence and not repeated else None
+
+
+def _is_number(cell: str) -> bool:
+    return NUMBER.fullmatch(cell) is not None
+
+
+def _has_pairs(row: list[str]) -> bool:
+    return any(HAS_PAIR.search(cell) for cell in row)
+
+
+def _words(row: list[str]) -> list[str]:
+    return [re.sub(r"[\d.]+", "", cell) for cell in row]
+
+
+def _bare_rows(source: Source) -> Header | None:
+    """Rows of numbers with no header at all."""
+    lines = [line for line in source.head.splitlines()[:50] if line.strip()]
+    for separator in ("\t", ";", ",", SPACES):
+        rows = [[cell.strip() for cell in re.split(separator, line.strip(" "))] for line in lines]
+        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+        numeric = all(
+            sum(map(_is_number, row)) >= (width if separator == SPACES else 1) for row in rows[:5]
+        ) and not any(map(_has_pairs, rows[:5]))
+        if width > 1 and count == len(rows) > 1 and numeric:
+            names = _cross_names(rows[0], rows[1]) if source.head.startswith(lines[0]) else None
+            decimal = delimited.decimal_mark(rows, separator)
+            return Header(names or [""] * width, separator, decimal, int(bool(names)), "", rows)
+    return None
+
+
+def _cross_names(first: list[str], second: list[str]) -> list[str] | None:
+    """A corner such as "block\\N" names both axes of a cross table, whose other headers are bare sizes."""
+    if NUMBER.fullmatch(first[0]) or not NUMBER.fullmatch(second[0]) or not all(map(str.isdecimal, first[1:])):
+        return None
+    down, _, across = first[0].replace("/", "\\").partition("\\")
+    return [down.strip() or "config", *(f"{across.strip() or 'size'}={size}" for size in first[1:])]
+
+
+def is_json(source: Source) -> bool:
+    return looks_like_json(source) or pasted_json(source) is not None
+
+
+def pasted_json(source: Source) -> bytes | None:
+    """One indented JSON value under a few lines of comment, or in a Markdown fence."""
+    opening = None if looks_like_json(source) else OPENS_JSON.match(source.utf8)
+    body = source.utf8[opening.end() :].rstrip(b"`\r\n ") if opening else b""
+    return body if body.endswith((b"\n}", b"\n]")) and body.count(b"\n" + body[-1:]) == 1 else None
+
+
+def is_json_lines(source: Source) -> bool:
+    starts = [
+        line for line in source.head.split("\n", 200)[:200] if line.startswith("{") and line.rstrip(", ").endswith("}")
+    ]
+    opens_a_value = looks_like_json(source) and not _is_whole_record(source.head.lstrip().partition("\n")[0])
+    return (not opens_a_value and len(starts) > 1 and '":' in starts[0]) or (
+        len(starts) == 1 and source.head.startswith(starts[0] + "\n{")
+    )
+
+
+def _is_whole_record(line: str) -> bool:
+    marks = Counter(STRING_OR_BRACKET.findall(line))
+    return line.rstrip(", ").endswith("}") and marks["{"] + marks["["] == marks["}"] + marks["]"]
+
+
+def is_aligned(source: Source) -> bool:
+    lines = source.head.split("\n", 200)[:200]
+    return any(aligned_header(lines[place : place + 4]) for place in range(len(lines)))
+
+
+def aligned_header(lines: list[str]) -> list[str] | None:
+    """The names in the first line, if it heads columns of numbers that are set apart by spaces."""
+    head = lines[0].strip().lstrip("# ")
+    below = next((line for line in lines[1:] if line.strip("-=_+ ")), "")
+    if not head or head[0].isdigit() or "=" in head + below or ": " in below or len(head) > 2000:
+        return None
+    cells = CELL_GAP.split(below.strip())
+    if 2 * sum(cell[:1].isdigit() for cell in cells) < max(len(cells), 3):
+        return None
+    for names in (re.split(r"\s+(?![\s(\[])", head), re.split(r"\s{2,}|\t", head)):
+        is_indexed = len(names) == len(cells) - 1 and cells[0].isdigit() and lines[0].startswith("  ")  # by pandas
+        is_prose = len(names) < 2 or any(NUMBER.fullmatch(name) or name.endswith(":") for name in names)
+        if (is_indexed or len(names) == len(cells)) and not is_prose:
+            return ["index"] * is_indexed + names
+    return None
+
+
+def aligned_cells(line: str, width: int) -> list[str] | None:
+    """None past the table's end. A unit stays with its number, and words past the last column stay together."""
+    cells = line.split()
+    cells = cells if len(cells) == width else CELL_GAP.split(line.strip(), maxsplit=width - 1)
+    if not line.strip("-=_+ \t"):
+        return []
+    return cells if any(cell[0].isdigit() for cell in (cells if len(cells) == width else cells[:1])) else None

@@ -1,0 +1,129 @@
+"""Tables in text: with a separator, drawn with bars, or lined up with spaces."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import accumulate, groupby
+from operator import or_
+
+import numpy as np
+
+from attribution.readers import limits
+from attribution.readers.parsing import delimited
+from attribution.readers.parsing.cells import Table, table_of, without_rows
+from attribution.readers.parsing.delimited import MISSING, NUMBER, Header
+from attribution.readers.parsing.found import MOST_HEADERS, Found, Place, said_in
+from attribution.readers.parsing.kinds import RULE, RULE_TEXT, aligned_cells, aligned_header, table_header
+from attribution.readers.source import Source
+from attribution.records.values import Config
+
+Drawn = tuple[str, str, Place]  # the header, and rows that each start with a line end; cells lie between bars
+NameTest = Callable[[str], bool]
+UNQUOTED_GROUP = re.compile(r"(?m)(?:(?<=,)|^) *+(\w*+[(\[{][^\n\"()\[\]{},]*+,[^\n\"()\[\]{}]*+[)\]}])(?= *(?:,|$))")
+BLOCK = re.compile(r"\n((?:[^\n|]*+\|[^\n]*+\n|[ \t]*[+├┡╞┣][^\n]*\n)++)")
+
+
+def delimited_tables(source: Source, keeps_nan: NameTest) -> list[Found]:
+    """Where `keeps_nan` of a column's name, a cell that says "nan" is not an empty one."""
+    header = table_header(source)
+    # A script that prints a tuple between commas, as in `(64, 64),3.2`, means one cell.
+    if header and any(len(row) > len(header.names) for row in header.rows) and UNQUOTED_GROUP.search(source.head):
+        source = Source(source.name, UNQUOTED_GROUP.sub(r'"\1"', source.text).encode())
+    header = table_header(source)
+    runs = (_appended(source, header) or [(source, header)]) if header else []
+    return [_in_sections(_table(rows, own, keeps_nan), header.preamble if header else "") for rows, own in runs]
+
+
+def _table(source: Source, header: Header, keeps_nan: NameTest, quoting: int = 0) -> Table:
+    kept = [name for name in header.names if keeps_nan(name)]
+    blanks = {name: [""] if name in kept else MISSING for name in delimited.spelled(header.names, [])} if kept else None
+    table = table_of(delimited.frame_under(source, header, quoting=quoting, na_values=blanks or MISSING))
+    # Beside a table, a spreadsheet's scattered cells with no header belong to something else.
+    named = max((place for place, name in enumerate(header.names) if name), default=len(table))
+    return {
+        name: cells
+        for place, (name, cells) in enumerate(table.items())
+        if place <= named or 2 * cells.filled.sum() > len(cells)
+    }
+
+
+def _appended(source: Source, header: Header) -> list[tuple[Source, Header]]:
+    """A script that appends to its log writes the header each time, with any columns that it has gained since."""
+    opening = f"\n{header.names[0]}{header.separator}".encode()
+    above, *runs = (b"\n" + source.utf8).split(opening) if header.names[0] and opening in source.utf8 else [b""]
+    found = list[tuple[Source, Header]]()
+    for line, alike in groupby((run.partition(b"\n") for run in runs), key=lambda part: part[0]):
+        names = [name.strip(' "\r\n') for name in (opening + line).decode(errors="replace").split(header.separator)]
+        if any(map(NUMBER.fullmatch, names)) or len(found) == MOST_HEADERS:
+            return []  # trials that only start like the header
+        rows = Source(source.name, b"\n".join(rows for _, _, rows in alike))
+        found += [(rows, replace(header, names=names, line=0, preamble=""))] if rows.data.strip() else []
+    return found if len(runs) > 1 and above.count(b"\n") < header.line else []
+
+
+def _in_sections(table: Table, preamble: str) -> Found:
+    """A line such as "M=1024" between the rows describes those below it, as the preamble does the first ones."""
+    first, last = table[next(iter(table))], table[next(reversed(table))]
+    heads = np.zeros(len(first), dtype=np.bool_)
+    if not first.is_numeric and not last.filled.all() and "=" not in str(first.values[0]):
+        heads[~last.filled] = first.take(~last.filled).column.where(lambda cell: bool(said_in(str(cell))))
+    lines = (", ".join(str(cells.values[row]) for cells in table.values()) for row in np.flatnonzero(heads))
+    places = [Place((), said) for said in accumulate(map(said_in, lines), or_, initial=said_in(preamble))]
+    return Found(without_rows(table, heads), places, heads.cumsum()[~heads])
+
+
+def markdown_tables(source: Source, keeps_nan: NameTest) -> list[Found]:
+    return _by_header(source, _barred(source), keeps_nan)
+
+
+def aligned_tables(source: Source, keeps_nan: NameTest) -> list[Found]:
+    return _by_header(source, _aligned(source), keeps_nan)
+
+
+def _barred(source: Source) -> Iterator[Drawn]:
+    pieces = BLOCK.split("\n" + (source.text if source.text.isascii() else re.sub("[│┃║]", "|", source.text)) + "\n")
+    titles, said = list[str](), Config()
+    for between, block in zip(pieces[::2], pieces[1::2], strict=False):
+        prose = "\n".join(between.split("```")[::2])  # a fenced log describes no one table
+        for marks, title in re.findall(r"(?m)^(#{1,6}) +(.+)$", prose):
+            titles = [*(titles + [""] * 6)[: len(marks) - 1], re.sub(r"^\[\d+\]|[`*]", "", title).strip()]
+        said = said | said_in(prose)
+        unruled = re.sub(rf"\n{RULE_TEXT}(?=\n)", "", "\n" + block.replace("**", "").replace("`", ""))
+        header, _, rows = re.sub(r"\n[ \t]+", "\n", unruled).replace("\n|", "\n").strip("\n").partition("\n")
+        if rows and RULE.search(block):
+            names = [name.strip() for name in header.strip().removesuffix("|").split("|")]
+            yield "|".join(names), "\n" + rows.replace("\\|", "/"), Place(tuple(titles), said)
+
+
+def _aligned(source: Source) -> Iterator[Drawn]:
+    lines, said = source.text.replace("|", " ").splitlines(), Config()
+    start = place = 0
+    while place < len(lines):
+        names, place = aligned_header(lines[place : place + 4]), place + 1
+        if names:
+            said, rows = said | said_in("\n".join(lines[max(start, place - 30) : place - 1])), []
+            while place < len(lines) and (cells := aligned_cells(lines[place], len(names))) is not None:
+                rows += ["\n" + "|".join(cells)] * bool(cells)
+                start = place = place + 1
+            yield "|".join(names), "".join(rows), Place((), said)
+
+
+def _by_header(source: Source, drawn: Iterable[Drawn], keeps_nan: NameTest) -> list[Found]:
+    limits.check_lines(source.name, source.utf8)
+    groups: dict[str, list[tuple[str, Place]]] = defaultdict(list)
+    for header, rows, place in drawn:
+        groups[header] += [(rows, place)] * bool(rows)
+    largest = sorted(groups, key=lambda header: -sum(len(rows) for rows, _ in groups[header]))[:MOST_HEADERS]
+    return [_parsed(source.name, header, groups[header], keeps_nan) for header in largest if groups[header]]
+
+
+def _parsed(name: str, header: str, group: list[tuple[str, Place]], keeps_nan: NameTest) -> Found:
+    """In one go, with each row's place numbered in a first column."""
+    lines = "".join(rows.replace("\n", f"\n{number}|") for number, (rows, _) in enumerate(group))
+    for width in (16, 8, 4, 2, 1, 1) if "  |" in lines[:20_000] else (1,):  # far faster than a pattern
+        lines = lines.replace(" " * width + "|", "|")
+    decimal = delimited.decimal_mark([list(map(str.strip, row.split("|"))) for row in lines[:4000].split("\n")], "|")
+    numbered = Header(["\0", *header.split("|")], "|", decimal, 0, "", [])
+    table = _table(Source(name, lines.encode()), numbered, keeps_nan, quoting=3)
+    return Found(table, [place for _, place in group], table.pop("\0").values)
