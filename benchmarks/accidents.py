@@ -1,7 +1,7 @@
 """What each accident does to the verdict: gains claimed on a kernel that has none, and gains kept on one of 2.77x.
 
 A gain is kept if it is called faster, the best is truly within 10% of the fastest, and the speedup is within 10% of
-that best's true one (three times the noise, if that is more).
+that best's true one (three times the noise, if that is more), besides what the report says drift may have given.
 """
 
 import math
@@ -64,7 +64,7 @@ def outcomes(kernel: Kernel, accident: Accident, logs: int = LOGS) -> list[Workl
 def is_kept(detail: WorkloadDetail, kernel: Kernel) -> bool:
     if detail.verdict != "faster" or not detail.best:
         return False
-    true, leeway = gain_of(detail.best.params), max(0.1, 3 * kernel.noise)
+    true, leeway = gain_of(detail.best.params), max(0.1, 3 * kernel.noise) + (detail.noise.drift if detail.noise else 0)
     return max(math.log(kernel.speedup / true), abs((detail.log_gain or 0) - math.log(true))) < leeway
 
 

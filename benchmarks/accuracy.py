@@ -59,7 +59,7 @@ def main() -> None:
     rows, by_trust = [], defaultdict[str, list[float]](list)
     for tuner in args.tuners.split(","):
         for sweep in sweeps:
-            figures = measure(sweep, TUNERS[tuner], args.workloads, np.random.default_rng(args.seed))
+            figures = measure(sweep, TUNERS[tuner], args.workloads, np.random.default_rng(args.seed), args.noise)
             rows.append([tuner, sweep.name, *(_summary(column, figures[column]) for column in COLUMNS)])
             for word in ("good", "rough", "unreliable"):
                 by_trust[word] += figures[word]
@@ -68,7 +68,9 @@ def main() -> None:
         print(f"Called {word}: {len(errors)} splits, mean error {_summary(word, errors)}")
 
 
-def measure(sweep: Sweep, tuner: Tuner, workloads: int, rng: np.random.Generator) -> Figures:
+def measure(
+    sweep: Sweep, tuner: Tuner, workloads: int, rng: np.random.Generator, noise: float | None = None
+) -> Figures:
     """Logs are drawn until at least `workloads` have been searched at each budget."""
     figures: Figures = defaultdict(list)
     for _ in range(math.ceil(workloads / len(sweep.workloads))):
@@ -76,6 +78,8 @@ def measure(sweep: Sweep, tuner: Tuner, workloads: int, rng: np.random.Generator
         for budget in BUDGETS:
             searched = [one.rows[tuner(one, int(one.matching(baseline)[0]), budget, rng)] for one in sweep.workloads]
             log = sweep.trials.take(np.concatenate(searched))
+            if noise is not None:
+                log = replace(log, time_us=log.time_us * rng.lognormal(0, noise, len(log)), repeats_us=None)
             _judge_splits(sweep, log, baseline, str(budget), figures)
         _judge_predictions(sweep, log, rng, figures)
     return figures
@@ -167,6 +171,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--tuners", default=",".join(TUNERS))
     parser.add_argument("--workloads", type=int, default=32, help="searched at least, per sweep, tuner and budget")
     parser.add_argument("--hide-names", action="store_true", help="rename the parameters, so that none is recognised")
+    parser.add_argument("--noise", type=float, help="as 0.1: add this much to the first trials, and drop their repeats")
     parser.add_argument("--seed", type=int, default=2027)
     add_options(parser, options_in(LogKeywords))
     return parser.parse_args()

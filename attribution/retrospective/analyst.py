@@ -25,7 +25,7 @@ from attribution.split.parts import Baseline, Trust
 from attribution.split.separation import Separation
 from attribution.split.sweeps import sweeps
 from attribution.split.trust import trust
-from attribution.timing.noise import judge, luck, ties
+from attribution.timing.noise import BORDERLINE_UNKNOWN, judge, luck, ties
 
 MOST_TIES = 8
 MOST_EXPERIMENTS = 8
@@ -81,6 +81,8 @@ class Analyst:
         detail.speedup = times[0] / times[1]
         tried = int(np.count_nonzero(workload.ran))
         detail.verdict, detail.noise = judge(times, errors, tried, self._provenance.resolution_us, drift)
+        if detail.timing and detail.may_be_luck:  # then so may any other difference of that size
+            detail.timing.luck = BORDERLINE_UNKNOWN * detail.noise.threshold
         if detail.timing and detail.timing.setups and start is not None:
             detail.timing.unlinked = self._run.timing.unlinked(detail.timing.setups, *workload.rows[[start, best]])
 

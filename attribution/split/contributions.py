@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 CORNERS = np.array([[-1], [1], [1], [-1]])  # an interaction, from the log times with neither, either and both changes
 LEAST_CHANCE = 1e-6  # a mix that is only thought to fail must not close every order
+PICKED = 2.5  # deviations that noise may flatter the best by; set with `benchmarks.accuracy --noise`
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,11 @@ class Split:
         return weights @ np.where(self.mixes.index < 0, (own[0] + own[-1]) / 2, own)
 
     def rated(self) -> Trust:
-        doubt = self.noise if self.spread is None else np.hypot(self.noise, self.spread)
+        """Where noise is unknown, it may be as large as the doubt about the missing mix that is easiest to predict."""
+        own = np.nan_to_num(self.variances, nan=self.belief.covariance.diagonal().min() if self.belief else 0)
+        own[-1] *= PICKED**2
+        variance = self.weights**2 @ own + self.tilted(self.weights) ** 2
+        doubt = np.sqrt(variance if self.spread is None else variance + self.spread**2)
         return trust(doubt, float(self.log_time[0] - self.log_time[-1]))
 
 
@@ -148,4 +153,6 @@ def _pair_margins(split: Split, squares: Indices, shares: Floats, best_luck: flo
     """`squares` is pairs x corners x contexts. Every pair has a chance to look strong, in either direction."""
     weights = np.zeros((len(squares), len(split.log_time)))
     weights[np.arange(len(squares))[:, None, None], squares] = CORNERS * shares[:, None, :]
-    return luck(1, 2 * len(squares)) * np.sqrt(_variances(split, weights)) + np.abs(weights[:, -1]) * best_luck
+    margins = luck(1, 2 * len(squares)) * np.sqrt(_variances(split, weights)) + np.abs(weights[:, -1]) * best_luck
+    # With no noise to go by, a pair's four times may be as far off as the best's two, twice over.
+    return np.nan_to_num(margins, nan=4 * best_luck or np.nan)

@@ -13,6 +13,7 @@ from attribution.timing.grouped import changes, medians, row_medians, sizes_of, 
 from attribution.timing.ledger import Ledger
 from attribution.timing.neighbours import Neighbours
 from attribution.timing.noise import DRIFT, TIE
+from attribution.timing.scatter import EVEN, LARGEST, between_neighbours
 from attribution.timing.setups import SetUps
 from attribution.timing.steady import MAD_TO_SD
 from attribution.timing.too_fast import lead_limit, own_values
@@ -74,7 +75,7 @@ def doubt_cold_firsts(ledger: Ledger, fits: list[Fits], neighbours: Neighbours) 
     firsts = firsts[np.isfinite(log_time[firsts]) & (timed[workloads.config_of_trial[firsts]] == 1)]
     firsts = firsts[~ledger.restored[firsts]]
     owner, configs = workloads.workload_of_trial[firsts], workloads.config_of_trial[firsts]
-    by_fit, by_squares = _by_fit(fits, log_time, len(workloads))[:, owner], _by_squares(ledger, neighbours, configs)
+    by_fit, by_squares = _by_fit(ledger, fits, neighbours)[:, owner], _by_squares(ledger, neighbours, configs)
     excess, se = np.where(np.isfinite(by_fit[0]) & ~(by_squares[1] < by_fit[1] / 2), by_fit, by_squares)
     cold = np.flatnonzero(np.isfinite(excess))
     ledger.set_aside("cold_trial", firsts[cold], excess=excess[cold])
@@ -118,9 +119,10 @@ def _doubt_retimed_firsts(ledger: Ledger, setups: SetUps) -> None:
     ledger.set_aside("cold_and_retimed", firsts[is_cold], excess=own[is_cold])
 
 
-def _by_fit(fits: list[Fits], log_time: Floats, count: int) -> Floats:
+def _by_fit(ledger: Ledger, fits: list[Fits], neighbours: Neighbours) -> Floats:
     """Of each workload's first row, where it is sure: its excess over a fit to the other rows, and that fit's error."""
-    found = np.full((2, count), np.nan)
+    workloads, log_time = ledger.workloads, ledger.log_time()
+    found, is_sure = np.full((3, len(workloads)), np.nan), np.zeros(len(workloads), dtype=bool)
     for fit in fits:
         residual, rest = fit.residual(fit.cells(log_time)), np.maximum(1 - fit.leverage[:, 0], 1e-6)
         excess, freedom = residual[:, 0] / rest, np.maximum(fit.freedom - 1, 0.1)
@@ -129,9 +131,13 @@ def _by_fit(fits: list[Fits], log_time: Floats, count: int) -> Floats:
         # A rugged space has a long tail of slow configurations, so it takes far more there than in a flat, noisy one.
         is_flat = np.nanstd(np.where(fit.present, log_time[fit.rows], np.nan)[:, 1:], axis=1) < FLAT * left
         sure = SURE * (1 + 4 / freedom) * np.where(is_flat, 0.8, (1 + (left / STEADY).clip(1, 3)) / 2)
-        is_cold = (excess > np.maximum(COLD, sure * se)) & (rest > LEAST_FREE) & (se < np.where(is_flat, 2, 1) * SMOOTH)
-        found[:, fit.workloads[is_cold]] = excess[is_cold], se[is_cold]
-    return found
+        is_far = (excess > np.maximum(COLD, np.minimum(sure, SURE) * se)) & (rest > LEAST_FREE)
+        is_sure[fit.workloads] = is_far & (excess > sure * se) & (se < np.where(is_flat, 2, 1) * SMOOTH)
+        found[:, fit.workloads[is_far]] = excess[is_far], se[is_far], left[is_far]
+    # What the fit leaves may be large and still be plain noise: then the nearest neighbours differ as much.
+    if (is_open := (found[2] < LARGEST) & ~is_sure).any():
+        is_sure |= found[2] <= EVEN * between_neighbours(workloads, neighbours, is_open)[0]
+    return np.where(is_sure, found[:2], np.nan)
 
 
 def _by_squares(ledger: Ledger, neighbours: Neighbours, configs: Indices) -> Floats:

@@ -10,14 +10,15 @@ import numpy as np
 
 from attribution.records.trials import Condition, Floats
 from attribution.records.workloads import Flags, Indices
-from attribution.timing.additive import FREE, PLAIN, SURE, Fits, least_squares, regress
+from attribution.timing.additive import FREE, LEAST_NOISE, PLAIN, SURE, Fits, least_squares, regress
 from attribution.timing.grouped import changes, medians, run_starts, turns
 from attribution.timing.ledger import Ledger
 from attribution.timing.noise import MOST_DRIFT
 from attribution.timing.notes import Cause, Drift
 
 LEAST, LARGEST = 0.03, np.log(2)  # below, it is the usual drift between runs
-FEWEST_ROWS, ROWS_A_KNOT, MOST_KNOTS = 16, 24, 8
+FEWEST_ROWS, ROWS_A_KNOT, MOST_KNOTS = 10, 24, 8
+FEWEST_FREEDOM = 4  # steps by hand each change something new, so their order and their parameters are one
 
 
 class Law(NamedTuple):
@@ -103,7 +104,10 @@ class Drifts:
         curve = fit.centred((columns @ slopes[..., None])[..., 0])
         misfit = np.sqrt(((fit.centred(log_time) - curve) ** 2).sum(axis=1) / (fit.sizes - 1 - slopes.shape[1]))
         size = np.ptp(curve, axis=1)
-        found = (misfit < 1.2 * left) & (size > np.maximum(LEAST, PLAIN * misfit)) & (size < LARGEST)
+        explained = ((curve**2).sum(axis=1) / np.maximum(misfit, LEAST_NOISE) ** 2) - 3 * slopes.shape[1]
+        is_plain = (size > PLAIN * misfit) & (misfit < (1.2 + 2 / np.maximum(fit.freedom, 1)) * left)
+        is_in_noise = (explained > SURE / 2) & (misfit < 1.05 * left)
+        found = (is_plain | is_in_noise) & (size > LEAST) & (size < LARGEST) & (fit.freedom >= FEWEST_FREEDOM)
         for at in np.flatnonzero(found):
             own = fit.present[at]
             loops = [
@@ -148,4 +152,4 @@ def _goes_on_within(block: Indices, log_time: Floats, direction: Floats) -> bool
     between = np.polyfit(line, log_time, 1)[0]
     line, log_time = (part - (np.bincount(block, part) / np.bincount(block))[block] for part in (line, log_time))
     slope = line @ log_time / (line @ line + 1e-12)
-    return bool(slope > max(between / 2, 3 * np.std(log_time - slope * line) / np.sqrt(line @ line + 1e-12)))
+    return bool(slope > max(between / 2, 2 * np.std(log_time - slope * line) / np.sqrt(line @ line + 1e-12)))

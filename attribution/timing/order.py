@@ -32,6 +32,8 @@ def run_order(trials: Trials, workload_of_trial: Indices) -> RunOrder:
     sizes = np.bincount(workload, minlength=count)
     rises, falls = (np.bincount(workload[moved], minlength=count) for moved in (steps > 0, steps < 0))
     is_sorted = (sizes >= FEWEST_SORTED) & (np.minimum(rises, falls) <= OUT_OF_PLACE * (rises + falls))
+    if trials.sequence is not None or trials.started_s is not None:
+        is_sorted &= falls <= rises  # a ranking may be numbered too, but from its fastest
     return RunOrder(rows, workload, ~is_sorted & (not trials.provenance.biased_sample))
 
 

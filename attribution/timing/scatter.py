@@ -32,7 +32,7 @@ def scatter_of(
     widening = np.sqrt(1 + 8 / freedom)  # as Student's t is wider than the normal, this far into the tail
     # The fewer the trials, the more a rugged space looks like noise.
     largest = np.minimum(LARGEST, PER_FREEDOM * np.sqrt(freedom)) * (len(neighbours.positions) > 1)
-    least, is_inert = _between_neighbours(workloads, neighbours, wanted)
+    least, is_inert = between_neighbours(workloads, neighbours, wanted)
     is_even = (is_blank | (left <= EVEN * least)) & (left <= largest)
     bound = np.where(is_even, left * widening, np.fmin(left * widening, least))
     is_usable = is_even | (bound <= SMALL) | (is_inert & (bound <= largest))
@@ -53,7 +53,7 @@ def _squares(cells: Floats, present: Flags) -> Floats:
     return (np.minimum(np.abs(cells), most[:, None]) ** 2).sum(axis=1)
 
 
-def _between_neighbours(workloads: Workloads, neighbours: Neighbours, wanted: Flags) -> tuple[Floats, Flags]:
+def between_neighbours(workloads: Workloads, neighbours: Neighbours, wanted: Flags) -> tuple[Floats, Flags]:
     """The least spread of any parameter's steps, and whether two parameters that do nothing agree on it."""
     of, count = workloads.workload_of_config, len(workloads)
     sizes = np.where(wanted, np.diff(workloads.bounds), 0)[of]

@@ -86,7 +86,15 @@ def _cold(logs: Times) -> int:
     settled = max(2, math.ceil(len(logs) / 3))
     excess = np.append(logs[:-settled] - middle(logs[-settled:]), 0)
     cold = int((excess > min(max(SPREADS * _spread(logs), LEAST_COLD), SURELY_COLD)).argmin())
-    return cold and cold + int((excess[cold:] > max(_spread(logs[-settled - 1 :]), FADED)).argmin())
+    cold = cold and cold + int((excess[cold:] > max(_spread(logs[-settled - 1 :]), FADED)).argmin())
+    return min(max(cold, _fading(np.expm1(excess[:cold]))), len(logs) - settled)
+
+
+def _fading(extra: Times) -> int:
+    """How many repeats a warm-up lasts if it goes on shrinking at its rate: its end is hidden by noise."""
+    if len(extra) < 2 or (np.diff(extra) >= 0).any():
+        return 0
+    return math.ceil(math.log(FADED / extra[0]) / math.log(extra[1:].sum() / extra[:-1].sum()))
 
 
 def _period(logs: Times) -> int:

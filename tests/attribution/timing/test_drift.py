@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from benchmarks.accidents import outcomes
 from benchmarks.faults import Kernel, drifting
 from tests.analysis import codes
 from tests.timing_logs import CLAIMS, assert_the_truth, report_on, said
@@ -54,3 +55,16 @@ def test_an_interaction_of_the_outer_loops_is_no_drift(rng):
         for row in Kernel(repeats=1).log(rng)
     ]
     assert codes(report_on(log)) & {"drift", "synergy"} == {"synergy"}
+
+
+def test_drift_shows_in_a_dozen_numbered_trials_that_each_beat_the_last(rng):
+    log = [row for row in Kernel(0.003, flat=True).log(rng) if row["tile"] <= 64 and row["width"] <= 32]
+    log = [row for row in log if row["warps"] == row["stages"] == 16]
+    log = [log[0], *(log[at] for at in 1 + rng.permutation(11))]
+    report = report_on([{"trial": at} | row for at, row in enumerate(drifting(log, 0.75))])
+    assert (report["workloads"][0]["verdict"], codes(report) & {"drift", *CLAIMS}) == ("within_noise", {"drift"})
+
+
+def test_drift_in_a_noisy_nested_sweep_is_seldom_a_gain():
+    details = outcomes(Kernel(0.1, 1, flat=True), lambda kernel, log, rng: drifting(log, 0.75), 40)
+    assert sum(bool(detail.contributions) for detail in details) <= 3

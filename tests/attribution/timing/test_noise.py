@@ -1,10 +1,11 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 import retrotune
 from benchmarks.faults import Kernel
 from benchmarks.noise import GAIN, Case, interrupted, normal, recorded, share_called_faster
-from tests.analysis import analyze, codes
+from tests.analysis import CONV_BASELINE, analyze, codes
 from tests.data import RECORDED
 from tests.timing_logs import CLAIMS, report_on
 
@@ -71,3 +72,19 @@ def test_a_noisy_gain_stands_but_nothing_within_its_noise_is_claimed(rng):
 def test_a_rugged_sweep_is_not_taken_for_noise():
     sweep = pd.read_csv(RECORDED / "matmul.csv").iloc[:, :12]
     assert all((one.timing.noise or 0) <= 0.02 for one in retrotune.analyze(sweep).workloads)
+
+
+def test_where_the_gain_may_be_luck_no_interaction_or_further_value_is_claimed():
+    times = {(16, 16): 100, (16, 32): 103, (32, 16): 102, (32, 32): 91}
+    report = analyze([{"a": a, "b": b, "time_us": time} for (a, b), time in times.items()], "--baseline", "a=16,b=16")
+    assert codes(report) & {"borderline_gain", *CLAIMS} == {"borderline_gain"}
+
+
+@pytest.mark.parametrize(("noise", "least", "most"), [(0, 7, 8), (0.3, 0, 1)])
+def test_sparse_splits_are_seldom_called_good_on_a_noisy_machine(noise, least, most):
+    rng, sweep = np.random.default_rng(0), pd.read_csv(RECORDED / "conv2d.csv").iloc[:, :14]
+    is_baseline = (sweep[list(CONV_BASELINE)] == pd.Series(CONV_BASELINE)).all(axis=1)
+    log = sweep[is_baseline | (rng.random(len(sweep)) < 0.1)]
+    log = log.assign(time_us=log.time_us * rng.lognormal(0, noise, len(log)))
+    words = [one.trust for one in retrotune.analyze(log, baseline=CONV_BASELINE).workloads]
+    assert least <= words.count("good") <= most

@@ -7,6 +7,7 @@ import pytest
 import retrotune
 from attribution.readers.options import ReadOptions
 from attribution.records.errors import InputError
+from benchmarks.accidents import outcomes
 from benchmarks.faults import Kernel, changed, cold_first, fastest, retimed, scaled
 from benchmarks.searches import load_sweep
 from benchmarks.suspects import alarms, random_logs
@@ -123,6 +124,12 @@ def test_a_cold_first_row_never_changes_the_advice(kernel, rng):
     assert after["speedup"] == pytest.approx(before["speedup"], rel=0.03)
     assert {part["basis"] for part in after["contributions"]} <= {"estimated"}
     assert after["next_experiments"][0] == config_of(log[0])
+
+
+def test_a_cold_first_row_is_found_through_even_noise():
+    details = outcomes(Kernel(0.1, 1), lambda kernel, log, rng: cold_first(log, 3), 20)
+    assert sum(detail.suspect_count for detail in details) >= 18
+    assert np.median([detail.speedup or 0 for detail in details]) < 3.6  # the luckiest best flatters it by a fifth
 
 
 def test_a_cold_baseline_that_is_timed_again_takes_its_new_time(rng):
