@@ -28,6 +28,7 @@ COMMANDS = {
     "shrink": "Cut the search space, and say what that costs",
     "compare": "Compare the steps of a whole model, optionally as a CI gate",
     "roofline": "Place kernels on a roofline",
+    "peaks": "Measure this CPU's compute and memory roofs",
     "push": "Upload files to a dashboard",
     "backup": "Write everything stored to one archive",
     "restore": "Load a backup into an empty installation",

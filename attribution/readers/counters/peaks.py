@@ -85,7 +85,9 @@ def read_measured_peaks(source: Source, options: ReadOptions) -> Ceilings:
     rates = {precision_of(name): value for name, value in fields.items() if name.endswith("TFLOP_per_s")}
     gflops = [((precision or "peak").upper(), 1000 * number(str(value))) for precision, value in rates.items()]
     device = str(fields["device"]) if fields.get("device") else None
-    return replace(_ceilings("ceilings", source, gflops, [("DRAM", fields.get("copy_GB_per_s"))]), device=device)
+    notes = [Message("peaks.measured_with", count=fields["threads"])] if type(fields.get("threads")) is int else []
+    ceilings = _ceilings("ceilings", source, gflops, [("DRAM", fields.get("copy_GB_per_s"))])
+    return replace(ceilings, device=device, notes=notes)
 
 
 def _is_called(name: str, wanted: str) -> bool:
