@@ -43,12 +43,17 @@ def evaluate(formula: str, values: Mapping[str, float]) -> float:
     if missing := sorted(names_in(formula) - values.keys()):
         raise FormulaError("unknown_names", names=missing)
     try:
-        result = _value(_parse(formula), values)
+        result = _value(_parse(formula), {name: float(values[name]) for name in names_in(formula)})
     except (ArithmeticError, ValueError, TypeError) as error:
         raise FormulaError("undefined", cause=str(error)) from error
     if not 0 < result < math.inf:
         raise FormulaError("not_positive")
     return result
+
+
+def evaluate_columns(formula: str, columns: Mapping[str, Any]) -> Any:
+    """Over arrays, for a formula of only + - * and /."""
+    return _value(_parse(formula), columns)
 
 
 @lru_cache(maxsize=256)
@@ -80,4 +85,4 @@ def _value(node: Any, values: Mapping[str, float]) -> float:
     if isinstance(node, ast.Call):
         function: Any = node.func
         return float(FUNCTIONS[function.id](*(_value(argument, values) for argument in node.args)))
-    return float(values[node.id] if isinstance(node, ast.Name) else node.value)
+    return values[node.id] if isinstance(node, ast.Name) else float(node.value)

@@ -20,6 +20,8 @@ COUNTERS: dict[str, Counter] = {
     "global_bytes": Counter("bytes"),
     "spills": Counter("count"),
     "spill_requests": Counter("count"),
+    "scratch_bytes": Counter("bytes"),
+    "bank_conflicts": Counter("count"),
     "blocks": Counter("count"),
     "active_cores": Counter("count"),
     "waves": Counter("count"),

@@ -88,7 +88,8 @@ def analyze(
     only = as_config(for_)
     profiles = [None if path is None else path_of(path) for path in (before, after, counters, configs)]
     peaks = [ceilings_at(path_of(ceilings))] if ceilings else []
-    given, background = all_given(source), Background(attachments=attachments_at(only, *profiles), ceilings=peaks)
+    attachments = attachments_at(only, *profiles, device=options.get("device"))
+    given, background = all_given(source), Background(attachments=attachments, ceilings=peaks)
     run = _run_of(given, options, background)
     return AnalysisResult(report_of(run, only), run, ", ".join(one.name for one in given))
 

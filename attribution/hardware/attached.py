@@ -7,6 +7,7 @@ import numpy as np
 
 from attribution.hardware.inputs import Attachment
 from attribution.hardware.launches import Counters, counters_of, launch_kinds, rows_by_kernel
+from attribution.readers.counters import AMD_PROFILES
 from attribution.records.errors import InputError, about_file
 from attribution.records.messages import Message, variant
 from attribution.records.names import as_logged, respelled
@@ -54,6 +55,7 @@ def attach(workloads: Workloads, attachments: list[Attachment]) -> dict[int, Att
         for workload, launches in _launches_by_workload(workloads, attachment):
             held = attached[workload.index]
             held.profiles.append(profile)
+            held.notes += [note for note in profile.notes if note not in held.notes]
             if attachment.role == "table":
                 _add_table(held, workload, attachment, launches)
             elif attachment.role == "config":
@@ -109,7 +111,7 @@ def _add_table(held: Attached, workload: Workload, attachment: Attachment, launc
     profile = attachment.profile
     source = attachment.table.source if attachment.table else profile.source
     rows: dict[str, list[int]] = defaultdict(list)
-    for row, launch in enumerate(profile.launch_ids or map(str, range(len(profile)))):
+    for row, launch in enumerate(_launch_ids(attachment, source)):
         if launch in launches:
             rows[config_key(_complete(workload, launches[launch], source))].append(row)
     if not rows:
@@ -117,6 +119,18 @@ def _add_table(held: Attached, workload: Workload, attachment: Attachment, launc
     if absent := len(launches) - sum(map(len, rows.values())):
         held.notes.append(Message("attach.rows_absent", file=profile.source, count=absent, table=source))
     held.configs |= {key: counters_of(profile, own) for key, own in rows.items()}
+
+
+def _launch_ids(attachment: Attachment, table_name: str) -> list[str]:
+    """The table that a report offers counts launches from 0. AMD's tools number all of a program's, from 0 or 1."""
+    profile, listed = attachment.profile, attachment.table.configs if attachment.table else {}
+    in_order = list(map(str, range(len(profile))))
+    if not profile.launch_ids or (profile.format in AMD_PROFILES and listed.keys() == set(in_order)):
+        return in_order
+    if profile.format in AMD_PROFILES and "0" in listed and "0" not in profile.launch_ids:
+        cause = Message("amd.table_numbering", profile=profile.source, count=len(profile), rows=len(listed))
+        raise InputError(about_file(table_name, cause))
+    return profile.launch_ids
 
 
 def _complete(workload: Workload, given: Config, source: str) -> Config:

@@ -10,6 +10,8 @@ from attribution.records.messages import Message
 from hwmodel.devices import ANY_PRECISION, PRECISIONS, Device, find_device, surely_differ, surely_same
 from hwmodel.roofline import roof_name
 
+_AS_FAST_AS = {"bf16": "fp16", "int8": "fp8"}
+
 
 def refuse_other_device(stated: str | None, logged: Iterable[object], files: str) -> None:
     """`logged` are the devices of the files. Among several, the stated one may pick its own."""
@@ -71,6 +73,8 @@ def _measured_gflops(device: Device, measured: Ceilings) -> dict[str, float]:
     gflops = {key: peaks[name] for name, key in keys.items() if key in PRECISIONS}
     if measured.vector_only and device.matrix_tile and "fp16" in gflops:
         gflops["vector_fp16"] = gflops.pop("fp16")
+    if measured.maker == "AMD":  # on MI300 its benchmark finds these half as fast, and real kernels outrun that
+        gflops |= {key: max(gflops[key], gflops.get(peer, 0)) for key, peer in _AS_FAST_AS.items() if key in gflops}
     # Roofs that are named after instructions do not say which precision they ran.
     return {ANY_PRECISION: max(peaks.values())} if peaks and not gflops else gflops
 

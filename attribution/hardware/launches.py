@@ -35,6 +35,8 @@ class Counters:
 
     @property
     def core_kind(self) -> str:
+        if self.has("scratch_bytes"):
+            return "compute_unit"
         return "sm" if self.has("waves") or self.has("compute_util") else "core"
 
 

@@ -19,6 +19,12 @@ RECIPES = {
         "--log-file counters.ncu-raw.csv python bench.py",
         Message("hardware.profile_nvidia"),
     ),
+    "amd": Recipe(
+        "rocprof-compute",
+        # It knows which counters each chip has, and how many fit in one pass.
+        "rocprof-compute profile -n counters -k KERNEL --no-roof -- python bench.py",
+        Message("amd.profile"),
+    ),
     "ascend": Recipe(
         "msprof",
         'msprof op --application="python bench.py" --kernel-name=KERNEL --aic-metrics=Default --output=counters',

@@ -17,7 +17,7 @@ from attribution.journey.options import JourneyOptions
 from attribution.journey.plotted import journey_of_rooflines
 from attribution.journey.report import LONG, Comparison, Gate, Journey, JourneySummary, Step, StepProfile
 from attribution.journey.sources import gather
-from attribution.readers.counters.msprof_op import join_parts
+from attribution.readers.counters.parts import join_parts
 from attribution.records.ceilings import Ceilings
 from attribution.records.findings import Finding
 from attribution.records.messages import Message

@@ -6,8 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attribution.records.messages import Message
+from hwmodel.amd import Gpu
 
 OUTSIDE = -1  # in `iteration_of`: the launch belongs to no marked iteration
+
+
+@dataclass(frozen=True)
+class RawCounters:
+    """One of AMD's files as it was read. Its formulas may need the other files of the capture."""
+
+    counters: dict[str, NDArray[np.float64]]  # under the tool's names
+    geometry: dict[str, NDArray[np.float64]]  # in the vocabulary
+    time_us: NDArray[np.float64]  # NaN where the timestamps cannot be a kernel's
+    agents: list[int]
+    gpu: Gpu | None
+    notes: list[Message]
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,7 @@ class Profile:
     resolution_us: float | None = None  # the smallest step of the file's times, where it is coarse
     toolchain: dict[str, str] = field(default_factory=dict)
     notes: list[Message] = field(default_factory=list)
+    raw: RawCounters | None = None  # until the capture's files are joined
 
     def __len__(self) -> int:
         return len(self.names)

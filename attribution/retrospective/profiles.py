@@ -15,14 +15,20 @@ from attribution.records.values import Config
 
 
 def attachments_at(
-    shape: Config, before: Path | None, after: Path | None, counters: Path | None, configs: Path | None
+    shape: Config,
+    before: Path | None,
+    after: Path | None,
+    counters: Path | None,
+    configs: Path | None,
+    *,
+    device: str | None,
 ) -> list[Attachment]:
     if (counters is None) != (configs is None):
         raise InputError(Message("run.counters_alone"))
     sides: dict[Literal["before", "after"], Path | None] = {"before": before, "after": after}
-    attachments = [Attachment(_profile(path), role, shape) for role, path in sides.items() if path]
+    attachments = [Attachment(_profile(path, device), role, shape) for role, path in sides.items() if path]
     if counters and configs:
-        attachments.append(Attachment(_profile(counters), "table", shape, table=_table(configs)))
+        attachments.append(Attachment(_profile(counters, device), "table", shape, table=_table(configs)))
     return attachments
 
 
@@ -33,11 +39,12 @@ def ceilings_at(path: Path) -> Ceilings:
     raise InputError(Message("run.no_peaks", file=path.name))
 
 
-def _profile(path: Path) -> Profile:
-    from attribution.readers.counters.msprof_op import join_parts
+def _profile(path: Path, device: str | None) -> Profile:
+    from attribution.readers.counters.parts import join_parts
 
-    records = join_parts(read_records([path], ReadOptions()))
+    records = join_parts(read_records([path], ReadOptions(device=device)))
     profiles = [record for _, record in records if isinstance(record, Profile)]
+    profiles = [profile for profile in profiles if profile.counters] or profiles  # a summary may lie beside it
     if len(profiles) != 1:
         code = "run.several_profiles" if profiles else "run.no_profile"
         raise InputError(Message(code, file=path.name, count=len(profiles)))

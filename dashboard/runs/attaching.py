@@ -1,7 +1,9 @@
 """Which of a run's profiles belong to which shape and configuration. The user says so; time never decides."""
 
+from typing import Any
+
 from attribution.hardware.inputs import Attachment
-from attribution.readers.counters.msprof_op import join_parts
+from attribution.readers.counters.parts import capture_of, join_parts
 from attribution.records.errors import InputError
 from attribution.records.launch_table import LaunchTable
 from attribution.records.profile import Profile
@@ -15,11 +17,14 @@ from dashboard.runs.reading import ReadFile, records_of
 def attachments_of(report: Report, files: list[ReadFile]) -> list[Attachment]:
     tables = {stem_of(read.file.path): read.record for read in files if isinstance(read.record, LaunchTable)}
     answers = {read.file.path: answers_of(read.file).attach for read in files}
-    # A folder of `msprof op` files is one profile, attached through any of its files.
-    by_folder = {path.rpartition("/")[0]: attach for path, attach in answers.items() if attach}
+    # The files of one capture are one profile, attached through any of them.
+    captures = {name: capture_of(name, held.format) for name, held in records_of(files) if isinstance(held, Profile)}
+    by_capture: dict[object, Any] = {
+        capture: answers[name] for name, capture in captures.items() if capture and answers[name]
+    }
     attachments = []
     for name, record in join_parts(records_of(files)):
-        if not isinstance(record, Profile) or not (attach := answers.get(name) or by_folder.get(record.source)):
+        if not isinstance(record, Profile) or not (attach := answers.get(name) or by_capture.get(captures[name])):
             continue
         table = _table_for(name, tables) if attach.role == "table" else None
         shape = shape_at(report, attach.workload) if attach.workload else None

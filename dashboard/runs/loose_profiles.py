@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from attribution.readers.counters import msprof_op
+from attribution.readers.counters.parts import capture_of
 from attribution.text.strings import stem_of
 from dashboard.runs.models import Run, RunFile
 from dashboard.runs.options import answers_of, understood_of
@@ -17,7 +17,7 @@ ROLE_WORDS = {"before": {"before", "baseline", "base", "default"}, "after": {"af
 class LooseProfile:
     name: str
     title: str  # its format's
-    files: list[RunFile]  # an `msprof op` folder has several
+    files: list[RunFile]  # a capture may have several
     suggested_role: str
 
 
@@ -35,28 +35,31 @@ def _captures(files: list[RunFile]) -> list[list[RunFile]]:
     """One capture may come as a folder of parts, or be exported in several formats under one name."""
     groups: dict[tuple[str, ...], list[RunFile]] = defaultdict(list)
     for file in files:
-        own_name = () if _format(file) == msprof_op.FORMAT else (stem_of(file.path), _named_role(file.path))
-        groups[_folder(file), *own_name].append(file)
+        groups[_capture(file) or (_folder(file), stem_of(file.path), _named_role(file.path))].append(file)
     return [own for group in groups.values() for own in ([group] if _is_one(group) else [[file] for file in group])]
 
 
 def _is_one(files: list[RunFile]) -> bool:
-    return _format(files[0]) == msprof_op.FORMAT or len(set(map(_format, files))) == len(files)
+    return bool(_capture(files[0])) or len(set(map(_format, files))) == len(files)
 
 
 def _profile(files: list[RunFile], table_stems: set[str]) -> LooseProfile:
     """Of several exports, the one with the most counters stands for all."""
     fullest = max(files, key=lambda file: len(understood_of(file).facts["counters"]))
-    is_folder = _format(fullest) == msprof_op.FORMAT
-    name = _folder(fullest) if is_folder and _folder(fullest) else fullest.path
-    role = _named_role(name) or ("table" if stem_of(name) in table_stems else "")
-    return LooseProfile(name, understood_of(fullest).title, files if is_folder else [fullest], role)
+    capture = _capture(fullest)
+    name = (capture[1] if capture and len(files) > 1 else None) or fullest.path
+    role = _named_role(name) or ("table" if table_stems & set(map(stem_of, name.split("/"))) else "")
+    return LooseProfile(name, understood_of(fullest).title, files if capture else [fullest], role)
 
 
 def _named_role(path: str) -> str:
     words = set(re.findall("[a-z]+", path.lower()))
     roles = [role for role, own in ROLE_WORDS.items() if words & own]
     return roles[0] if len(roles) == 1 else ""
+
+
+def _capture(file: RunFile) -> tuple[str, str] | None:
+    return capture_of(file.path, _format(file))
 
 
 def _format(file: RunFile) -> str:

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from attribution.hardware.devices import refuse_other_device, refuse_other_peaks
 from attribution.hardware.kernels import PlacedKernel, kernel, kernels_of
-from attribution.readers.counters.msprof_op import join_parts
+from attribution.readers.counters.parts import join_parts
 from attribution.readers.files import Records, read_records
 from attribution.readers.options import ReadOptions
 from attribution.records.ceilings import Ceilings

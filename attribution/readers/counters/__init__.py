@@ -1,16 +1,34 @@
 """Hardware counters and measured peaks."""
 
 import re
+from functools import partial
 
 from attribution.readers.format import Format
 from attribution.readers.parsing.delimited import find_header, has_columns
 from attribution.readers.parsing.json_text import has_keys
-from attribution.readers.source import Source
+from attribution.readers.source import SQLITE, Source
 
 # A details page stays one where someone has cut the columns that name their process and host.
 NSIGHT_HEADER = re.compile(
     r'^(?=.*Process ID[" ]*[,;\t]|"?ID[" ]*[,;\t].*Metric Unit).*Kernel Name.*', re.IGNORECASE | re.MULTILINE
 )
+HIT_RATE_310P = "aic_l2_cache_hit_rate(%)"
+# The first whose columns a file has.
+_AMD_TABLES = {
+    "rocprofv3-counters": ("rocprofv3 counters", ["Kernel_Name", "Counter_Name", "Counter_Value"]),
+    "rocprofv3-kernel-trace": ("rocprofv3 kernel trace", ["Kernel_Name", "Start_Timestamp", "Workgroup_Size_X"]),
+    "rocprof-compute-pmc": ("rocprof-compute counters", ["Kernel_Name", "Dispatch_ID", "Workgroup_Size"]),
+    "rocprof-v1": ("rocprof launches", ["KernelName", "Index", "gpu-id"]),
+}
+# What else the tools leave in their folders. Unclaimed, these would pass for a tuner's logs.
+_AMD_LEFTOVERS = [
+    ["Kernel_Name", "Count", "Pct"],
+    ["Dispatch_ID", "Kernel_Name", "GPU_ID"],
+    ["Domain", "Function", "Start_Timestamp"],
+    ["Kind", "Direction", "Start_Timestamp"],
+    ["Kind", "Operation", "Start_Timestamp"],
+]
+AMD_PROFILES = (*_AMD_TABLES, "rocpd")
 _NSIGHT_MESSAGE = re.compile(r"^==(PROF|ERROR|WARNING)== ", re.MULTILINE)
 _NSIGHT_TABLE = re.compile(r"(^ *Section: |, Context \d+, Stream \d).*\n(.*\n){0,2}? *-{10,} -{5,}", re.MULTILINE)
 _RESULT_WORDS = re.compile(
@@ -56,11 +74,48 @@ def _is_launch_table(source: Source) -> bool:
 def _is_msprof_op(source: Source) -> bool:
     if has_columns(source, "block_id", "sub_block_id"):
         return True
+    if header := find_header(source, ["aic_time(us)", "aic_total_cycles"]) or find_header(source, [HIT_RATE_310P]):
+        return all(name.lower().startswith("aic_") for name in header.names if name)
     return has_columns(source, "Op Name", "Task Duration(us)") and not has_columns(source, "Task Type")
+
+
+def amd_table_format(source: Source) -> str | None:
+    return next((name for name, (_, columns) in _AMD_TABLES.items() if has_columns(source, *columns)), None)
+
+
+def _is_amd_table(name: str, source: Source) -> bool:
+    """The reader of the last format also turns the leftovers away."""
+    if found := amd_table_format(source):
+        return found == name
+    return name == "rocprof-v1" and (
+        "Profiler choice: rocprof" in source.head or any(has_columns(source, *names) for names in _AMD_LEFTOVERS)
+    )
+
+
+def _is_rocpd(source: Source) -> bool:
+    return source.start.startswith(SQLITE) and b"rocpd_kernel_dispatch" in source.data
 
 
 _HERE = "attribution.readers.counters"
 FORMATS: list[Format] = [
+    # First, as the tests of the others refuse what is not text.
+    Format("rocpd", "rocprofv3 database", _is_rocpd, f"{_HERE}.amd.rocpd:read_rocpd"),
+    *(
+        Format(name, title, partial(_is_amd_table, name), f"{_HERE}.amd.tables:read_launches")
+        for name, (title, _) in _AMD_TABLES.items()
+    ),
+    Format(
+        "rocprofv3-agent-info",
+        "rocprofv3 agents",
+        lambda source: has_columns(source, "Agent_Type", "Cu_Count"),
+        f"{_HERE}.amd.gpus:read_agents",
+    ),
+    Format(
+        "rocprof-compute-sysinfo",
+        "rocprof-compute system",
+        lambda source: any(has_columns(source, "workload_name", target) for target in ("gpu_arch", "gpu_soc")),
+        f"{_HERE}.amd.gpus:read_sysinfo",
+    ),
     Format(
         "ncu-csv",
         "Nsight Compute, details page",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import reduce
 
 import numpy as np
 
@@ -10,6 +11,26 @@ from attribution.readers.source import Source
 from attribution.records.trials import Floats
 
 SMALLEST, LARGEST = 1e-12, 1e30
+
+
+class Columns(dict[str, Floats]):
+    """A column per counter. One that was not collected reads as NaN."""
+
+    def __init__(self, columns: dict[str, Floats], launches: int) -> None:
+        super().__init__(columns)
+        self.unknown = np.full(launches, np.nan)
+
+    def __missing__(self, name: str) -> Floats:
+        return self.unknown
+
+
+def first_known(*choices: Floats) -> Floats:
+    return reduce(lambda held, other: np.where(np.isnan(held), other, held), choices)
+
+
+def sum_of_known(*parts: Floats) -> Floats:
+    """NaN only where every part is."""
+    return np.where(np.isnan(parts).all(axis=0), np.nan, np.nansum(parts, axis=0))
 
 
 def number(cell: str | None) -> float:

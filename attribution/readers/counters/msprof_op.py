@@ -1,13 +1,12 @@
 """An `msprof op` folder: one kernel, in several CSV files that only the folder links."""
 
-import posixpath
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from attribution.readers.counters import HIT_RATE_310P
 from attribution.readers.counters.ascend_pipes import MOST_BUSY, pipe_of
 from attribution.readers.counters.cells import column, lower_case_rows, with_values
 from attribution.readers.options import ReadOptions
@@ -27,19 +26,10 @@ CUBE_FLOPS = Message("read.cube_flops")
 
 
 def read_part(source: Source, options: ReadOptions) -> Profile:
-    return _per_core(source) if has_columns(source, "block_id", "sub_block_id") else _basic_info(source)
+    return _basic_info(source) if has_columns(source, "Op Name") else _core_figures(source)
 
 
-def join_parts(records: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
-    """(name, record) pairs, with the files of each `msprof op` folder as one Profile in the place of the first."""
-    groups: dict[tuple[str, int], list[tuple[str, Any]]] = {}
-    for place, (name, record) in enumerate(records):
-        is_part = isinstance(record, Profile) and record.format == FORMAT and len(record) == 1
-        groups.setdefault((posixpath.dirname(name), -1 if is_part else place), []).append((name, record))
-    return [pair for (folder, _), parts in groups.items() for pair in _joined(folder, parts)]
-
-
-def _joined(folder: str, parts: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+def joined(folder: str, parts: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
     if len(parts) == 1:
         return parts
     named = [pair for pair in parts if pair[1].names != [UNNAMED]]
@@ -73,8 +63,10 @@ def _basic_info(source: Source) -> Profile:
     return Profile(FORMAT, source.name, names, time_us, np.ones(len(rows), dtype=np.int64), counters=counters)
 
 
-def _per_core(source: Source) -> Profile:
-    rows = lower_case_rows(source, ["block_id", "sub_block_id"])
+def _core_figures(source: Source) -> Profile:
+    """A row for each core or, on a 310P, one row for them all."""
+    first = next((name for name in ("block_id", "aic_time(us)") if has_columns(source, name)), HIT_RATE_310P)
+    rows = lower_case_rows(source, [first])
     if not rows:
         raise source.error("it has the header of an `msprof op` file but no row for any core")
     times = {kind: np.nan_to_num(column(rows, f"{kind}_time(us)")) for kind in ("aic", "aiv")}
@@ -101,6 +93,8 @@ def _pipes(rows: Rows, times: dict[str, Floats]) -> dict[str, float]:
 
 
 def _cores(rows: Rows, time_us: Floats) -> dict[str, float]:
+    if "block_id" not in rows[0]:
+        return {}
     working = time_us > THRESHOLDS["idle_core"] * time_us.max()
     active = {row["block_id"] for row, works in zip(rows, working.tolist(), strict=True) if works}
     return {"cores": len({row["block_id"] for row in rows}), "active_cores": len(active)} if active else {}
@@ -113,6 +107,9 @@ def _total(rows: Rows, pattern: str) -> float:
 
 def _memory(rows: Rows) -> dict[str, float]:
     hits, misses = _total(rows, r"ai[cv]_\w+_cache_hit"), _total(rows, r"ai[cv]_\w+_cache_miss_allocate")
+    if "block_id" not in rows[0]:  # the 310P's GB/s are of 2**30 bytes
+        rate, seconds = _total(rows, r"aic_main_mem_(read|write)_bw\(gb/s\)"), column(rows, "aic_time(us)")[0] / 1e6
+        return {"global_bytes": rate * 2**30 * seconds, "l2_hit_rate": column(rows, HIT_RATE_310P)[0] / 100}
     return {
         "global_bytes": 1024 * _total(rows, r"(read|write)_main_memory_datas\(kb\)"),
         "l2_hit_rate": hits / (hits + misses) if hits + misses > 0 else np.nan,
@@ -123,4 +120,4 @@ def _flops(rows: Rows) -> tuple[float, list[Message]]:
     cube = _total(rows, "aic_cube_fops")
     if cube > 0 and cube == FLOPS_PER_CUBE_STEP * _total(rows, "aic_cube_total_instr_number"):
         return np.nan, [CUBE_FLOPS]
-    return _total(rows, "aic_cube_fops|aiv_vec_fops"), []
+    return _total(rows, "aic_cube_fops|ai[cv]_vec_fops"), []

@@ -71,7 +71,10 @@ _STALLS = {
     "no_instruction": "fetch an instruction",
 }
 _STALL = re.compile(r"spends ([\d.]+) cycles being stalled ([^.]{0,160})")
-_PIPE = re.compile(r"(alu|fma|fp64|tensor|shared)[^.]{0,12} is the highest-utilized pipeline \(([\d.]+)%\)")
+_PIPE = re.compile(
+    r"(alu|fma|fp64|tensor|shared)[^.]{0,12} is the highest-utilized pipeline \(([\d.]+)%\)( based on elapsed)?"
+)
+_SUB_PIPE = re.compile(r"dominated by its (alu|fma|fp64|tensor)")
 _DECIMAL_COMMA = re.compile(r"\d,(\d{1,2}|\d{4,})$")
 
 
@@ -95,11 +98,9 @@ class Launch:
             reason = next((reason for reason, words in _STALLS.items() if words in wording), None)
             if reason:
                 self.add(f"smsp__average_warps_issue_stalled_{reason}_per_issue_active.ratio", "", number(cycles))
-        for pipe, share in _PIPE.findall(advice):
-            if pipe == "shared":
-                pipe = "tensor" if "dominated by its tensor" in advice else "fp64"
-            over = ACTIVE if "based on active cycles" in advice else ELAPSED
-            self.add(f"sm__pipe_{pipe}_cycles_active{over}", "%", number(share))
+        for named, share, of_elapsed in _PIPE.findall(advice):
+            for pipe in _SUB_PIPE.findall(advice) if named == "shared" else [named]:
+                self.add(f"sm__pipe_{pipe}_cycles_active{ELAPSED if of_elapsed else ACTIVE}", "%", number(share))
 
 
 @lru_cache(maxsize=256)

@@ -1,11 +1,11 @@
 """From Nsight Compute's metrics to a Profile in the counter vocabulary."""
 
 import re
-from functools import lru_cache, reduce
+from functools import lru_cache
 
 import numpy as np
 
-from attribution.readers.counters.cells import with_values
+from attribution.readers.counters.cells import Columns, first_known, sum_of_known, with_values
 from attribution.readers.counters.nsight_launch import LABELS, PEAK_FMA, PER_CYCLE, Launch
 from attribution.readers.source import Source
 from attribution.records.profile import Profile
@@ -31,20 +31,10 @@ def is_used(metric: str) -> bool:
     return metric in _NAMED or any(pattern.fullmatch(metric) for pattern in (_STALL, _MATRIX_OPS, _ALSO_USED))
 
 
-class Metrics(dict[str, Floats]):
-    """A column per metric. One that was not collected reads as NaN."""
-
-    def __init__(self, launches: list[Launch]) -> None:
-        names = sorted({name for launch in launches for name in launch.metrics if is_used(name)})
-        super().__init__({name: np.array([each.metrics.get(name, np.nan) for each in launches]) for name in names})
-        self.unknown = np.full(len(launches), np.nan)
-
-    def __missing__(self, name: str) -> Floats:
-        return self.unknown
-
-
 def to_profile(format_name: str, source: Source, launches: list[Launch]) -> Profile:
-    metrics = Metrics(launches)
+    names = sorted({name for launch in launches for name in launch.metrics if is_used(name)})
+    columns = {name: np.array([each.metrics.get(name, np.nan) for each in launches]) for name in names}
+    metrics = Columns(columns, len(launches))
     if not any(launch.metrics for launch in launches):
         raise source.error(_why_empty(source))
     with np.errstate(all="ignore"):
@@ -75,71 +65,64 @@ def _why_empty(source: Source) -> str:
     return f'Nsight Compute profiled no kernel. It reported: "{messages[0].strip()}" Fix that and profile again'
 
 
-def _first(*choices: Floats) -> Floats:
-    return reduce(lambda held, other: np.where(np.isnan(held), other, held), choices)
+def _hertz(metrics: Columns) -> Floats:
+    return first_known(metrics["sm__cycles_elapsed.avg.per_second"], metrics["gpc__cycles_elapsed.avg.per_second"])
 
 
-def _sum(*parts: Floats) -> Floats:
-    """NaN only where every part is."""
-    return np.where(np.isnan(parts).all(axis=0), np.nan, np.nansum(parts, axis=0))
+def _cycles(metrics: Columns) -> Floats:
+    return first_known(metrics["sm__cycles_elapsed.avg"], metrics["gpc__cycles_elapsed.max"])
 
 
-def _hertz(metrics: Metrics) -> Floats:
-    return _first(metrics["sm__cycles_elapsed.avg.per_second"], metrics["gpc__cycles_elapsed.avg.per_second"])
-
-
-def _cycles(metrics: Metrics) -> Floats:
-    return _first(metrics["sm__cycles_elapsed.avg"], metrics["gpc__cycles_elapsed.max"])
-
-
-def _seconds(metrics: Metrics) -> Floats:
+def _seconds(metrics: Columns) -> Floats:
     timers = [metrics[f"gpu__time_{timer}.{over}"] for timer in ("duration", "active") for over in ("sum", "avg")]
-    return _first(*timers, _cycles(metrics) / _hertz(metrics))
+    return first_known(*timers, _cycles(metrics) / _hertz(metrics))
 
 
-def _to_elapsed(metrics: Metrics) -> None:
+def _to_elapsed(metrics: Columns) -> None:
     """A share of the active cycles overstates a kernel that leaves SMs idle, and cannot be set beside the others."""
     active = np.minimum(metrics["sm__cycles_active.avg"] / _cycles(metrics), 1)
     for name in [name for name in metrics if name.endswith(ACTIVE) and "warps_active" not in name]:
         elapsed = name.replace(ACTIVE, ELAPSED)
-        metrics[elapsed] = _first(metrics[elapsed], metrics[name] * active)
+        metrics[elapsed] = first_known(metrics[elapsed], metrics[name] * active)
 
 
-def _traffic(metrics: Metrics, counters: dict[str, Floats], seconds: Floats) -> dict[str, Floats]:
+def _traffic(metrics: Columns, counters: dict[str, Floats], seconds: Floats) -> dict[str, Floats]:
     def held(name: str) -> Floats:
         return counters.get(name, metrics.unknown)
 
-    rate = _first(held("dram_gb_per_s"), held("dram_bytes") / seconds / 1e9)
+    rate = first_known(held("dram_gb_per_s"), held("dram_bytes") / seconds / 1e9)
     peak = metrics["dram__bytes.sum.peak_sustained"] * metrics["dram__cycles_elapsed.avg.per_second"] / 1e9
     l2_share = metrics["lts__t_sectors.sum.pct_of_peak_sustained_elapsed"] / 100
     l1_per_cycle = metrics["derived__l1tex__lsu_writeback_bytes_mem_lgds.sum.peak_sustained"]
     return {
         "dram_gb_per_s": rate,
-        "dram_bytes": _first(held("dram_bytes"), rate * seconds * 1e9),
-        "l1_bytes": _first(held("l1_bytes"), metrics[_SAMPLED_L1] * 32),
-        "peak_dram_gb_per_s": _first(peak, rate / held("dram_util")),
+        "dram_bytes": first_known(held("dram_bytes"), rate * seconds * 1e9),
+        "l1_bytes": first_known(held("l1_bytes"), metrics[_SAMPLED_L1] * 32),
+        "peak_dram_gb_per_s": first_known(peak, rate / held("dram_util")),
         "peak_l2_gb_per_s": held("l2_bytes") / seconds / 1e9 / l2_share,
         "peak_l1_gb_per_s": l1_per_cycle * _hertz(metrics) / 1e9,
     }
 
 
-def _launch_figures(metrics: Metrics, counters: dict[str, Floats], seconds: Floats) -> dict[str, Floats]:
+def _launch_figures(metrics: Columns, counters: dict[str, Floats], seconds: Floats) -> dict[str, Floats]:
     return {
         "compute_busy_us": counters.get("compute_util", metrics.unknown) * seconds * 1e6,
         "active_cores": np.minimum(counters.get("blocks", metrics.unknown), counters.get("cores", metrics.unknown)),
-        "shared_bytes": _sum(*(metrics[f"launch__shared_mem_per_block_{kind}"] for kind in ("static", "dynamic"))),
+        "shared_bytes": sum_of_known(
+            *(metrics[f"launch__shared_mem_per_block_{kind}"] for kind in ("static", "dynamic"))
+        ),
     }
 
 
-def _vector_rate(metrics: Metrics, kind: str, seconds: Floats) -> Floats:
+def _vector_rate(metrics: Columns, kind: str, seconds: Floats) -> Floats:
     def rate(step: str) -> Floats:
         counted = [metrics[f"{unit}__sass_thread_inst_executed_op_{kind}{step}_pred_on.sum"] for unit in ("sm", "smsp")]
-        return _first(_first(*counted) / seconds, metrics[PER_CYCLE.format(kind + step)] * _hertz(metrics))
+        return first_known(first_known(*counted) / seconds, metrics[PER_CYCLE.format(kind + step)] * _hertz(metrics))
 
-    return _sum(rate("add"), rate("mul"), 2 * rate("fma"))
+    return sum_of_known(rate("add"), rate("mul"), 2 * rate("fma"))
 
 
-def _matrix_rates(metrics: Metrics, seconds: Floats) -> dict[str, Floats]:
+def _matrix_rates(metrics: Columns, seconds: Floats) -> dict[str, Floats]:
     """An export may hold a precision's total beside its parts, so the largest stands for it."""
     rates: dict[str, Floats] = {}
     for name, values in metrics.items():
@@ -148,16 +131,16 @@ def _matrix_rates(metrics: Metrics, seconds: Floats) -> dict[str, Floats]:
     return rates
 
 
-def _add_work(metrics: Metrics, counters: dict[str, Floats], seconds: Floats) -> list[str | None]:
+def _add_work(metrics: Columns, counters: dict[str, Floats], seconds: Floats) -> list[str | None]:
     """Adds the FLOPs and their rate, and returns the roof that each launch's work mostly falls under."""
     matrix = _matrix_rates(metrics, seconds)
     rates = {f"vector_{name}": _vector_rate(metrics, kind, seconds) for kind, name in VECTOR_PRECISIONS.items()}
-    vector_counted = ~np.isnan(_sum(*rates.values()))
+    vector_counted = ~np.isnan(sum_of_known(*rates.values()))
     rates |= matrix
     busy = counters.get("matrix_util", metrics.unknown) > IDLE_MATRIX_UNIT
     used_matrix = busy | (counters.get("matrix_instructions", metrics.unknown) > 0)
-    uncounted = (used_matrix | ~vector_counted) & ~(_sum(metrics.unknown, *matrix.values()) > 0)
-    total = np.where(uncounted, np.nan, _sum(*rates.values()))
+    uncounted = (used_matrix | ~vector_counted) & ~(sum_of_known(metrics.unknown, *matrix.values()) > 0)
+    total = np.where(uncounted, np.nan, sum_of_known(*rates.values()))
     largest = np.nan_to_num(list(rates.values())).argmax(axis=0)
     peaks = [2 * metrics[PEAK_FMA.format(kind)] for kind in VECTOR_PRECISIONS] + [metrics.unknown] * len(matrix)
     peak = np.where(total > 0, np.array(peaks)[largest, np.arange(len(total))], np.nan) * _hertz(metrics)
@@ -166,7 +149,7 @@ def _add_work(metrics: Metrics, counters: dict[str, Floats], seconds: Floats) ->
     return [names[at] if work > 0 else None for at, work in zip(largest.tolist(), total.tolist(), strict=True)]
 
 
-def _add_stalls(metrics: Metrics, counters: dict[str, Floats]) -> list[str | None]:
+def _add_stalls(metrics: Columns, counters: dict[str, Floats]) -> list[str | None]:
     stalls = {found[1]: values for name, values in metrics.items() if (found := _STALL.fullmatch(name))}
     if not stalls:
         return []

@@ -21,11 +21,11 @@ class Database:
         self._connection, self._text_left = connection, TEXT_PER_BYTE * size
         # Views and virtual tables have no pages: they are programs.
         stored = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0")
-        self._tables = {name for (name,) in stored}
+        self.tables = {name for (name,) in stored}
 
     def columns(self, table: str) -> set[str]:
         """The stored ones; none where there is no such table."""
-        described = self._connection.execute(f'PRAGMA table_xinfo("{table}")') if table in self._tables else []
+        described = self._connection.execute(f'PRAGMA table_xinfo("{table}")') if table in self.tables else []
         return {name for _, name, *_, generated in described if not generated}
 
     def rows(self, table: str, *names: str) -> list[tuple[Any, ...]]:

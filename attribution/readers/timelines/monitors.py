@@ -5,6 +5,8 @@ from collections import defaultdict
 from statistics import fmean
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from attribution.readers.options import ReadOptions
 from attribution.readers.parsing.delimited import read_dicts
 from attribution.readers.source import Source
@@ -44,17 +46,21 @@ def read_nvidia_smi(source: Source, options: ReadOptions) -> Readings:
 
 
 def read_npu_smi(source: Source, options: ReadOptions) -> Readings:
-    samples = [
-        _Sample(
-            f"{chip['id']}/{chip['chip']}",
-            f"Ascend {chip['name'].removeprefix('Ascend')}",
-            _leading_number(chip["busy"]),
-            _leading_number(chip["power"]),
-            max(map(float, re.findall(r"(\d{1,12})\s*/", chip["memory"])), default=None),  # DDR or HBM
-        )
-        for chip in NPU_CHIP.finditer(source.text)
-    ]
-    return _readings(source, "npu_smi_info", samples)
+    """A card with two chips gives its power once, beside the first."""
+    chips, samples, card_power = list(NPU_CHIP.finditer(source.text)), [], {}
+    has_two = any(chip["chip"] != "0" for chip in chips)
+    for chip in chips:
+        if chip["chip"] == "0" or _leading_number(chip["power"]) is not None:
+            card_power[chip["id"]] = _leading_number(chip["power"])
+        name = chip["name"].removeprefix("Ascend")
+        # A 910C calls itself Ascend910, as the first 910 did. Only it has two dies, and so lists physical IDs.
+        name = "910C" if name == "910" and (has_two or "Phy-ID" in source.head) else name
+        memory = max(map(float, re.findall(r"(\d{1,12})\s*/", chip["memory"])), default=None)  # DDR or HBM
+        busy, power = _leading_number(chip["busy"]), card_power.get(chip["id"])
+        samples.append(_Sample(f"{chip['id']}/{chip['chip']}", f"Ascend {name}", busy, power, memory))
+    readings = _readings(source, "npu_smi_info", samples)
+    is_shared = has_two and "power_w" in readings.values
+    return replace(readings, notes=[*readings.notes, Message("read.card_power")]) if is_shared else readings
 
 
 def _leading_number(cell: str) -> float | None:

@@ -11,6 +11,7 @@ from attribution.readers.source import Source
 from attribution.records.profile import Profile
 
 TOTAL = re.compile(r"((grand )?totals?|sum|总计|合计):?", re.IGNORECASE)  # the row that a spreadsheet adds
+KERNEL_DESCRIPTOR = re.compile(r"(\.kd| \[clone \.kd\]| \(\.kd\))$")  # what rocprof adds to a name
 LARGEST = 1e18
 COLLECTIVES = ("nccl", "rccl", "msccl", "hcom_", "hccl")
 

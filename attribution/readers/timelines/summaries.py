@@ -7,13 +7,12 @@ from itertools import takewhile
 from attribution.readers.options import ReadOptions
 from attribution.readers.parsing.delimited import has_columns, read_dicts, with_decimal_point
 from attribution.readers.source import Source
-from attribution.readers.timelines.rows import TOTAL, LaunchRow, amount, profile_of
+from attribution.readers.timelines.rows import KERNEL_DESCRIPTOR, TOTAL, LaunchRow, amount, profile_of
 from attribution.records.messages import Message
 from attribution.records.profile import Profile
 from attribution.records.units import conversion, split_unit
 
 NSYS_TOTAL = re.compile(r"total time(?: \(.?s\))?(?=\W+(?:instances|num calls))", re.IGNORECASE)
-KERNEL_DESCRIPTOR = re.compile(r"(\.kd| \[clone \.kd\])$")
 GROUPED = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")  # counts and nanoseconds are whole, so these points part thousands
 NSYS_RULE = re.compile(r"\s*-{3,}(\s+-{3,})+\s*")
 # rocprof writes these under the same header as kernels.

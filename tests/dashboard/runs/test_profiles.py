@@ -5,6 +5,7 @@ import pytest
 from dashboard.runs.loose_profiles import loose_profiles
 from dashboard.runs.options import answers_of
 from tests.data import RECORDED, corpus
+from tests.reader_fixtures import FOLDER
 
 BASELINE = {"block_m": 32, "block_n": 16, "block_k": 32, "split_k": False, "num_warps": 4, "num_stages": 1}
 
@@ -54,3 +55,20 @@ def test_an_msprof_folder_is_attached_through_any_of_its_files(make_run, owner, 
     client.post(f"/runs/files/{part.id}/", {"role": "before", "workload": run.current_report.workloads.get().key})
     run_jobs()
     assert "Baseline, bound by" in client.get(run.get_absolute_url(), follow=True).text
+
+
+def test_the_files_of_an_amd_capture_are_offered_and_attached_as_one(make_run, owner, signed_in, run_jobs):
+    parts = [(f"before/{path.name}", path.read_text()) for path in FOLDER.glob("rocprofv3-*/41_*")]
+    run = make_run(
+        ("matmul.csv", "M,N,K,block_m,time_us\n8000,8000,8000,1,1000\n8000,8000,8000,2,900\n"),
+        *parts,
+        baseline={"block_m": 1},
+    )
+    assert [(profile.name, profile.suggested_role) for profile in loose_profiles(run)] == [("before/41", "before")]
+    client, answer = signed_in(owner), {"workload": run.current_report.workloads.get().key, **suggested(run)}
+    client.post(f"/runs/{run.id}/profiles/", answer)
+    run_jobs()
+    page = client.get(run.get_absolute_url(), follow=True).text
+    assert "matrix unit is at 90% of its peak" in page
+    assert "AMD Instinct MI300X" in page
+    assert "rocprof-compute profile" in page

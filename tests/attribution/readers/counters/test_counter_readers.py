@@ -6,7 +6,7 @@ import pytest
 
 from attribution.hardware.bottleneck import verdict_of
 from attribution.hardware.launches import counters_of
-from attribution.readers.counters.msprof_op import join_parts
+from attribution.readers.counters.parts import join_parts
 from attribution.readers.options import ReadOptions
 from attribution.readers.registry import read
 from attribution.readers.source import Source
@@ -163,3 +163,40 @@ def test_op_summary_takes_one_models_inferences_as_steps(last_model, steps):
     header = "Model ID,Infer ID,Op Name,OP Type,Task Type,Task Duration(us)\n"
     profile = of_text(f"{header}1,1,conv,Conv2D,AI_CORE,5\n{last_model},2,conv,Conv2D,AI_CORE,7\n")
     assert profile.iterations == steps
+
+
+def test_a_310p_has_one_row_for_all_its_cores():
+    files = {
+        "OpBasicInfo.csv": "Op Name,Op Type,Task Duration(us),Block Dim,\nmatmul_custom,AiCore,120.5,8,\n",
+        "PipeUtilization.csv": "aic_time(us),aic_total_cycles,aic_cube_ratio,aic_scalar_ratio,aic_mte2_ratio,\n"
+        "118.0,1019520,0.20,0.10,0.92,\n",
+        "Memory.csv": "aic_time(us),aic_total_cycles,aic_main_mem_read_bw(GB/s),aic_main_mem_write_bw(GB/s),\n"
+        "118.0,1019520,90,10,\n",
+        "Arithmetic.csv": "aic_time(us),aic_total_cycles,aic_cube_fops,aic_vec_fops,\n118.0,1019520,900,7,\n",
+        "L2Cache.csv": "aic_l2_cache_hit_rate(%),\n71.2,\n",
+    }
+    ((_, profile),) = join_parts((f"op/{name}", of_text(text, name)) for name, text in files.items())
+    counters = counters_of(profile, [0])
+    assert (verdict_of(counters).bottleneck, counters["load_util"], counters["flops"]) == ("transfer", 0.92, 907)
+    assert (counters["l2_hit_rate"], counters["global_bytes"]) == pytest.approx((0.712, 100 * 2**30 * 118e-6))
+
+
+@pytest.mark.parametrize(
+    ("advice", "counter"),
+    [
+        ("FP64 is the highest-utilized pipeline (88.0%) based on active cycles.", "fp64_util"),
+        ("FP64 is the highest-utilized pipeline (88.0%) based on elapsed cycles in the workload.", "fp64_util"),
+        ("ALU is the highest-utilized pipeline (88.0%) based on active cycles.", "integer_util"),
+        ("Shared is the highest-utilized pipeline (88.0%). It's dominated by its FP64 sub-pipeline.", "fp64_util"),
+        ("Shared FMA Heavy is the highest-utilized pipeline (88.0%). It's dominated by its FMA Heavy.", "vector_util"),
+    ],
+)
+def test_the_details_page_names_the_busiest_pipe(advice, counter):
+    header = '"ID","Process ID","Kernel Name","Metric Name","Metric Unit","Metric Value","Rule Description"\n'
+    profile = of_text(f'{header}"0","1","k","Duration","us","10",""\n"0","1","k","","","","{advice}"\n')
+    assert {name: values[0] for name, values in profile.counters.items()} == pytest.approx({counter: 0.88})
+
+
+def test_a_910c_is_known_by_its_two_dies_which_share_one_power_reading():
+    readings = record(FIXTURES / "npu_smi_info/two_dies.txt")
+    assert (readings.device, readings.values["power_w"], readings.values["memory_mb"]) == ("Ascend 910C", 480, 42_886)

@@ -1,0 +1,20 @@
+"""The CSV files of launches: a row for each launch, or for each of its counters."""
+
+from attribution.readers.counters import amd_table_format
+from attribution.readers.counters.amd.launches import is_used, profile_of
+from attribution.readers.options import ReadOptions
+from attribution.readers.parsing.delimited import find_header, has_columns, read_frame
+from attribution.readers.source import Source
+from attribution.records.messages import Message
+from attribution.records.profile import Profile
+
+
+def read_launches(source: Source, options: ReadOptions) -> Profile:
+    kernel = "kernel_name" if has_columns(source, "kernel_name") else "kernelname"
+    header, format_name = find_header(source, [kernel]), amd_table_format(source)
+    if not (header and format_name):
+        raise source.unknown(Message("amd.leftover"))
+    names = [name for name in dict.fromkeys(map(str.lower, header.names)) if is_used(name)]
+    repeating = dict.fromkeys({kernel, "counter_name"} & set(names), "category")
+    table = read_frame(source, [kernel], names, usecols=names, dtype=repeating)
+    return profile_of(format_name, source, table, options, None)
