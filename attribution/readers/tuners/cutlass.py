@@ -41,6 +41,8 @@ TUNED = re.compile(
 PROBLEM = re.compile(r"alpha|beta|conv_mode|gemm_kind|side_mode|fill_mode|diag_type|blas_mode|problem.sizes|num_groups")
 UNUSED = re.compile(r"problem|bytes|flops|flops/byte|gb/s|gflops|m(in|ax)_cc|eq_gemm_provider|runtime_\d+|ld.|[pqz]")
 RESTATED = re.compile(r"\d+(x\d+)+|\d+|align\d+|[nt]{2,3}")  # parts of a kernel's name that columns also give
+NOTHING = re.compile("")
+CLUSTER = ("cluster_m", "cluster_n", "cluster_k")
 PRINTED = re.compile(r"CSV Results:\s{0,9}(.{0,500}Problem,Provider,.*\n)((?:(?:[^,\n]*,){8}.*\n?)*)")
 VALID = ("passed", "not_verified")
 EMPTY = Message("read.cutlass_empty")
@@ -147,8 +149,11 @@ def _params(table: Columns, names: Column, provider: Column, library: np.ndarray
     params |= combined(
         [names], lambda name: {"alignment": found[1]} if (found := re.search(r"_align(\d+)", str(name))) else {}
     )
-    if group_ids([*params.values(), names], len(library)).max() > group_ids(params.values(), len(library)).max():
-        params["variant"] = _variants(names)
+    if all(name in params for name in CLUSTER):
+        params |= combined([names, *(params[name] for name in CLUSTER)], _cluster)
+    for restated in (RESTATED, NOTHING):
+        if group_ids([*params.values(), names], len(library)).max() > group_ids(params.values(), len(library)).max():
+            params["variant"] = _variants(names, restated)
     if not library.any():
         return params
     own = {
@@ -158,8 +163,14 @@ def _params(table: Columns, names: Column, provider: Column, library: np.ndarray
     return {"provider": provider} | own
 
 
-def _variants(names: Column) -> Column:
+def _cluster(name: Value, *listed: Value) -> Config:
+    """The columns can echo the profiler's own arguments. A cluster that was compiled in stands in the name."""
+    found = re.search(r"_\d+x\d+x\d+_([1-9]\d?)x(\d\d?)x(\d\d?)_", str(name))
+    return dict(zip(CLUSTER, map(int, found.groups()) if found else listed, strict=True))
+
+
+def _variants(names: Column, restated: re.Pattern[str]) -> Column:
     """What the name alone tells of a kernel, such as its schedule and epilogue."""
-    words = {name: [word for word in str(name).split("_") if not RESTATED.fullmatch(word)] for name in names.levels}
+    words = {name: [word for word in str(name).split("_") if not restated.fullmatch(word)] for name in names.levels}
     shared = Counter(word for parts in words.values() for word in set(parts))
     return names.mapped(lambda name: "_".join(word for word in words[name] if shared[word] < len(words)) or "default")
