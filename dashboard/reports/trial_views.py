@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,6 @@ from django.shortcuts import render
 
 from attribution.hardware.display import counter_figure, counter_label
 from attribution.records.clock import Clock
-from attribution.records.csv_text import to_csv
 from attribution.records.messages import Message
 from attribution.records.values import brief
 from attribution.records.workloads import Indices
@@ -22,7 +20,8 @@ from attribution.text.figures import UNKNOWN, percent, ratio
 from dashboard.reports.scope import ReportScope
 from dashboard.reports.stored import detail_of, summary_of
 from dashboard.reports.tables import short_label
-from dashboard.runs.trial_table import Query, SortedRows, TrialField, TrialTable, load_table
+from dashboard.reports.trial_csv import csv_parts
+from dashboard.runs.trial_table import Query, TrialField, TrialTable, load_table
 from dashboard.site.downloads import download
 
 PAGE_ROWS, PREVIEW_ROWS = 50, 5
@@ -55,11 +54,11 @@ def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
 
 
 def csv(request: HttpRequest, scope: ReportScope) -> StreamingHttpResponse:
-    summary_of(scope.report)
+    summary = summary_of(scope.report)
     table = load_table(scope.report.folder)
     selection = table.select(_query(request, table, _shape(request, scope)))
     headers = download("", f"{scope.report.title} trials", "csv", "text/csv").headers
-    return StreamingHttpResponse(_csv_parts(table, selection), headers=headers)
+    return StreamingHttpResponse(csv_parts(summary, scope.report.folder, selection.in_order()), headers=headers)
 
 
 def preview(scope: ReportScope, summary: Summary, detail: WorkloadDetail) -> dict[str, Any]:
@@ -125,10 +124,3 @@ def _behind(times: float) -> str:
 def _role(config: dict[str, Any], detail: WorkloadDetail | None) -> str:
     sides = {"best": detail.best, "baseline": detail.baseline} if detail else {}
     return next((name for name, side in sides.items() if side and side.params == config), "")
-
-
-def _csv_parts(table: TrialTable, selection: SortedRows) -> Iterator[str]:
-    header = [one.name for one in table.fields.values()]
-    yield (first_line := to_csv(header, []))
-    for batch in table.csv_batches(selection):
-        yield to_csv(header, batch).removeprefix(first_line)

@@ -39,7 +39,8 @@ def answer_retrospective(report: Report, files: list[ReadFile], progress: Progre
     progress(ANALYSED_SHARE, Message("job.building_guide"))
     report.guides = to_json(build_guides(advisable(run.workloads), run.hardware))
     progress(0.9, Message("job.saving"))
-    save_timed_trials(run.timing, report.folder)
+    baselines = [detail.baseline.params if detail.baseline else None for detail in result.workloads]
+    save_timed_trials(run.timing, baselines, report.folder)
     save_models(run.surrogate, report.folder / "models")
 
     summary = result.summary

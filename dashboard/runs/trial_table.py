@@ -1,6 +1,5 @@
 """Every trial of a report, in memory-mapped arrays that a request can filter, sort and page without loading them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -19,7 +18,6 @@ from attribution.timing.timeline import Timeline, timeline_of
 from dashboard.runs.stored_trials import BESTS, TRIALS, WORKLOADS, load_index, load_marks
 
 SAMPLE_STEP = 61
-CSV_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -130,12 +128,6 @@ class TrialTable:
     def best_us(self, rows: Indices) -> list[float]:
         """Of the workload of each row."""
         return self._best_us[self._workload[rows]].tolist()
-
-    def csv_batches(self, selection: SortedRows) -> Iterator[list[tuple[Value, ...]]]:
-        rows = selection.in_order()
-        for start in range(0, len(rows), CSV_ROWS):
-            *columns, failures = (one.values(rows[start : start + CSV_ROWS]) for one in self.fields.values())
-            yield list(zip(*columns, [failure or "ok" for failure in failures], strict=True))
 
 
 @lru_cache(maxsize=8)
