@@ -8,6 +8,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 RECORDED = ROOT / "dashboard/examples/data/recorded"
 PUBLISHED = ROOT / "dashboard/examples/data/published"
+CASES = ROOT / "tests/attribution/readers/mapping/cases"
 CORPUS = Path(os.environ.get("RETROTUNE_CORPUS") or ROOT.parent / "shared/data")
 
 

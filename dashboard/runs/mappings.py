@@ -38,17 +38,20 @@ def adopt(file: RunFile, mapping: ReadOptions) -> None:
 
 @transaction.atomic
 def answer(file: RunFile, answers: FileAnswers) -> bool:
-    """It holds for the run's other files with this header too. Returns whether the run's baseline had to go."""
+    """It holds for the run's other files with this header, and for any that wait for it.
+
+    Returns whether the run's baseline had to go.
+    """
     understood, run, read = understood_of(file), file.run, answers.read
     mapping = msgspec.structs.replace(read, set={}, presumed={})
     alike = RunFile.objects.filter(team=file.team_id, understood__contains=f'"fingerprint":"{understood.fingerprint}"')
-    for one in {file, *alike.filter(run=run)}:
+    waiting = list(alike.filter(state=RunFile.State.QUESTION).exclude(run=run))
+    for one in {file, *alike.filter(run=run), *waiting}:
         own = answers if one == file else FileAnswers(msgspec.structs.replace(mapping, set=answers_of(one).read.set))
         RunFile.objects.filter(id=one.id).update(answers=to_json(own), state=RunFile.State.WAITING)
     if understood.fingerprint:
         _remember(file, understood.fingerprint, mapping)
-        waiting = alike.filter(state=RunFile.State.QUESTION).exclude(run=run)
-        reanalyse_many(Run.objects.filter(id__in=waiting.values("run")))
+        reanalyse_many(Run.objects.filter(id__in=[one.run_id for one in waiting]))
     stated = options_of(run)
     is_void = bool(stated.baseline) and file.state == RunFile.State.READ and _changes_params(understood.table, read)
     reanalyse(run, msgspec.structs.replace(stated, baseline=None) if is_void else stated)

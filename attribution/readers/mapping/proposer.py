@@ -78,12 +78,14 @@ class Proposer:
         if hint == "param" and (usual_role(words) or says(name, "tiling") or not (varies and cells.is_numeric)):
             return Proposal("param")
         proposal = self._of_numbers(name, cells) if cells.is_numeric else self._of_words(name, cells)
-        if proposal.doubt is not UNNAMED or not varies:
+        if not varies or not (proposal.doubt is UNNAMED or proposal == Proposal("param", GROWS)):
             return proposal
         # A workload has one baseline, and what is set once for each problem belongs to it.
         marked = 0 if self.marks is None else len(set(cells.factorized[0][self.marks].tolist()))
         if marked in (1, self.evidence.levels(name)):
             return Proposal("param" if marked == 1 else "shape")
+        if proposal.doubt is GROWS:
+            return proposal
         if proposal.role == "param" and self._is_among_knobs(name):
             return Proposal("param")
         if self.evidence.gain(name, self.problems) == 1 and 2 * distinct(self.problems) <= len(cells):

@@ -69,7 +69,9 @@ def question(file: str, table: Provenance) -> AmbiguousInput:
     asked = [column.name for column in table.columns if column.doubt]
     option, value = next(iter(proposed_options(table).items()))
     choices = {"direction": ["lower", "higher"], "unit": ["ms", "us", "ns", "s"]}.get(option, [value])
-    error = AmbiguousInput(about_file(file, Message("table.question", names=asked, count=len(asked))), option, choices)
+    is_measure = all(column.is_measure for column in table.columns if column.doubt)
+    text = Message("table.which_measure") if is_measure else Message("table.question", names=asked, count=len(asked))
+    error = AmbiguousInput(about_file(file, text), option, choices)
     error.table, error.proposal = table, proposed_options(table)
     return error
 

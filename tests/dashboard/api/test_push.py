@@ -10,7 +10,7 @@ from django.db import close_old_connections
 from dashboard.runs.models import Run
 from retrotune import cli
 from retrotune.commands import push
-from tests.data import PUBLISHED, RECORDED
+from tests.data import CASES, PUBLISHED, RECORDED
 
 
 @pytest.fixture
@@ -67,3 +67,12 @@ def test_problems_end_with_status_2_and_their_cause(pushed, tmp_path, monkeypatc
     assert [(status, cause in printed.err) for (status, printed), cause in zip(outcomes, causes, strict=True)] == [
         (2, True)
     ] * 3
+
+
+def test_push_sends_the_answers_that_lie_beside_a_log(pushed, tmp_path):
+    log = tmp_path / "atoms.csv"
+    log.write_bytes((CASES / "atoms.csv").read_bytes())
+    status, printed = pushed(log, "--wait")
+    assert (status, "--shape atoms" in printed.err) == (2, True)
+    assert cli.run(["inspect", str(log), "--guess", "--save"]) == 0
+    assert pushed(log, "--wait")[0] == 0
