@@ -21,7 +21,7 @@ def run(request: HttpRequest, id: UUID) -> HttpResponse:
     found = fetch(request, Run, id)
     job = latest_job(found.id)
     if job and job.pending:
-        return render(request, "runs/working.html", {"run": found})
+        return render(request, "runs/working.html", {"run": found, "awaited": job})
     if asks_for_iterations(job) and may(request, found, Role.EDITOR):
         return redirect("journey-edit", found.id)
     current = found.reports.filter(number=found.revision).only("id", "run").first()

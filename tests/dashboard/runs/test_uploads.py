@@ -32,6 +32,19 @@ def test_an_upload_is_stored_and_only_the_job_reads_it(teammate, signed_in, run_
     assert "1.60×" in client.get(run.get_absolute_url(), follow=True).text
 
 
+def test_a_job_that_ends_while_its_page_is_drawn_still_leads_on(teammate, signed_in, run_jobs, monkeypatch):
+    client = signed_in(teammate)
+    client.post("/upload/", files(("synergy.csv", SYNERGY)))
+
+    def then_finished(subject):
+        job = latest_job(subject)
+        run_jobs()
+        return job
+
+    monkeypatch.setattr("dashboard.runs.views.run.latest_job", then_finished)
+    assert "hx-get" in client.get(Run.objects.get().get_absolute_url()).text
+
+
 def test_who_may_add_files(make_run, teammate, viewer, stranger, signed_in):
     url = f"/runs/{make_run(('log.csv', LOG)).id}/files/add/"
     answers = [
