@@ -115,10 +115,17 @@ def is_step_table(source: Source) -> bool:
 
 
 def is_latency_list(source: Source) -> bool:
-    """Rows of a name and a number, with no header."""
+    """Rows of a name and a number. Under a header, only one name's repeats are surely no tuner's log."""
     if source.size > HEAD_CHARACTERS or looks_like_json(source):
         return False
     rows = [filled for row in read_rows(source) if len(filled := [cell for cell in row if cell]) > 1]
+    if (
+        len(rows) > 2
+        and len(rows[0]) == 2
+        and metric_of(rows[0][1])[0] == LATENCY
+        and len({row[0] for row in rows[1:]}) == 1
+    ):
+        rows = rows[1:]
     return bool(rows) and all(len(row) == 2 and NUMBER.fullmatch(row[1]) and _is_name(row[0]) for row in rows)
 
 

@@ -235,3 +235,12 @@ def test_ascends_folders_are_ranks_where_they_ran_together_and_else_repeats(gate
 def test_a_public_trace_of_one_rank_says_that_others_are_missing():
     report = retrotune.compare(corpus("profilers/torch-trace/hta_diff_control.json.gz")).to_dict()
     assert "1 of its 8 ranks" in told(report, "missing_ranks")
+
+
+@pytest.mark.parametrize("header", ["step,time_ms", "name,ms", "model,step_time_us"])
+def test_repeated_latencies_may_have_any_header_that_names_a_time(header, tmp_path):
+    for side, times in {"a": (90, 10, 10.1, 10.05), "b": (95, 15, 15.1, 15.05)}.items():
+        (tmp_path / f"{side}.csv").write_text("\n".join([header, *(f"net,{time}" for time in times)]))
+    steps = retrotune.compare(tmp_path / "a.csv", tmp_path / "b.csv", fail_over="5%")
+    assert (steps.passed, "50% slower" in steps.headline) == (False, True)
+    assert ("µs" in steps.headline) == header.endswith("us")
