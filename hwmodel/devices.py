@@ -86,11 +86,6 @@ class Device(msgspec.Struct, frozen=True, omit_defaults=True):
             peaks = cube | peaks | ({"fp32": peaks["vector_fp16"] / 2} if "vector_fp16" in peaks else {})
         return [(PEAK_KINDS[name], gflops) for name, gflops in peaks.items()]
 
-    def peak_gflops(self, precision: str | None) -> float | None:
-        # Wherever both exist, BF16 runs on the FP16 units.
-        names = (precision or "", "fp16" if precision == "bf16" else "", ANY_PRECISION)
-        return next((self.gflops[name] for name in names if name in self.gflops), None)
-
 
 @cache
 def catalogue() -> tuple[Device, ...]:

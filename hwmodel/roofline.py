@@ -2,9 +2,11 @@
 
 from typing import Literal
 
-from hwmodel.devices import ANY_PRECISION, PEAK_KINDS, Device
+from hwmodel.devices import ANY_PRECISION, PEAK_KINDS, Device, Peak, architecture_of
+from hwmodel.dtypes import Dtypes
 
 Bottleneck = Literal["matrix", "vector", "scalar", "transfer", "dram", "l2", "l1", "parallelism", "latency"]
+FIRST_WITH_TF32 = 80  # NVIDIA's compute capability
 
 
 def roof_name(precision: str) -> str:
@@ -13,13 +15,44 @@ def roof_name(precision: str) -> str:
     return "Peak" if precision == ANY_PRECISION else precision.upper().replace("VECTOR", "Vector")
 
 
-def compute_peak(device: Device | None, precision: str | None, matrix: bool = True) -> float | None:
-    """The roof for this work. Work that cannot use a matrix unit has the vector unit's, where that is known."""
+def compute_roof(device: Device | None, dtypes: Dtypes, matrix: bool = True) -> Peak | None:
+    """The highest peak that this work may use. `matrix` is whether it can run on a matrix unit."""
     if device is None:
         return None
-    if matrix or precision == "fp64":
-        return device.peak_gflops(precision)
-    if device.family == "ascend":  # its FP32 peak is the matrix unit's
-        vector = device.gflops.get("vector_fp16")
-        return vector / 2 if vector and precision == "fp32" else vector
-    return (device.gflops.get("vector_fp16") if precision != "fp32" else None) or device.peak_gflops("fp32")
+    if not dtypes.precisions and len(device.gflops) == 1:
+        ((name, gflops),) = device.gflops.items()
+        return Peak(roof_name(name), gflops)
+    find = _highest if matrix else _on_vector_unit
+    peaks = [find(device, precision, dtypes) for precision in dtypes.precisions]
+    if ANY_PRECISION in device.gflops and dtypes.precisions and not any(peaks):
+        return Peak(roof_name(ANY_PRECISION), device.gflops[ANY_PRECISION])
+    return _tallest(peaks)
+
+
+def compute_capability(device: Device | None) -> int | None:
+    """90 for sm_90; None for other makers' devices."""
+    architecture = architecture_of(device)
+    return int(architecture.name.removeprefix("sm_")) if architecture and architecture.family == "nvidia" else None
+
+
+def _highest(device: Device, precision: str, dtypes: Dtypes) -> Peak | None:
+    """None where the device has a faster unit whose peak is not known: the slower one's would be no bound."""
+    if precision == "tf32" or (precision == "fp32" and not dtypes.ieee):
+        if tf32 := device.peak("tf32", "matrix"):
+            return _tallest([tf32, device.peak("fp32", "vector")] if precision == "fp32" else [tf32])
+        if (compute_capability(device) or 0) >= FIRST_WITH_TF32:
+            return None
+        precision = "fp32"
+    on_matrix = device.peak(precision, "matrix", dtypes.accumulator)
+    if device.matrix_tile and precision not in ("fp32", "fp64"):
+        return on_matrix
+    return _tallest([on_matrix, device.peak(precision, "vector")])
+
+
+def _on_vector_unit(device: Device, precision: str, dtypes: Dtypes) -> Peak | None:
+    """Where the vector unit's peak is not known, the matrix unit's still bounds it."""
+    return device.peak("fp32" if precision == "tf32" else precision, "vector") or _highest(device, precision, dtypes)
+
+
+def _tallest(peaks: list[Peak | None]) -> Peak | None:
+    return max(filter(None, peaks), key=lambda peak: peak.gflops, default=None)

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from hwmodel.constants import constants_in
 from hwmodel.devices import Device, catalogue
-from hwmodel.operators import Gemm
 from hwmodel.tiles import WARP_THREADS, Figure, Tiling
+from hwmodel.work import Gemm
 
 Singles = NDArray[np.float32]
 

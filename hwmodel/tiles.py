@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from hwmodel.operators import Gemm
+from hwmodel.work import Gemm
 
 Figure = Any  # a number, or an array of them
 ACCUMULATOR_BYTES = 4
@@ -63,9 +63,10 @@ class Tiling(NamedTuple):
         depth = self.k_steps(gemm) * self.tile_k
         return gemm.batch * gemm.m * gemm.n * gemm.k / (self.tiles(gemm) * self.area * depth)
 
-    def loaded_elements(self, gemm: Gemm) -> Figure:
+    def loaded_bytes(self, gemm: Gemm, left_bytes: float, right_bytes: float) -> Figure:
         """Each input is loaded once per tile along the other's side, from wherever it is cached."""
-        return gemm.batch * gemm.k * (gemm.m * _steps(gemm.n, self.tile_n) + gemm.n * _steps(gemm.m, self.tile_m))
+        left, right = gemm.m * _steps(gemm.n, self.tile_n), gemm.n * _steps(gemm.m, self.tile_m)
+        return gemm.batch * gemm.k * (left * left_bytes + right * right_bytes)
 
     def buffer_bytes(self, element_bytes: Figure = 2) -> Figure:
         """Both input tiles, once per stage."""

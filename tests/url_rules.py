@@ -101,7 +101,7 @@ RULES = [
     # Reports
     *rules(under("reports/<report>/", f"{RETROSPECTIVE} what-if/<key>/"), get=Who.VIEWER),
     *rules(under("reports/<journey>/", JOURNEY), get=Who.VIEWER),
-    *rules("reports/<report>/hardware/<key>/", get=Who.EDITOR, post=Who.EDITOR),
+    *rules("reports/<report>/hardware/<key>/ reports/<report>/hardware/<key>/fact/", get=Who.EDITOR, post=Who.EDITOR),
     # Operators and devices
     *rules("operators/ operators/<operator>/ operators/<operator>/exports/<'triton'>/", get=Who.VIEWER),
     *rules(under("operators/<operator>/charts/", "<'map'>.json <'map'>.csv"), get=Who.VIEWER),

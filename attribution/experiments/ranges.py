@@ -42,16 +42,19 @@ def range_findings(
     estimate: Estimator | None,
     conditionals: Sequence[Conditional] = (),
     luck: float = 0,
+    fits: Callable[[Config], bool] = lambda config: True,
 ) -> list[Finding]:
     """The last step is measured where both its ends were run, else estimated if there is a surrogate.
 
-    `luck` is how much of the best's lead over another trial may be noise.
+    `luck` is how much of the best's lead over another trial may be noise. `fits` is whether the device has
+    room for a configuration's tile.
     """
     best = workload.best
     if best is None:
         return []
     edges = [edge for sweep in sweeps if (edge := _edge(workload, best, sweep))]
     edges = [edge for edge in edges if all(can_exist(one, conditionals) for one in (edge.config, edge.extended))]
+    edges = [edge for edge in edges if fits(edge.extended)]
     found, untried = [], []
     for edge in edges:
         if len(inner := workload.matching(edge.config)):

@@ -13,10 +13,8 @@ from hwmodel.thresholds import THRESHOLDS
 from hwmodel.tiles import WARP_THREADS
 
 
-def kernel_findings(
-    kernel: Text, counters: Counters, point: Point | None, dtype: str | None = None
-) -> Iterator[Finding]:
-    """About one kernel: the best, or one with a name. `dtype` is the one assumed, if any."""
+def kernel_findings(kernel: Text, counters: Counters, point: Point | None) -> Iterator[Finding]:
+    """About one kernel: the best, or one with a name."""
     if idle := idle_cores(counters):
         cores = count_of_cores(counters["cores"], counters.core_kind)
         gain = counters["cores"] / max(counters["active_cores"], 1)
@@ -24,7 +22,7 @@ def kernel_findings(
         yield Finding("idle_cores", "warning", text, Message("alert.more_blocks"))
     if counters["spills"] > 0 or counters["spill_requests"] > 0:
         yield _spill(kernel, counters)
-    if saturated := _saturated(kernel, counters, point, dtype):
+    if saturated := _saturated(kernel, counters, point):
         yield saturated
     if point and point.gflops and point.attainable_gflops and (point.share_of_roof or 0) > THRESHOLDS["above_roof"]:
         code = variant("alert.above_roof", of_memory=point.bound == "memory")
@@ -33,7 +31,7 @@ def kernel_findings(
 
 
 def case_findings(case: Case, best: Point | None) -> Iterator[Finding]:
-    yield from kernel_findings(Message("alert.the_best"), case.after.counters, best, case.machine.assumed_dtype)
+    yield from kernel_findings(Message("alert.the_best"), case.after.counters, best)
     if not case.after.counters.has("active_cores"):
         yield from _few_tiles(case)
     for name, side in (("baseline", case.before), ("best", case.after)):
@@ -53,7 +51,7 @@ def _spill(kernel: Text, counters: Counters) -> Finding:
     return Finding("register_spill", "warning", text, Message("alert.fewer_values"))
 
 
-def _saturated(kernel: Text, counters: Counters, point: Point | None, dtype: str | None) -> Finding | None:
+def _saturated(kernel: Text, counters: Counters, point: Point | None) -> Finding | None:
     share, modelled = counters["dram_util"], not counters.has("dram_util")
     if modelled and point and point.bound == "memory":
         share = point.share_of_roof or 0
@@ -61,14 +59,14 @@ def _saturated(kernel: Text, counters: Counters, point: Point | None, dtype: str
         return None
     basis = point.basis if modelled and point else "measured"
     if basis == "modelled":
-        text = Message(variant("alert.bandwidth_modelled", if_dtype=dtype), kernel=kernel, share=share, dtype=dtype)
+        text = Message("alert.bandwidth_modelled", kernel=kernel, share=share)
     else:
         text = Message("alert.bandwidth", kernel=kernel, share=share)
     return Finding("bandwidth_saturated", "info", text, Message("alert.fewer_bytes"), basis)
 
 
 def _few_tiles(case: Case) -> Iterator[Finding]:
-    if not (case.gemm and case.cores) or case.after.splits_unknown_ways:
+    if not (case.gemm and case.cores and case.counts_blocks) or case.after.splits_unknown_ways:
         return
     tiles = case.after.tiling.tiles(case.gemm)
     if tiles <= (1 - THRESHOLDS["idle_cores"]) * case.cores:
@@ -118,7 +116,8 @@ def _contradictions(case: Case, old: Counters, new: Counters) -> Iterator[Findin
 
 
 def _against_peak(case: Case, counters: Counters) -> Message | None:
-    peak, rate, busy = case.machine.peak(matrix=True)[1], counters["gflops"], counters["matrix_util"]
+    roof, rate, busy = case.machine.peak(matrix=True), counters["gflops"], counters["matrix_util"]
+    peak = roof.gflops if roof else None
     if not peak or not busy > THRESHOLDS["contradiction"] * rate / peak:
         return None
     return Message("alert.against_peak", rate=rate, share=rate / peak, peak=peak, busy=busy)

@@ -1,4 +1,6 @@
-"""What the counters say that a kernel is bound by, with the evidence and the headroom left."""
+"""What the counters say that a kernel is bound by, or that it leaves the chip idle, with the evidence."""
+
+from msgspec.structs import replace
 
 from attribution.hardware.display import count_of_cores
 from attribution.hardware.launches import Counters
@@ -35,20 +37,46 @@ _TOTALS = {
     "memory_util": ("dram_util", "l2_util", "l1_util"),
 }
 NOTABLE_STALL = 0.3
+HALF_BUSY = 0.5
 
 
-def verdict_of(counters: Counters) -> Diagnosis | None:
-    """None where too little was collected: that nothing is busy can only be said of both compute and memory."""
-    ranked = _ranked(counters) if not UNITS.keys().isdisjoint(counters.values) else []
+def verdict_of(counters: Counters, other: Counters | None = None) -> Diagnosis | None:
+    """`other` are the counters of the other side of a change, which may show that a unit had room.
+
+    None where too little was collected: that nothing is busy can only be said of both compute and memory.
+    """
+    ranked = ranked_units(counters)
     if not ranked:
         return None
-    top = ranked[0]
     both_sides = any(map(counters.has, _MEMORY)) and any(map(counters.has, _COMPUTE))
-    if counters[top] >= THRESHOLDS["busy" if both_sides else "saturated"]:
-        return _busy(counters, _working_pipe(counters, top), ranked)
+    for name in ranked:
+        line = "saturated" if not both_sides else "busy" if is_share_of_time(counters, name) else "near_limit"
+        if counters[name] >= THRESHOLDS[line] and not had_room(counters, other, name):
+            return _busy(counters, _working_pipe(counters, name), ranked)
     if not both_sides:
         return None
-    return _too_few(counters, top) if _underfilled(counters) else _waiting(counters, top)
+    top = ranked[0]
+    verdict = _too_few(counters, top) if _underfilled(counters) else _waiting(counters, top)
+    if other and seemed_limit(counters, other, top):
+        room = Message("bottleneck.had_room", unit=unit_name(top), share=other[top])
+        return replace(verdict, evidence=paragraph([verdict.evidence, room]))
+    return verdict
+
+
+def had_room(counters: Counters, other: Counters | None, name: str) -> bool:
+    """Whether the same unit was driven much harder on the other side of the change."""
+    share = counters[name]
+    return other is not None and share < THRESHOLDS["saturated"] and other[name] >= THRESHOLDS["room"] * share
+
+
+def seemed_limit(counters: Counters, other: Counters, name: str) -> bool:
+    """Busy enough to be taken for the limit, which it was not."""
+    return counters[name] >= HALF_BUSY and had_room(counters, other, name)
+
+
+def is_share_of_time(counters: Counters, name: str) -> bool:
+    """A pipe's ratio is a share of the time: a pipe that is always busy may still be far below its peak rate."""
+    return any(map(counters.has, _PIPE_RATIOS)) and name not in _TOTALS["memory_util"]
 
 
 def idle_cores(counters: Counters) -> int:
@@ -69,13 +97,15 @@ def unit_name(counter: str) -> Message:
     return Message(f"unit.{counter}")
 
 
-def _ranked(counters: Counters) -> list[str]:
+def ranked_units(counters: Counters) -> list[str]:
     """Busiest first. A total stands in only where none of its parts accounts for it."""
 
     def explained(total: str) -> bool:
         least = THRESHOLDS["sets_throughput"] * counters[total]
         return any(counters[part] >= least for part in _TOTALS.get(total, ()))
 
+    if UNITS.keys().isdisjoint(counters.values):
+        return []
     known = [name for name in UNITS if counters.has(name) and not explained(name)]
     return sorted(known, key=lambda name: -round(counters[name], 3))
 
@@ -111,9 +141,8 @@ def _busy(counters: Counters, top: str, ranked: list[str]) -> Diagnosis:
 
 
 def _load(counters: Counters, name: str) -> Message:
-    """A pipe's ratio is a share of the time: a pipe that is always busy may still be far below its peak rate."""
-    by_time = any(map(counters.has, _PIPE_RATIOS)) and name not in _TOTALS["memory_util"]
-    return Message("bottleneck.of_time" if by_time else "bottleneck.of_peak", share=counters[name])
+    code = "bottleneck.of_time" if is_share_of_time(counters, name) else "bottleneck.of_peak"
+    return Message(code, share=counters[name])
 
 
 def _underfilled(counters: Counters) -> bool:

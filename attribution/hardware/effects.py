@@ -54,7 +54,7 @@ def drivers_of(case: Case) -> dict[str, int]:
         return name is None or max(side[name] for side in sides) >= LOADED
 
     verdict = case.before.verdict if case.before else None
-    waiting = verdict is None or verdict.bottleneck in ("latency", "parallelism")
+    waiting = verdict is None or verdict.is_idle
     matters = {
         "dram_bytes": loaded("dram_util"),
         "l2_bytes": loaded("l2_util", "memory_util"),

@@ -1,5 +1,6 @@
 """Gathers what the log, the profiles, the catalogue and the team say about each workload's hardware."""
 
+import math
 from dataclasses import replace
 
 from attribution.hardware.attached import Attached, attach
@@ -7,20 +8,23 @@ from attribution.hardware.case import Case, side_of
 from attribution.hardware.devices import choose_device
 from attribution.hardware.inputs import HardwareInputs
 from attribution.hardware.launches import Counters, trial_counters
-from attribution.hardware.machine import Machine, machine_for
+from attribution.hardware.machine import Machine, dtypes_for
 from attribution.records.errors import formula_problem
 from attribution.records.findings import Finding
 from attribution.records.messages import Message
 from attribution.records.values import Config
 from attribution.records.workloads import Workload, Workloads
 from hwmodel.devices import Device, find_device, similar_devices
+from hwmodel.dtypes import Dtypes, in_kernels, with_settings
 from hwmodel.formulas import FormulaError
-from hwmodel.operators import Cost, OperatorModel, cost_of, gemm_view, kind_of
+from hwmodel.operators import Cost, Kind, OperatorModel, cost_of, gemm_view, kind_of
 from hwmodel.tiles import roles_of
+from hwmodel.work import Fact, UnknownWork
 
 MOST_NAMED = 6
 _FLOP_RATES = {"GFLOP/S": 1, "TFLOP/S": 1000}
 _NOTHING = Attached()
+_LOG_EVERY_BATCH = ("inductor", "autotvm", "tunableop")  # their shapes leave out a batch only where it is 1
 
 
 class HardwareFacts:
@@ -32,6 +36,7 @@ class HardwareFacts:
         self._profiled_device = profiled.pop() if len(profiled) == 1 else None
         self._devices: dict[str | None, Device | None] = {}
         self._roles: dict[tuple[str | None, tuple[str, ...]], dict[str, str]] = {}
+        self._machines: dict[tuple[object, ...], Machine] = {}
 
     def attached_to(self, workload: Workload) -> Attached:
         return self._attached.get(workload.index, _NOTHING)
@@ -43,21 +48,22 @@ class HardwareFacts:
         operator, attached = workload.operator, self.attached_to(workload)
         model = self._inputs.operator(operator)
         device = self._device(workload.device or self.profiled_device(workload))
-        machine = machine_for(device, workload.dtype, operator, attached.precision)
         if (operator, workload.names) not in self._roles:
             self._roles[operator, workload.names] = roles_of(workload.names, model.tile_names)
-        roles, before = self._roles[operator, workload.names], None
+        roles, before, old = self._roles[operator, workload.names], None, Counters()
+        params, best_us = workload.config(best), float(workload.time_us[best])
+        new = _merged(self._logged(workload, best, best_us), attached, params, "after", device)
         if baseline or baseline_us or "before" in attached.sides:
             found = workload.matching(baseline).tolist() if baseline and self._trials.counters else []
             logged = self._logged(workload, found[0] if len(found) == 1 else None, baseline_us)
-            before = side_of(baseline, baseline_us, _merged(logged, attached, baseline, "before", device), roles)
-        params, best_us = workload.config(best), float(workload.time_us[best])
-        counters = _merged(self._logged(workload, best, best_us), attached, params, "after", device)
-        after, kind = side_of(params, best_us, counters, roles), model.kind or kind_of(operator, workload.shape)
+            old = _merged(logged, attached, baseline, "before", device)
+            before = side_of(baseline, baseline_us, old, new, roles)
+        after, kind = side_of(params, best_us, new, old, roles), model.kind or kind_of(operator, workload.shape)
+        machine = self._machine(workload, device, kind, new)
         gemm = gemm_view(operator, workload.shape, kind) if kind else None
-        cost, notes = _cost(workload, machine, model)
+        cost, missing, notes = _cost(workload, machine.dtypes, model)
         relative_time = self._trials.provenance.relative_time
-        return Case(machine, kind, cost, gemm, roles, before, after, [*attached.notes, *notes], relative_time)
+        return Case(machine, kind, cost, gemm, roles, before, after, [*attached.notes, *notes], relative_time, missing)
 
     def other_device(self, workload: Workload) -> list[Finding]:
         profiles = self.attached_to(workload).profiles
@@ -83,6 +89,19 @@ class HardwareFacts:
             self._devices[name] = choose_device(name, self._inputs.devices, self._inputs.ceilings)
         return self._devices[name]
 
+    def _machine(self, workload: Workload, device: Device | None, kind: Kind | None, best: Counters) -> Machine:
+        """The same for every configuration, so that a faster one never gets a higher roof."""
+        dtype = workload.dtype or self.attached_to(workload).precision
+        dtypes = dtypes_for(dtype, workload.operator, kind, workload.shape)
+        if best["matrix_util"] == 0 or best.labels.get("precision") == "vector_fp32":
+            dtypes = dtypes._replace(ieee=True)
+        key = id(device), workload.operator, workload.names, dtypes
+        if key not in self._machines:
+            columns = self._trials.shape | {name: self._trials.params[name] for name in workload.names}
+            dtypes = with_settings(dtypes, {name: column.levels for name, column in columns.items()})
+            self._machines[key] = Machine(device, in_kernels(dtypes, [workload.operator or ""]))
+        return self._machines[key]
+
     def _logged(self, workload: Workload, index: int | None, time_us: float | None) -> Counters:
         """A log that gives FLOP/s in place of a time has measured that rate."""
         counters = Counters() if index is None else trial_counters(self._trials, int(workload.rows[index]))
@@ -101,10 +120,19 @@ def _merged(logged: Counters, attached: Attached, params: Config | None, role: s
     return replace(held[-1], values=values) if values else logged
 
 
-def _cost(workload: Workload, machine: Machine, model: OperatorModel) -> tuple[Cost | None, list[Message]]:
-    if not machine.element_bytes:
-        return None, [Message("hardware.unknown_dtype", dtype=workload.dtype)]
+def _cost(workload: Workload, dtypes: Dtypes, model: OperatorModel) -> tuple[Cost | None, Fact | None, list[Message]]:
+    """With the one fact that it most lacks, and notes."""
+    shape = workload.shape
+    if any(tool in workload.trials.provenance.format for tool in _LOG_EVERY_BATCH) and "M" in shape:
+        shape = {"batch": 1} | shape
     try:
-        return cost_of(workload.operator, workload.shape, machine.element_bytes, model), []
+        cost = cost_of(workload.operator, shape, dtypes.widths, model)
+    except UnknownWork as unknown:
+        return None, unknown.fact, []
     except FormulaError as error:
-        return None, [Message("hardware.formula_unused", cause=formula_problem(error))]
+        return None, None, [Message("hardware.formula_unused", cause=formula_problem(error))]
+    if not dtypes.precisions:
+        return cost, "dtype", []
+    if math.isnan(dtypes.widths.weights) and not cost.least_bytes:
+        return cost, "weight_bits", []
+    return cost, "density" if "no_mask" in cost.assumed else None, []

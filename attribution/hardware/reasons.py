@@ -1,6 +1,6 @@
 """Modelled reasons: what a parameter's change does to tiles, buffers and cores.
 
-A reason is given only where it points the same way as the time, and is worked out beside the best's other values.
+A reason is worked out beside the best's other values, and given only where no measurement speaks against it.
 """
 
 import math
@@ -8,20 +8,40 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from attribution.hardware.buffers import KIB, fullest_buffer
 from attribution.hardware.case import Case
-from attribution.hardware.display import count_of_cores
+from attribution.hardware.display import UNCHANGED, count_of_cores
 from attribution.records.messages import Message, variant
-from hwmodel.operators import Gemm
-from hwmodel.tiles import ACCUMULATOR_BYTES, Tiling
+from attribution.split.parts import Contribution
+from hwmodel.dtypes import HALVES
+from hwmodel.tiles import Tiling
+from hwmodel.work import Gemm
 
 NOTABLE_PADDING = 0.1
 ROUNDS_TO_FILL = 2  # with fewer tiles a core than this, more tiles help
 NARROW_INSTRUCTION = 16  # rows; a tile too small for a wider instruction falls back on this one
 WARP_GROUP = 4  # warps that a wider instruction needs
 ROOMY_BLOCKS = 4  # where this many blocks fit in shared memory, it is not what limits them
-KIB = 1024
 ALIGNMENT = {"nvidia": 16, "amd": 16, "ascend": 32}  # bytes of the widest load, or of one transfer block
 _UNKNOWN = Gemm(math.nan, math.nan, math.nan)
+
+
+@dataclass(frozen=True)
+class Gain:
+    """What was measured of one change."""
+
+    part: Contribution
+    effects: dict[str, float]  # the log change of each counter
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether its interval leaves out no gain at all."""
+        return self.part.low is None or self.part.high is None or not self.part.low <= 0 <= self.part.high
+
+    @property
+    def beside_best(self) -> float:
+        """The log gain where the reasons are worked out."""
+        return self.part.log_gain if self.part.revert_cost is None else self.part.revert_cost
 
 
 @dataclass(frozen=True)
@@ -33,6 +53,12 @@ class Move:
     slow: Tiling
     fast: Tiling
     counted_splits: bool  # false where split_k is only on or off
+    gain: Gain
+
+    @property
+    def slow_us(self) -> float | None:
+        best_us = self.case.after.time_us
+        return best_us and best_us * math.exp(self.gain.beside_best)
 
     @property
     def gemm(self) -> Gemm:
@@ -47,15 +73,15 @@ class Move:
         return self.values[1] > self.values[0]
 
 
-def reasons_for(case: Case, name: str) -> list[Message]:
+def reasons_for(case: Case, name: str, gain: Gain) -> list[Message]:
     """Why moving this parameter from the baseline's value to the best's would help."""
     role = next((role for role, param in case.roles.items() if param == name), None)
     before, after = case.before, case.after
-    if not (role and before):
+    if not (role and before) or gain.beside_best < UNCHANGED:
         return []
     slow = after.tiling._replace(**{role: getattr(before.tiling, role)})
     counted = not (after.splits_unknown_ways or (role == "split_k" and before.splits_unknown_ways))
-    move = Move(case, role, slow, after.tiling, counted)
+    move = Move(case, role, slow, after.tiling, counted, gain)
     return list(islice(filter(None, (reason(move) for reason in _REASONS[role])), 2))
 
 
@@ -63,22 +89,31 @@ def fit_facts(case: Case) -> Iterator[Message]:
     """What still stands in the best's way, and how near its tiles are to the device's limits."""
     tiling = case.after.tiling
     waste = 1 - tiling.useful_share(case.gemm or _UNKNOWN)
-    if waste >= NOTABLE_PADDING and case.gemm and not case.after.splits_unknown_ways:
+    if waste >= NOTABLE_PADDING and case.gemm and not case.after.splits_unknown_ways and _may_pad(case):
         yield Message("reason.padding", tile=tiling[:3], sizes=case.gemm[:3], share=waste)
     yield from filter(None, [_buffers(case, tiling), _alignment(case)])
 
 
 def tile_bytes(case: Case, tiling: Tiling) -> float | None:
     """What all the tiles load and store, wherever it is cached."""
-    if not (case.gemm and case.machine.element_bytes):
+    if not case.gemm:
         return None
-    elements = tiling.loaded_elements(case.gemm) + case.gemm.batch * case.gemm.m * case.gemm.n * tiling.split_k
-    return elements * case.machine.element_bytes if elements > 0 else None
+    widths = case.machine.dtypes.widths
+    written = case.gemm.batch * case.gemm.m * case.gemm.n * tiling.split_k * widths.result
+    moved = tiling.loaded_bytes(case.gemm, widths.input, widths.weights) + written
+    return moved if moved > 0 else None
+
+
+def _may_pad(case: Case) -> bool:
+    """Whether the best can have multiplied whole tiles, going by its rate and its counted FLOPs."""
+    useful = case.after.tiling.useful_share(case.gemm or _UNKNOWN)
+    counted = case.after.counters["flops"] * useful / case.cost.flops if case.cost else math.nan
+    return case.launches_tiles and case.could_run(case.after.time_us, useful) and not counted < 1 - NOTABLE_PADDING
 
 
 def _matrix_fit(move: Move) -> Message | None:
     device, axis = move.case.machine.device, ("tile_m", "tile_n", "tile_k").index(move.role)
-    if not device or len(device.matrix_tile) <= axis or move.case.machine.precision not in ("fp16", "bf16"):
+    if not device or len(device.matrix_tile) <= axis or not _may_be_half(move.case):
         return None
     (old, new), side = move.values, device.matrix_tile[axis]
     if not (old % side > 0 and new % side == 0) or move.case.after.counters["matrix_util"] == 0:
@@ -90,12 +125,18 @@ def _matrix_fit(move: Move) -> Message | None:
     return Message("reason.fills_matrix_tile", new=new, tile=device.matrix_tile, old=old, share=filled)
 
 
+def _may_be_half(case: Case) -> bool:
+    """The matrix tile is that of 16-bit data. With no dtype, counters must show the unit at work."""
+    precisions = case.machine.dtypes.precisions
+    return set(precisions) <= set(HALVES) and (bool(precisions) or case.after.counters["matrix_util"] > 0)
+
+
 def _reuse(move: Move) -> Message | None:
     side = move.gemm.m if move.role == "tile_m" else move.gemm.n
     old, new = (-(-side // tile) for tile in move.values)
-    if not new < old:
+    if not new < old or any(move.gain.effects.get(name, -1) > -UNCHANGED for name in ("l2_bytes", "global_bytes")):
         return None
-    operand = Message(f"reason.operand_{move.case.kind}_{move.role}")
+    operand = Message(f"reason.operand_{'matmul' if move.case.kind == 'matmul' else 'conv2d'}_{move.role}")
     if new > 2:
         return Message("reason.reuse", operand=operand, new=new, old=old)
     return Message("reason.reuse_once" if new == 1 else "reason.reuse_twice", operand=operand, old=_times(old))
@@ -103,7 +144,7 @@ def _reuse(move: Move) -> Message | None:
 
 def _padding(move: Move) -> Message | None:
     old, new = (1 - tiling.useful_share(move.gemm) for tiling in (move.slow, move.fast))
-    if not old - new >= NOTABLE_PADDING:
+    if not (old - new >= NOTABLE_PADDING and _may_pad(move.case) and move.case.could_run(move.slow_us, 1 - old)):
         return None
     return Message("reason.less_padding", old=old, new=new)
 
@@ -111,6 +152,8 @@ def _padding(move: Move) -> Message | None:
 def _more_tiles(move: Move) -> Message | None:
     old, new, cores = move.slow.tiles(move.gemm), move.fast.tiles(move.gemm), move.case.cores
     if not (cores and old < new and old < ROUNDS_TO_FILL * cores and (move.counted_splits or move.role == "split_k")):
+        return None
+    if not (move.case.counts_blocks and move.case.could_run(move.slow_us, old / cores)):
         return None
     code, chip = variant("reason.more_blocks", counted=move.counted_splits), count_of_cores(cores, move.case.core_kind)
     return Message(code, count=int(old), new=new if move.counted_splits else None, cores=chip)
@@ -128,9 +171,8 @@ def _shorter_loop(move: Move) -> Message | None:
 
 def _smaller_buffers(move: Move) -> Message | None:
     """Only where the larger tiles left an SM room for few blocks."""
-    (old, new), machine = move.values, move.case.machine
-    room = machine.device.buffers_kib.get("shared") if machine.device else None
-    if not (new < old and room and move.slow.buffer_bytes(machine.element_bytes or 0) > room * KIB / ROOMY_BLOCKS):
+    (old, new), use = move.values, fullest_buffer(move.case, move.slow)
+    if not (new < old and use and use.buffer == "shared" and use.share > 1 / ROOMY_BLOCKS):
         return None
     return Message("reason.smaller_buffers", share=1 - new / old)
 
@@ -156,51 +198,34 @@ def _accumulators(move: Move) -> Message | None:
 
 def _locality(move: Move) -> Message | None:
     device, cost = move.case.machine.device, move.case.cost
-    fits_anyway = device and device.l2_mib and cost and cost.least_bytes < device.l2_mib * KIB * KIB / 2
+    fits_anyway = device and device.l2_mib and cost and (cost.least_bytes or math.inf) < device.l2_mib * KIB * KIB / 2
     if move.grew and move.gemm.m > move.fast.tile_m and not fits_anyway:
         return Message("reason.locality")
     return None
 
 
 def _buffers(case: Case, tiling: Tiling) -> Message | None:
-    device, element_bytes = case.machine.device, case.machine.element_bytes
-    if not device or not element_bytes:
+    """Where the compiler's own figure is known, the table of counters shows that."""
+    use = fullest_buffer(case, tiling)
+    if use is None or not 0.5 < use.share <= 1 or (use.buffer == "shared" and case.after.counters.has("shared_bytes")):
         return None
-    # Ascend kernels keep two of each input tile so that loading overlaps arithmetic.
-    copies = tiling.stages if "stages" in case.roles or device.family != "ascend" else 2
-    needs = {
-        # Where the compiler's own figure is known, the table of counters shows that.
-        "shared": math.nan if case.after.counters.has("shared_bytes") else tiling.buffer_bytes(element_bytes),
-        "L1": tiling._replace(stages=copies).buffer_bytes(element_bytes),
-        "L0A": tiling.tile_m * tiling.tile_k * element_bytes * min(copies, 2),
-        "L0B": tiling.tile_n * tiling.tile_k * element_bytes * min(copies, 2),
-        "L0C": tiling.tile_m * tiling.tile_n * ACCUMULATOR_BYTES,
-        "UB": math.nan if case.gemm else tiling.tile_m * tiling.tile_n * element_bytes * copies,
-    }
-    shares = {name: needs[name] / KIB / room for name, room in device.buffers_kib.items() if needs.get(name, 0) > 0}
-    name = max(shares, key=shares.__getitem__, default=None)
-    if name is None or not 0.5 < shares[name] <= 1:
-        return None
-    held = 1 if name == "L0C" else min(copies, 2) if "L0" in name else copies
     return Message(
-        variant("reason.buffer_full", held=held != 1, if_dtype=case.machine.assumed),
-        times=_times(held) if held != 1 else None,
-        taken=needs[name] / KIB,
-        room=device.buffers_kib[name],
-        buffer=Message("reason.shared_memory") if name == "shared" else name,
-        dtype=case.machine.assumed_dtype,
+        variant("reason.buffer_full", held=use.copies != 1),
+        times=_times(use.copies),
+        taken=use.kib,
+        room=use.room_kib,
+        buffer=Message("reason.shared_memory") if use.buffer == "shared" else use.buffer,
     )
 
 
 def _alignment(case: Case) -> Message | None:
-    device, element_bytes = case.machine.device, case.machine.element_bytes
+    device, widths = case.machine.device, case.machine.dtypes.widths
     unit = ALIGNMENT.get(device.family) if device else None
-    if case.kind != "matmul" or not (case.gemm and unit and element_bytes):
+    if case.kind != "matmul" or not (case.gemm and unit):
         return None
-    for name, length in (("K", case.gemm.k), ("N", case.gemm.n)):
-        if length > 1 and length * element_bytes % unit:
-            code, dtype = variant("reason.unaligned", if_dtype=case.machine.assumed), case.machine.assumed_dtype
-            return Message(code, name=name, length=length, bytes=length * element_bytes, unit=unit, dtype=dtype)
+    for name, length, width in (("K", case.gemm.k, widths.input), ("N", case.gemm.n, widths.result)):
+        if length > 1 and length * width % unit > 0:
+            return Message("reason.unaligned", name=name, length=length, bytes=length * width, unit=unit)
     return None
 
 

@@ -3,11 +3,18 @@
 import math
 from collections.abc import Iterator
 
-from attribution.hardware.bottleneck import top_stall, unit_name
+from attribution.hardware.bottleneck import (
+    idle_cores,
+    is_share_of_time,
+    ranked_units,
+    seemed_limit,
+    top_stall,
+    unit_name,
+)
 from attribution.hardware.case import Case, Side
 from attribution.hardware.display import count_of_cores
 from attribution.hardware.launches import Counters
-from attribution.hardware.reasons import fit_facts, reasons_for
+from attribution.hardware.reasons import Gain, fit_facts, reasons_for
 from attribution.hardware.why import CounterEffect, Diagnosis, Link, Sentence
 from attribution.records.messages import Message, paragraph, variant
 from hwmodel.thresholds import THRESHOLDS
@@ -18,17 +25,28 @@ TIMERS_AGREE = 1.1
 MOST_CHANGES = 5
 
 
-def tell(case: Case, chain: list[Link]) -> list[Sentence]:
-    changes = [told for link in chain[:MOST_CHANGES] for told in _change(case, link)]
+def tell(case: Case, chain: list[tuple[Link, Gain]]) -> list[Sentence]:
+    told = [list(_change(case, link, gain)) for link, gain in chain[:MOST_CHANGES]]
+    changes = [*_unexplained(chain, told), *(sentence for sentences in told for sentence in sentences)]
     whole = _whole_change(case, case.before, case.after) if case.before else []
     measured = [Sentence(text, "measured") for text in [_bottlenecks(case), *whole] if text]
     return [*measured[:1], *changes, *measured[1:], *(Sentence(text, "modelled") for text in fit_facts(case))]
 
 
-def _change(case: Case, link: Link) -> Iterator[Sentence]:
-    if abs(link.log_gain) < NOTABLE_GAIN:
+def _unexplained(chain: list[tuple[Link, Gain]], told: list[list[Sentence]]) -> Iterator[Sentence]:
+    """Without it, the reasons for small gains would pass for the whole story."""
+    if not told:
         return
-    reasons = next(filter(None, (reasons_for(case, name) for name in link.params if link.log_gain > 0)), [])
+    (link, gain), sentences = max(zip(chain, told, strict=False), key=lambda pair: pair[0][0].log_gain)
+    if not sentences and gain.is_sure and link.log_gain >= NOTABLE_GAIN:
+        code = variant("story.no_reason", estimated=link.basis == "estimated")
+        yield Sentence(Message(code, change=link.change, gain=link.log_gain), link.basis)
+
+
+def _change(case: Case, link: Link, gain: Gain) -> Iterator[Sentence]:
+    if abs(link.log_gain) < NOTABLE_GAIN or not gain.is_sure:
+        return
+    reasons = next(filter(None, (reasons_for(case, name, gain) for name in link.params if link.log_gain > 0)), [])
     estimated, what = link.basis == "estimated", {"change": link.change, "gain": abs(link.log_gain)}
     if link.effects:
         code = variant("story.gain" if link.log_gain > 0 else "story.cost", estimated=estimated)
@@ -53,19 +71,50 @@ def _effects(effects: list[CounterEffect]) -> Message:
 
 
 def _bottlenecks(case: Case) -> Message | None:
-    before, after = case.before.verdict if case.before else None, case.after.verdict
-    if after is None:
-        return Message("story.baseline_was", before=_bound_by(before)) if before else None
-    share = case.after.counters["matrix_util"]
+    before = case.before.verdict if case.before else None
+    if before and case.after.verdict and not (before.is_idle or case.after.verdict.is_idle):
+        return _best_bound(case.after, case.after.verdict, before)
+    told = []
+    if case.before and before:
+        told += _idle(case.before, before, "baseline") or [Message("story.baseline_was", before=_bound_by(before))]
+    if after := case.after.verdict:
+        told += _idle(case.after, after, "best") or [_best_bound(case.after, after, None)]
+    return paragraph(told) or None
+
+
+def _best_bound(best: Side, after: Diagnosis, before: Diagnosis | None) -> Message:
+    counters = best.counters
+    full = [name for name in ranked_units(counters)[:2] if counters[name] >= THRESHOLDS["saturated"]]
+    if before is None and len(full) == 2 and "matrix_util" in full and not is_share_of_time(counters, "matrix_util"):
+        first, second = (Message("story.unit_at", unit=unit_name(name), share=counters[name]) for name in full)
+        return Message(variant("story.both_near_peak", now=best.other.values), first=first, second=second)
+    share = counters["matrix_util"]
     course = "story.best_is" if before is None else "story.still_is" if before.title == after.title else "story.is_now"
-    code = variant(course, load=after.load, matrix=share > 0 and after.bottleneck != "matrix")
+    code = variant(f"{course}_load", matrix=share > 0 and after.bottleneck != "matrix")
     return Message(code, before=before and _bound_by(before), after=_bound_by(after), load=after.load, matrix=share)
 
 
+def _idle(side: Side, verdict: Diagnosis, role: str) -> list[Message]:
+    """That the side leaves the chip idle, and what shows it; nothing where it does not."""
+    if not verdict.is_idle:
+        return []
+    counters = side.counters
+    top = ranked_units(counters)[0]
+    busiest, seemed = {"unit": unit_name(top), "share": counters[top]}, seemed_limit(counters, side.other, top)
+    if idle := idle_cores(counters):
+        cores = count_of_cores(counters["cores"], counters.core_kind)
+        shown = Message(f"story.{role}_idle_cores", idle=idle, cores=cores)
+    elif verdict.bottleneck == "parallelism":
+        shown = Message(f"story.{role}_idle_grid", waves=counters["waves"], **busiest)
+    elif seemed and top != "matrix_util" and counters["matrix_util"] > 0:
+        shown = Message(f"story.{role}_idle_matrix", share=counters["matrix_util"])
+    else:
+        shown = Message(f"story.{role}_idle", **busiest)
+    return [shown, Message(f"story.{role}_had_room", reached=side.other[top], **busiest)] if seemed else [shown]
+
+
 def _bound_by(verdict: Diagnosis) -> Message:
-    """A unit that is the busiest without being saturated is only part of the limit."""
-    partly = verdict.share is not None and verdict.share < THRESHOLDS["saturated"]
-    return Message(variant("story.bound", partly=partly), unit=verdict.title)
+    return Message(variant("story.bound", partly=verdict.is_partial), unit=verdict.title)
 
 
 def _whole_change(case: Case, before: Side, after: Side) -> list[Message | None]:
@@ -150,14 +199,14 @@ def _dram(case: Case, old: Counters, new: Counters) -> Message | None:
     if not _ratio(old, new, "dram_bytes") > 0:
         return None
     moved, span = _notable(old, new, "dram_bytes"), _span(old, new, "dram_bytes")
-    if not case.cost:
+    if not (case.cost and case.cost.least_bytes):
         return Message("story.dram", **span) if moved else None
-    least, dtype = case.cost.least_bytes, case.machine.assumed_dtype
+    least = case.cost.least_bytes
     before, after = (side["dram_bytes"] / least for side in (old, new))
     if after < 1 / TIMERS_AGREE:
-        return Message(variant("story.dram_cached", moved=moved, if_dtype=dtype), least=least, dtype=dtype, **span)
-    code = variant("story.dram_against_least", moved=moved, if_dtype=dtype)
-    return Message(code, before=before, after=after, least=least, dtype=dtype, **span)
+        return Message(variant("story.dram_cached", moved=moved), least=least, **span)
+    code = variant("story.dram_against_least", moved=moved)
+    return Message(code, before=before, after=after, least=least, **span)
 
 
 def _cache(old: Counters, new: Counters) -> Message | None:

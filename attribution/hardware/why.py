@@ -13,7 +13,9 @@ from attribution.records.roofline import Point, Roofs
 from attribution.records.values import Config, show_value
 from hwmodel.operators import Cost, Kind
 from hwmodel.roofline import Bottleneck
+from hwmodel.thresholds import THRESHOLDS
 from hwmodel.vocabulary import describe
+from hwmodel.work import Fact
 
 
 class Sentence(msgspec.Struct, frozen=True):
@@ -29,6 +31,24 @@ class Diagnosis(msgspec.Struct, frozen=True):
     headroom: Message | None = None
     share: float | None = None  # how busy the bounding unit is; None where the kernel is waiting
     load: Message | None = None  # that share in words: "at 81% of its peak"
+
+    @property
+    def is_idle(self) -> bool:
+        return self.bottleneck in ("latency", "parallelism")
+
+    @property
+    def is_partial(self) -> bool:
+        """A unit that is the busiest without being saturated is only part of the limit."""
+        return self.share is not None and self.share < THRESHOLDS["saturated"]
+
+    @property
+    def summary(self) -> Message:
+        code = "bottleneck.idle" if self.is_idle else variant("bottleneck.bound", partly=self.is_partial)
+        return Message(code, unit=self.title)
+
+    def heading(self, side: Message) -> Message:
+        code = "bottleneck.over_idle" if self.is_idle else variant("bottleneck.over_bound", partly=self.is_partial)
+        return Message(code, side=side)
 
 
 class CounterChange(msgspec.Struct, frozen=True):
@@ -127,6 +147,33 @@ class Why(msgspec.Struct, frozen=True, omit_defaults=True):
     notes: list[Message] = []  # what was assumed, and what is missing
     to_profile: ToProfile | None = None
     findings: list[Finding] = []
+    asks_for: Fact | None = None  # the one fact that would give the headroom
+
+    @property
+    def question(self) -> Message | None:
+        return Message(f"fact.{self.asks_for}") if self.asks_for else None
+
+    @property
+    def how_to_answer(self) -> Message | None:
+        return Message(f"fact.{self.asks_for}_step") if self.asks_for else None
+
+    @property
+    def prompt(self) -> Message | None:
+        return Message(f"fact.{self.asks_for}_label") if self.asks_for else None
+
+    @property
+    def is_near_roof(self) -> bool:
+        """By the model, or by a measured point whose matrix unit is as busy."""
+        share, verdict, point = self.share_of_roof, self.after, self.best_point
+        if not share and verdict and verdict.bottleneck == "matrix" and point and point.share_of_roof:
+            share = min(verdict.share or 0, point.share_of_roof)
+        return (share or 0) > THRESHOLDS["no_room"]
+
+    @property
+    def verdicts(self) -> list[tuple[Message, Diagnosis | None]]:
+        """Each under its heading."""
+        sides = (Message("roofs.baseline"), self.before), (Message("roofs.best"), self.after)
+        return [(verdict.heading(side) if verdict else side, verdict) for side, verdict in sides]
 
     @property
     def points(self) -> list[Point]:
@@ -138,8 +185,9 @@ class Why(msgspec.Struct, frozen=True, omit_defaults=True):
             return Message("hardware.cost_unknown")
         work = {"gflop": self.cost.flops / 1e9, "bytes": self.cost.least_bytes}
         if self.kind is None:
-            return Message("hardware.cost_stated", **work)
-        return Message(variant("hardware.cost", padded=self.kind == "conv2d"), kind=self.kind, **work)
+            return Message(variant("hardware.cost_stated", no_bytes=not self.cost.least_bytes), **work)
+        kind = Message(f"kind.{self.kind}")
+        return Message(variant("hardware.cost", no_bytes=not self.cost.least_bytes), kind=kind, **work)
 
     @property
     def recipes(self) -> list[Recipe]:

@@ -23,7 +23,7 @@ def hardware_change(
     old, new = counters_in(before, before_rows), counters_in(after, after_rows)
     changes = [CounterChange(name, old.values.get(name), new.values.get(name)) for name in COUNTERS]
     counted = [change for change in changes if change.before or change.after]
-    return Hardware(verdict_of(old), verdict_of(new), counted) if counted else None
+    return Hardware(verdict_of(old, new), verdict_of(new, old), counted) if counted else None
 
 
 def findings_of(pair: Comparison) -> list[Finding]:

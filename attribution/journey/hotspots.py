@@ -10,9 +10,10 @@ from attribution.hardware.alerts import kernel_findings
 from attribution.hardware.bottleneck import verdict_of
 from attribution.hardware.launches import Counters
 from attribution.hardware.points import point_of
+from attribution.hardware.why import Diagnosis
 from attribution.journey import findings, steadiness
 from attribution.journey.counters import MATTERS, counters_in
-from attribution.journey.groups import Group, IterationWork, Rows, cells, split
+from attribution.journey.groups import Group, IterationWork, cells, split
 from attribution.journey.measured import MeasuredStep
 from attribution.journey.ranks import rank_times
 from attribution.journey.report import Hotspot, StepProfile, Timer
@@ -22,6 +23,7 @@ from attribution.records.messages import NOTHING, Message, paragraph
 from attribution.records.profile import OUTSIDE, Profile
 from attribution.records.roofline import Point, Roofs, device_roofs
 from hwmodel.devices import Device
+from hwmodel.dtypes import TF32_KERNEL
 from hwmodel.precisions import precision_of
 from hwmodel.roofline import roof_name
 
@@ -67,7 +69,7 @@ def profile_of(step: MeasuredStep, device: Device | None) -> StepProfile | None:
         _to_tune(spots, total),
         points,
         [shape.operator for shape in plotted],
-        _roofs(work.profile, device),
+        _roofs(work.profile, device, points),
         {name: times for held in step.files.readings for name, times in held.fusion_passes.items()},
         _notes(step, work, device, bool(points)),
         [*findings.of_step(step), *_kernel_findings(work, total)],
@@ -98,7 +100,7 @@ def _on_roofline(work: IterationWork, calls: Profile, group: Group, device: Devi
     for rows in sorted(shapes.values(), key=lambda rows: -work.time_of(rows))[:SHAPES]:
         sizes = _sizes(calls.shapes[rows[0]] if calls.shapes else None)
         label = Message("part.with_sizes", name=group.label, sizes=sizes) if sizes else group.label
-        point = point_of(calls, rows, label, device, _precision(calls, rows))
+        point = point_of(calls, rows, label, device)
         placed.append(PlacedOperator(point, group.label, sizes, work.time_of(rows)))
     return [shape for shape in placed if shape.point.placed]
 
@@ -109,24 +111,16 @@ def _sizes(shapes: str | None) -> str:
     return " · ".join([first, *(sizes for sizes in others if "×" in sizes and sizes != first)])
 
 
-def _precision(profile: Profile, rows: Rows) -> str | None:
-    """Tensors stay FP32 where the matrix unit computes in TF32; only the kernel's name tells."""
-    return "tf32" if any(_is_tf32(profile.names[row]) for row in rows[:8]) else None
-
-
-def _roofs(profile: Profile, device: Device | None) -> Roofs:
-    """Those of the number formats that the profile uses."""
-    roofs = device_roofs(device)
+def _roofs(profile: Profile, device: Device | None, points: Sequence[Point]) -> Roofs:
+    """Those of the number formats that the profile uses, and those that its points lie under."""
+    roofs, overhead = device_roofs(device), {point.attainable_gflops for point in points}
     used = {precision_of(dtypes) for dtypes in set(profile.dtypes or ())} | {"fp32"}
     used |= {"fp16"} if "bf16" in used else set()
-    used |= {"tf32"} if any(map(_is_tf32, set(profile.names))) else set()
+    used |= {"tf32"} if any(map(TF32_KERNEL.search, set(profile.names))) else set()
     wanted = {roof_name(precision) for precision in used if precision}
+    wanted |= {name for name, peak in roofs.gflops.items() if peak in overhead}
     kept = {name: peak for name, peak in roofs.gflops.items() if name in wanted or not profile.dtypes}
     return Roofs(kept or roofs.gflops, roofs.gb_per_s, roofs.source)
-
-
-def _is_tf32(kernel: str) -> bool:
-    return "tf32" in kernel or "tensorop_s1688gemm" in kernel
 
 
 def _operator(work: IterationWork, group: Group, total_us: float, placed: list[PlacedOperator] | None) -> Hotspot:
@@ -140,10 +134,16 @@ def _operator(work: IterationWork, group: Group, total_us: float, placed: list[P
         group.time_us / total_us,
         group.launches,
         saving_us=saving,
-        advice=paragraph([advice, Message("hotspot.limit", unit=verdict.title) if verdict else None]),
+        advice=paragraph([advice, _limit(verdict)]),
         verdict=verdict,
         kernels=[] if placed is None else work.kernels_of(group.rows),
     )
+
+
+def _limit(verdict: Diagnosis | None) -> Message | None:
+    if verdict is None:
+        return None
+    return verdict.summary if verdict.is_idle else Message("hotspot.limit", unit=verdict.title)
 
 
 def _headroom(

@@ -17,10 +17,11 @@ from attribution.records.trials import Floats
 from attribution.records.values import Config, Value
 from hwmodel.devices import find_device
 from hwmodel.known import KnownHardware
-from hwmodel.operators import Gemm, Kind, gemm_view
+from hwmodel.operators import Kind, gemm_view
 from hwmodel.precisions import ELEMENT_BYTES, precision_of
 from hwmodel.tile_costs import USUAL_TILING, Chip
 from hwmodel.tiles import Tiling, role_value, roles_of
+from hwmodel.work import Gemm
 
 PLACES = FITTED["encoding"]
 USUAL_SIZE = 2048  # of a matrix product's sides, where the shape has no sizes

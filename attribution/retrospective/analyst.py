@@ -1,6 +1,7 @@
 """The retrospective of one workload."""
 
 import math
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -30,7 +31,6 @@ from attribution.timing.noise import BORDERLINE_UNKNOWN, judge, luck, ties
 MOST_TIES = 8
 MOST_EXPERIMENTS = 8
 CLAIMS = 4  # about as many comparisons with the best as a report makes claims of
-NEAR_ROOF = 0.85
 
 
 class Analyst:
@@ -88,11 +88,12 @@ class Analyst:
 
     def _ranges(self, detail: WorkloadDetail, workload: Workload) -> list[Finding]:
         """Where next to nothing is left under the roof, a further value promises nothing."""
-        if (detail.why.share_of_roof or 0) > NEAR_ROOF:
+        if detail.why.is_near_roof:
             return []
         estimate = self._run.surrogate.belief if detail.trust and detail.next_runs else None
         doubt = max(detail.luck, detail.noise.threshold if detail.noise and detail.verdict == "within_noise" else 0)
-        return range_findings(workload, detail.sweeps, estimate, self._separation.conditionals(workload), doubt)
+        conditionals, fits = self._separation.conditionals(workload), partial(self.explainer.fits, workload)
+        return range_findings(workload, detail.sweeps, estimate, conditionals, doubt, fits)
 
     def _rerun(self, baseline: Baseline) -> list[Config]:
         worth_running = not (self._provenance.complete or self._provenance.winners_only)
@@ -100,8 +101,8 @@ class Analyst:
 
     def _explain(self, detail: WorkloadDetail, workload: Workload, split: Split | None) -> None:
         params, time_us = (detail.baseline.params, detail.baseline.time_us) if detail.baseline else (None, None)
-        gains = (split.weights @ split.log_time).tolist() if split and split.trust != "unreliable" else []
-        detail.why = self.explainer.explain(workload, params, time_us, split.mixes if split else None, gains)
+        parts = detail.contributions if detail.trust != "unreliable" else []
+        detail.why = self.explainer.explain(workload, params, time_us, split.mixes if split else None, parts)
 
 
 def _wants_timing(detail: WorkloadDetail, located: Located) -> bool:

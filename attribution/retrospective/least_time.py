@@ -2,10 +2,13 @@
 
 from attribution.hardware.devices import choose_device
 from attribution.hardware.inputs import HardwareInputs
+from attribution.hardware.machine import dtypes_for
 from attribution.records.trials import Trials
+from hwmodel.dtypes import Widths
 from hwmodel.formulas import FormulaError
-from hwmodel.operators import cost_of
-from hwmodel.precisions import precision_of
+from hwmodel.operators import cost_of, kind_of
+from hwmodel.roofline import compute_roof
+from hwmodel.work import UnknownWork
 
 
 def least_time(hardware: HardwareInputs, trials: Trials, row: int) -> float | None:
@@ -16,12 +19,13 @@ def least_time(hardware: HardwareInputs, trials: Trials, row: int) -> float | No
         choose_device(trials.device.value(row), hardware.devices, hardware.ceilings),
         trials.operator.value(row),
     )
+    shape, model = trials.shape_of(row), hardware.operator(operator)
     try:
-        cost = cost_of(operator, trials.shape_of(row), 1, hardware.operator(operator))
-    except FormulaError:
+        cost = cost_of(operator, shape, Widths(1, 1, 1), model)
+    except (FormulaError, UnknownWork):
         return None
-    if not (device and device.gflops and cost):
+    if not (device and device.gflops) or "no_mask" in cost.assumed:
         return None
-    precision = precision_of(trials.dtype.value(row))
-    peaks = [device.peak_gflops(one) or 0 for one in ([precision, "tf32"] if precision == "fp32" else [precision])]
-    return cost.flops / 1e3 / ((precision and max(peaks)) or max(device.gflops.values()))
+    dtypes = dtypes_for(trials.dtype.value(row), operator, model.kind or kind_of(operator, shape), shape)
+    peak = compute_roof(device, dtypes)
+    return cost.flops / 1e3 / (peak.gflops if peak else max(device.gflops.values()))

@@ -29,7 +29,7 @@ from attribution.split.baseline import file_names
 from attribution.text.strings import stem_of
 from attribution.timing.review import Timing, review
 from hwmodel.devices import Device
-from hwmodel.operators import OperatorModel, kind_of
+from hwmodel.operators import OperatorModel, kind_of, qualifies_work
 
 if TYPE_CHECKING:
     from attribution.models.surrogate.model import Surrogate
@@ -146,10 +146,13 @@ def _misread(logs: list[Trials], stated: RunOptions) -> dict[str, Role]:
 
 
 def _with_operator(trials: Trials, records: Records) -> Trials:
-    """Everything is filed under an operator, so a log that names none takes its kind, or its file's name."""
+    """Everything is filed under an operator, so a log that names none takes its kind, or its file's name.
+
+    A name such as "bmm" or "attn_bwd" is kept, since the kind alone would give the wrong work.
+    """
     file = next(name for name, record in records if isinstance(record, Trials))
     stem = None if file in IN_MEMORY else stem_of(file)
-    name = kind_of(stem, {}) or kind_of(None, trials.shape_of(0)) or stem
+    name = stem if stem and qualifies_work(stem) else kind_of(stem, {}) or kind_of(None, trials.shape_of(0)) or stem
     operator = trials.operator.mapped(lambda level: name if level is None else str(level))
     provenance = msgspec.structs.replace(trials.provenance, operator_assumed=trials.operator.levels == (None,))
     return in_one_spelling(replace(trials, operator=operator, provenance=provenance))

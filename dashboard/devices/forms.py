@@ -11,10 +11,12 @@ from attribution.records.errors import formula_problem
 from attribution.records.values import Config, show_config
 from hwmodel.architectures import architectures
 from hwmodel.devices import ANY_PRECISION, BUFFERS, LEVELS, PRECISIONS, Device, find_device
+from hwmodel.dtypes import Widths
 from hwmodel.formulas import FUNCTIONS, MAX_LENGTH, FormulaError, names_in
 from hwmodel.operators import KINDS, OperatorModel, cost_of
 from hwmodel.roofline import roof_name
 from hwmodel.tiles import ROLES, roles_of
+from hwmodel.work import UnknownWork
 
 FAMILIES = [("nvidia", "NVIDIA"), ("amd", "AMD"), ("ascend", "Ascend"), ("other", "Other")]
 BASES = [
@@ -157,11 +159,13 @@ class OperatorForm(forms.Form):
     def _try_on_shape(self, model: OperatorModel) -> None:
         where = f"On {show_config(self._shape)}" if self._shape else "With no shape"
         try:
-            cost = cost_of(self._operator, self._shape, 1, model)
+            cost_of(self._operator, self._shape, Widths(1, 1, 1), model)
         except FormulaError as error:
             raise forms.ValidationError(f"{where}, a formula fails: {formula_problem(error)}.") from error
-        if cost is None and (model.kind or model.flops or model.bytes):
-            raise forms.ValidationError(f"{where}, the model cannot work out the rest: give both formulas.")
+        except UnknownWork as unknown:
+            if unknown.fact == "sizes" and (model.kind or model.flops or model.bytes):
+                problem = f"{where}, the model cannot work out the rest: give both formulas."
+                raise forms.ValidationError(problem) from unknown
 
 
 def _initial(device: Device) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from dashboard.devices import operator_views, views
+from dashboard.devices import fact_views, operator_views, views
 
 urlpatterns = [
     path("devices/", views.index, name="devices"),
@@ -17,4 +17,5 @@ urlpatterns = [
     path("devices/<uuid:id>/delete/", views.delete, name="device-delete"),
     path("operators/<uuid:id>/hardware/", operator_views.of_operator, name="operator-hardware"),
     path("reports/<uuid:id>/hardware/<slug:key>/", operator_views.of_workload, name="operator-hardware-of"),
+    path("reports/<uuid:id>/hardware/<slug:key>/fact/", fact_views.give_fact, name="roof-fact"),
 ]

@@ -18,7 +18,7 @@ from attribution.retrospective.options import RunOptions
 from dashboard.catalog.lookup import device_names
 from dashboard.site.forms import EditsForm
 
-DTYPES = ["fp16", "bf16", "fp32", "tf32", "fp64", "fp8", "int8"]
+DTYPES = ["fp16", "bf16", "fp32", "tf32", "fp64", "fp8", "int8", "fp4", "w4a16", "w8a16", "fp32-ieee", "fp16-acc32"]
 MOST_CHOICES = 500
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from attribution.hardware.devices import refuse_other_device, refuse_other_peaks
 from attribution.hardware.kernels import PlacedKernel, kernel, kernels_of
+from attribution.hardware.why import Why
 from attribution.readers.counters.parts import join_parts
 from attribution.readers.files import Records, read_records
 from attribution.readers.options import ReadOptions
@@ -74,7 +75,7 @@ def _tuned(records: Records, reread: Callable[[ReadOptions], Records], stated: R
 
     run = load_run(records, reread, stated)
     kernels = [
-        PlacedKernel(detail.label, _labelled(point, detail.label, detail.why.notes), verdict, findings)
+        PlacedKernel(detail.label, _labelled(point, detail.label, detail.why), verdict, findings)
         for detail in report_of(run).workloads
         for point, verdict, findings in (
             (detail.why.baseline_point, detail.why.before, []),
@@ -88,8 +89,8 @@ def _tuned(records: Records, reread: Callable[[ReadOptions], Records], stated: R
     return kernels
 
 
-def _labelled(point: Point, workload: str, notes: list[Message]) -> Point:
-    note = paragraph([point.note, *notes]) or None
+def _labelled(point: Point, workload: str, why: Why) -> Point:
+    note = paragraph([point.note, *why.notes, why.how_to_answer]) or None
     return replace(point, label=Message("roofs.of_workload", workload=workload, point=point.label), note=note)
 
 
@@ -110,7 +111,7 @@ def _kernel_lines(kernels: list[PlacedKernel]) -> Iterator[str]:
         lines: list[Text | None] = [_place_text(point), point.note]
         lines += [f"{level.name}: {number(level.intensity)} FLOP/byte" for level in point.caches]
         if each.verdict:
-            lines += [f"Bound by {each.verdict.title}. {each.verdict.evidence}", each.verdict.headroom]
+            lines += [paragraph([each.verdict.summary, each.verdict.evidence]), each.verdict.headroom]
         yield from (f"  {line}" for line in [*lines, *(finding.text for finding in each.findings)] if line)
     if len(kernels) > MOST_PRINTED:
         yield f"And {count(len(kernels) - MOST_PRINTED, 'more kernel')}: --json lists them all."

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hwmodel.devices import find_device
-from hwmodel.operators import Gemm
+from hwmodel.work import Gemm
 from hwmodel.tile_costs import MODEL, Chip, combine, counts, unit_costs
 from hwmodel.tiles import Tiling
 from tests.data import ROOT

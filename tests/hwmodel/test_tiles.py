@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hwmodel.counter_names import is_counter, to_vocabulary
-from hwmodel.operators import Gemm
+from hwmodel.work import Gemm
 from hwmodel.tiles import Tiling, roles_of
 
 
@@ -20,7 +20,7 @@ def test_tiles_padding_and_buffers_on_arrays():
     assert tiling.tiles(gemm).tolist() == [8, 2]
     assert tiling.useful_share(gemm).tolist() == [100 / 128, 100 / 128]
     assert tiling.buffer_bytes().tolist() == [12_288, 24_576]
-    assert tiling.loaded_elements(gemm).tolist() == [64 * (200 + 512), 64 * (200 + 128)]
+    assert tiling.loaded_bytes(gemm, 2, 1).tolist() == [64 * (400 + 512), 64 * (400 + 128)]
 
 
 def test_columns_become_counters_in_the_vocabularys_units():

@@ -31,6 +31,16 @@ def test_too_few_counters_give_no_verdict(values):
     assert verdict_of(Counters(values)) is None
 
 
+@pytest.mark.parametrize(
+    ("share", "other", "bottleneck"),
+    [(0.6, None, "latency"), (0.7, None, "dram"), (0.7, 0.8, "dram"), (0.7, 0.9, "latency"), (0.8, 1.0, "dram")],
+)
+def test_a_unit_must_be_near_its_limit_with_nothing_showing_room(share, other, bottleneck):
+    verdict = verdict_of(Counters({"matrix_util": 0.45, "dram_util": share}), other and Counters({"dram_util": other}))
+    assert verdict.bottleneck == bottleneck
+    assert ("reaches 90%, so it is not the limit" in str(verdict.evidence)) == (other == 0.9)
+
+
 def test_headroom_is_the_inverse_of_the_busiest_share():
     assert "1.25×" in str(verdict_of(Counters({"dram_util": 0.8})).headroom)
 

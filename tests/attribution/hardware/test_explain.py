@@ -57,7 +57,7 @@ def test_the_published_ascend_convolution(answer):
 
 def test_a_pair_of_profiles_names_the_device_and_explains_the_whole_change(answer):
     result = answer("analyze", *CONV, *FIRST_SHAPE, *PAIR)
-    for words in ("bound by instruction issue and is now bound by latency", "loaded once, not 4 times", "7.13× fewer"):
+    for words in ("bound by instruction issue. The best leaves the chip idle", "loaded once, not 4 times", "7.13× fewer"):
         assert words in told(result)
     after = result["workloads"][0]["roofline"]["after"]
     assert (after["basis"], after["gflops"]) == ("measured", pytest.approx(2 * 512**2 * 64 * 27 / 32.448e3))
@@ -194,12 +194,13 @@ def test_the_workload_has_the_device_that_its_profile_names(answer):
     assert answer("analyze", *CONV, *FIRST_SHAPE, *PAIR)["workloads"][0]["device"] == "NVIDIA H100 80GB HBM3"
 
 
-def test_a_figure_that_rests_on_the_assumed_dtype_says_so(answer):
+def test_no_figure_rests_on_a_dtype_that_nothing_gives(answer):
     text = ["--before", RECORDED / "conv2d-0-before.ncu.txt", "--after", RECORDED / "conv2d-0-after.ncu.txt"]
-    assert "stays in L2, if the data is FP16" in told(answer("analyze", *CONV, *FIRST_SHAPE, *text))
-    assert "if the data" not in told(answer("analyze", *CONV, *FIRST_SHAPE, *text, "--dtype", "fp16"))
+    assert "stays in L2" not in told(answer("analyze", *CONV, *FIRST_SHAPE, *text))
+    assert "stays in L2" in told(answer("analyze", *CONV, *FIRST_SHAPE, *text, "--dtype", "fp16"))
     described = [text[3], "--operator", "matmul", "--set", "M=262144,N=64,K=27", "--device", "H100 SXM"]
-    assert "FP16 is assumed" in answer("roofline", *described)["points"][0]["note"]
+    (point,) = answer("roofline", *described)["points"]
+    assert (point["attainable_gflops"], "--dtype" in point["note"]) == (None, True)
 
 
 def test_a_busy_time_is_no_reason_and_nor_is_shared_memory_that_was_never_short(answer):
@@ -215,9 +216,14 @@ def test_smaller_tiles_are_a_reason_where_shared_memory_was_short(answer, small_
     assert "75% less shared memory" in told(answer("analyze", log, "--device", "H100 SXM", "--dtype", "fp16"))
 
 
-def test_a_unit_short_of_saturation_is_only_part_of_the_limit(answer):
+def test_the_published_baseline_was_not_bound_by_bandwidth(answer):
     result = answer("analyze", PUBLISHED / "ascend-conv2d.csv", "--device", "Ascend 25 TFLOP/s")
-    assert "was partly bound by DRAM bandwidth and is now bound by the matrix unit" in told(result)
+    assert told(result).startswith(
+        "The baseline left the chip idle: the matrix unit was under-used, at 45%. "
+        "DRAM bandwidth was not the limit: it was at 60%, and reaches 90% in the best. "
+        "Now the matrix unit (92%) and DRAM bandwidth (90%) are both near their peaks."
+    )
+    assert "extend_range" not in codes(result)
 
 
 def test_a_point_that_blends_configurations_says_so(answer):
@@ -260,11 +266,11 @@ def test_a_convolutions_flops_go_to_its_main_kernel_under_the_roof_that_it_ran_o
     assert max(point["attainable_gflops"] for point in convolutions) == pytest.approx(494_700, rel=0.01)
 
 
-def test_roofline_of_a_log_names_each_side_and_the_assumed_dtype(capsys):
+def test_roofline_of_a_log_names_each_side_and_asks_for_the_dtype(capsys):
     assert run(["roofline", *map(str, CONV), "--device", "H100 SXM"]) == 0
     printed = capsys.readouterr().out
     assert "H100 SXM: baseline (142 µs a call)" in printed
-    assert "FP16 is assumed" in printed
+    assert "--dtype" in printed
 
 
 def test_the_headlines_headroom_allows_for_idle_cores(answer, small_log):
