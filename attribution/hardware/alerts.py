@@ -20,7 +20,7 @@ def kernel_findings(kernel: Text, counters: Counters, point: Point | None) -> It
         gain = counters["cores"] / max(counters["active_cores"], 1)
         text = Message("alert.idle_cores", kernel=kernel, idle=idle, cores=cores, gain=gain)
         yield Finding("idle_cores", "warning", text, Message("alert.more_blocks"))
-    if counters["spills"] > 0 or counters["spill_requests"] > 0:
+    if any(counters[name] > 0 for name in ("spills", "spill_requests", "scratch_bytes")):
         yield _spill(kernel, counters)
     if saturated := _saturated(kernel, counters, point):
         yield saturated
@@ -46,8 +46,10 @@ def case_findings(case: Case, best: Point | None) -> Iterator[Finding]:
 def _spill(kernel: Text, counters: Counters) -> Finding:
     if counters["spills"] > 0:
         text = Message("alert.spills", kernel=kernel, count=round(counters["spills"]))
-    else:
+    elif counters["spill_requests"] > 0:
         text = Message("alert.spill_requests", kernel=kernel, requests=counters.shown("spill_requests"))
+    else:
+        text = Message("alert.scratch", kernel=kernel, bytes=counters["scratch_bytes"])
     return Finding("register_spill", "warning", text, Message("alert.fewer_values"))
 
 

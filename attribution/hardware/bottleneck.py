@@ -28,7 +28,7 @@ UNITS: dict[str, Bottleneck | None] = {
     "compute_util": None,
     "memory_util": None,
 }
-_MEMORY = ("dram_util", "l2_util", "l1_util", "load_util", "store_util", "memory_util")
+_MEMORY = ("dram_util", "load_util", "store_util", "memory_util")  # a cache alone says nothing of main memory
 _COMPUTE = ("compute_util", "matrix_util", "vector_util", "scalar_util", "issue_util")
 _PIPE_RATIOS = ("load_util", "store_util", "scalar_util")
 # Each of these totals is the largest of its parts, some of which an export leaves out.
@@ -76,7 +76,11 @@ def seemed_limit(counters: Counters, other: Counters, name: str) -> bool:
 
 def is_share_of_time(counters: Counters, name: str) -> bool:
     """A pipe's ratio is a share of the time: a pipe that is always busy may still be far below its peak rate."""
-    return any(map(counters.has, _PIPE_RATIOS)) and name not in _TOTALS["memory_util"]
+    return _is_ascend(counters) and name not in _TOTALS["memory_util"]
+
+
+def _is_ascend(counters: Counters) -> bool:
+    return counters.core_kind != "compute_unit" and any(map(counters.has, _PIPE_RATIOS))
 
 
 def idle_cores(counters: Counters) -> int:
@@ -131,7 +135,8 @@ def _busy(counters: Counters, top: str, ranked: list[str]) -> Diagnosis:
         others=[Message("bottleneck.unit_is_at", unit=unit_name(name), share=counters[name]) for name in others],
     )
     unnamed = Message("bottleneck.unit_unnamed") if UNITS[top] is None else None
-    on_cube = Message("bottleneck.scalar_on_cube") if top == "scalar_util" and counters["matrix_util"] > 0 else None
+    is_cube_core = counters["matrix_util"] > 0 and _is_ascend(counters)
+    on_cube = Message("bottleneck.scalar_on_cube") if top == "scalar_util" and is_cube_core else None
     headroom = Message(
         variant("bottleneck.headroom", cores_idle=idle_cores(counters)),
         gain=1 / min(max(share, counters[ranked[0]]), 1),

@@ -110,6 +110,8 @@ def _compute_roof(counters: Counters, machine: Machine, cost: Cost | None) -> Pe
 def _why_absent(counters: Counters, gflops: float | None, modelled: bool) -> Message:
     if gflops:
         return Message("roofs.no_bytes" if modelled else "roofs.no_traffic")
+    if counters["flops"] > 0:
+        return Message("roofs.no_time")
     return Message("roofs.no_work" if counters["flops"] == 0 else "roofs.no_flops")
 
 

@@ -15,8 +15,9 @@ from attribution.records.names import find_name
 from attribution.retrospective.report import WorkloadDetail
 from dashboard.reports import stored
 from dashboard.runs.intake import reanalyse
+from dashboard.runs.mappings import options_for
 from dashboard.runs.models import Report, Run, RunFile
-from dashboard.runs.options import answers_of, layered, options_of, to_json, understood_of
+from dashboard.runs.options import answers_of, options_of, to_json, understood_of
 from dashboard.teams.access import fetch
 from dashboard.teams.models import Role
 from hwmodel.dtypes import dtypes_of
@@ -90,7 +91,7 @@ def _save_size(run: Run, detail: WorkloadDetail, name: str, value: Any) -> bool:
         return False
     for file, _ in lacking:
         answers = answers_of(file)
-        sizes = layered(options_of(run).read, answers.read).set | {name: value}
+        sizes = options_for(file, options_of(run).read).set | {name: value}
         answers = replace(answers, read=replace(answers.read, set=sizes))
         RunFile.objects.filter(id=file.id).update(answers=to_json(answers))
     reanalyse(run)

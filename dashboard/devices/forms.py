@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from attribution.records.errors import formula_problem
 from attribution.records.values import Config, show_config
+from dashboard.site.forms import EditsForm
 from hwmodel.architectures import architectures
 from hwmodel.devices import ANY_PRECISION, BUFFERS, LEVELS, PRECISIONS, Device, find_device
 from hwmodel.dtypes import Widths
@@ -40,7 +41,7 @@ def _figure(label: str) -> forms.FloatField:
     return forms.FloatField(label=label, required=False, min_value=0.000001, max_value=10_000_000, widget=widget)
 
 
-class DeviceForm(forms.Form):
+class DeviceForm(EditsForm):
     name = forms.CharField(max_length=200)
     aliases = forms.CharField(
         label="Other names", required=False, max_length=2000, help_text="As logs spell it, with commas between."
@@ -113,7 +114,7 @@ class PeaksForm(forms.Form):
         return file
 
 
-class OperatorForm(forms.Form):
+class OperatorForm(EditsForm):
     kind = forms.ChoiceField(
         label="Kind of operator",
         required=False,

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from hwmodel.devices import find_device
-from hwmodel.work import Gemm
 from hwmodel.tile_costs import MODEL, Chip, combine, counts, unit_costs
 from hwmodel.tiles import Tiling
+from hwmodel.work import Gemm
 from tests.data import ROOT
 
 H100 = Chip.of(find_device("H100 SXM"))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from hwmodel.counter_names import is_counter, to_vocabulary
-from hwmodel.work import Gemm
 from hwmodel.tiles import Tiling, roles_of
+from hwmodel.work import Gemm
 
 
 @pytest.mark.parametrize("name", ["BLOCK_M", "block_m", "BLOCK_SIZE_M", "cta_m", "MWG", "baseM", "BM", "config.tile_m"])

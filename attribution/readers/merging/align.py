@@ -161,22 +161,34 @@ def _with_facts(part: Trials, said: NameFacts) -> Trials:
 def _completed(parts: list[Trials]) -> list[Trials]:
     """What one file leaves out it takes from the others, where they know only one value."""
     described = _only_values({name: [getattr(part, name) for part in parts] for name in LABELS})
-    # Sizes under other names are another problem's, not the rest of this one's.
+    # Sizes under other names, or of another operator, are another problem's, not the rest of this one's.
     shapes = {
-        names: _only_values(_by_name(part.shape for part in parts if names <= part.shape.keys()))
-        for names in {frozenset(part.shape) for part in parts}
+        (names, operators): _only_values(
+            _by_name(part.shape for part in parts if names <= part.shape.keys() and _may_be_of(part, operators))
+        )
+        for names, operators in set(map(_problem, parts))
     }
     params = _only_values(_by_name(part.params for part in parts))
     facts = (
         NameFacts(
             "",
-            {name: value for name, value in shapes[frozenset(part.shape)].items() if name not in part.shape},
+            {name: value for name, value in shapes[_problem(part)].items() if name not in part.shape},
             {name: value for name, value in params.items() if name not in part.params and name in parts[0].params},
             {name: value for name, value in described.items() if is_unknown(part, name)},
         )
         for part in parts
     )
     return [_blanks_like(_with_facts(part, said), parts[0]) for part, said in zip(parts, facts, strict=True)]
+
+
+def _problem(part: Trials) -> tuple[frozenset[str], frozenset[str]]:
+    """The names of its sizes and of its operators."""
+    return frozenset(part.shape), frozenset(plain_name(str(name)) for name in part.operator.levels if name)
+
+
+def _may_be_of(part: Trials, operators: frozenset[str]) -> bool:
+    own = _problem(part)[1]
+    return not (own and operators and own.isdisjoint(operators))
 
 
 def _by_name(groups: Iterable[dict[str, Column]]) -> dict[str, list[Column]]:

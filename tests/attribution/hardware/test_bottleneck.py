@@ -26,7 +26,9 @@ def test_verdicts(values, bottleneck):
     assert verdict_of(Counters(values)).bottleneck == bottleneck
 
 
-@pytest.mark.parametrize("values", [{}, {"registers": 64}, {"matrix_util": 0.45}, {"dram_util": 0.7}])
+@pytest.mark.parametrize(
+    "values", [{}, {"registers": 64}, {"matrix_util": 0.45}, {"dram_util": 0.7}, {"matrix_util": 0.2, "l2_util": 0.2}]
+)
 def test_too_few_counters_give_no_verdict(values):
     assert verdict_of(Counters(values)) is None
 
@@ -51,6 +53,7 @@ def test_headroom_is_the_inverse_of_the_busiest_share():
         ({"dram_util": 0.94, "cores": 132, "active_cores": 128, "spills": 0}, 90, []),
         ({"dram_util": 0.95}, 90, ["bandwidth_saturated"]),
         ({"cores": 24, "active_cores": 16, "spill_requests": 10}, 10, ["idle_cores", "register_spill"]),
+        ({"scratch_bytes": 64}, 10, ["register_spill"]),
         ({}, 97, ["bandwidth_saturated"]),
         ({}, 120, ["above_roof"]),
     ],

@@ -57,7 +57,11 @@ def test_the_published_ascend_convolution(answer):
 
 def test_a_pair_of_profiles_names_the_device_and_explains_the_whole_change(answer):
     result = answer("analyze", *CONV, *FIRST_SHAPE, *PAIR)
-    for words in ("bound by instruction issue. The best leaves the chip idle", "loaded once, not 4 times", "7.13× fewer"):
+    for words in (
+        "bound by instruction issue. The best leaves the chip idle",
+        "loaded once, not 4 times",
+        "7.13× fewer",
+    ):
         assert words in told(result)
     after = result["workloads"][0]["roofline"]["after"]
     assert (after["basis"], after["gflops"]) == ("measured", pytest.approx(2 * 512**2 * 64 * 27 / 32.448e3))

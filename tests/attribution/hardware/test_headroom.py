@@ -75,7 +75,7 @@ def test_the_roof_is_the_highest_peak_that_the_evidence_allows(case, device, opt
 def test_tf32_is_ruled_out_only_where_every_trial_forbids_it(log, values, tflops):
     rows = [f"4096,4096,4096,{32 << at},{value},{4 - at}" for at, value in enumerate(values)]
     path = log("matmul.csv", "M,N,K,BLOCK_M,ALLOW_TF32,time_ms", *rows)
-    assert best_of(analyze(path, dtype="fp32"))["attainable_gflops"] == 1000 * tflops
+    assert best_of(analyze(path, dtype="fp32", guess=True))["attainable_gflops"] == 1000 * tflops
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,13 @@ def test_a_faster_time_never_raises_the_headroom(log):
 
 @pytest.mark.parametrize(
     "name",
-    ["matmul.csv", "conv2d.csv", "inductor-max-autotune.log", "matmul_kernel-1.autotune.json", "tunableop_results0.csv"],
+    [
+        "matmul.csv",
+        "conv2d.csv",
+        "inductor-max-autotune.log",
+        "matmul_kernel-1.autotune.json",
+        "tunableop_results0.csv",
+    ],
 )
 def test_no_trial_of_a_recorded_sweep_is_above_its_roof(name):
     ((_, trials),) = read_records([RECORDED / name], ReadOptions())

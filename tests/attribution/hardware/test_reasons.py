@@ -14,7 +14,10 @@ GPU = {"device": "H100 SXM", "dtype": "fp16"}
 def analyze(tmp_path):
     def of(header, *rows, **options):
         """The first row is the baseline."""
-        lines = [f"{header},baseline", *(f"{row},{row.rpartition(',')[0] == rows[0].rpartition(',')[0]}" for row in rows)]
+        lines = [
+            f"{header},baseline",
+            *(f"{row},{row.rpartition(',')[0] == rows[0].rpartition(',')[0]}" for row in rows),
+        ]
         (tmp_path / "matmul.csv").write_text("\n".join(lines))
         return retrotune.analyze(tmp_path / "matmul.csv", **options).to_dict()
 
@@ -41,7 +44,9 @@ def test_padding_is_claimed_only_where_there_was_time_for_it(analyze, time_us, p
 def test_a_cpus_blocks_never_pad_and_a_gain_without_a_reason_is_called_so(analyze, tmp_path, measured):
     peaks = tmp_path / "peaks.json"
     peaks.write_text(json.dumps({"device": "Zen", "copy_GB_per_s": 34.0, "matmul_float32_TFLOP_per_s": 0.2259}))
-    rows = [f"2048,64,512,{mc},512,256,{mr},{time}" for mc, mr, time in [(32, 1, 5), (128, 1, 4), (32, 8, 1), (128, 8, 0.8)]]
+    rows = [
+        f"2048,64,512,{mc},512,256,{mr},{time}" for mc, mr, time in [(32, 1, 5), (128, 1, 4), (32, 8, 1), (128, 8, 0.8)]
+    ]
     result = analyze("M,N,K,MC,NC,KC,MR,time_ms", *rows, dtype="fp32", ceilings=peaks if measured else None)
     assert told(result).startswith("The largest gain has no known reason: MR 1 → 8 made it 5.00× faster.")
     assert "padding" not in told(result)
@@ -58,7 +63,9 @@ def test_no_reason_is_given_for_a_change_whose_interval_includes_no_gain(analyze
 
 @pytest.mark.parametrize(("l2_bytes", "reloads"), [(500, True), (1000, False)])
 def test_fewer_reloads_are_no_reason_where_the_counted_traffic_stayed(analyze, l2_bytes, reloads):
-    result = analyze("M,N,K,BLOCK_M,time_us,l2_bytes", "4096,4096,4096,32,800,1000", f"4096,4096,4096,64,400,{l2_bytes}")
+    result = analyze(
+        "M,N,K,BLOCK_M,time_us,l2_bytes", "4096,4096,4096,32,800,1000", f"4096,4096,4096,64,400,{l2_bytes}"
+    )
     assert ("loaded 64 times, not 128" in told(result)) == reloads
 
 
@@ -69,7 +76,9 @@ def test_idle_cores_are_claimed_only_where_so_few_could_have_done_the_work(analy
     assert any("116 of 132 SMs are idle" in each["text"] for each in result["findings"]) == idle
 
 
-@pytest.mark.parametrize(("device", "words"), [("RTX 4090", "twice, take 64 of the 99 KiB"), ("MI300X", "twice, take 64 of the 64")])
+@pytest.mark.parametrize(
+    ("device", "words"), [("RTX 4090", "twice, take 64 of the 99 KiB"), ("MI300X", "twice, take 64 of the 64")]
+)
 def test_before_hopper_and_on_amd_triton_keeps_one_buffer_fewer_than_its_stages(device, words):
     assert words in told(retrotune.analyze(CASES / "bf16-4090", baseline=TRITON, device=device).to_dict())
 
@@ -79,4 +88,8 @@ def test_no_larger_value_is_advised_that_would_not_fit_or_has_no_room():
         return advised(retrotune.analyze(CASES / case, baseline=TRITON, device=device).to_dict())
 
     assert advice("tf32-70", "H100 SXM") == advice("bf16-4090", "RTX 4090") == []
-    assert advice("bf16-4090", "H100 SXM") == ["Try BLOCK_SIZE_M=256.", "Try BLOCK_SIZE_N=256.", "Try BLOCK_SIZE_K=128."]
+    assert advice("bf16-4090", "H100 SXM") == [
+        "Try BLOCK_SIZE_M=256.",
+        "Try BLOCK_SIZE_N=256.",
+        "Try BLOCK_SIZE_K=128.",
+    ]

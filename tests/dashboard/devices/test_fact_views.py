@@ -48,7 +48,7 @@ def test_the_page_asks_for_the_dtype_and_the_answer_gives_the_headroom(make_run,
 
 
 def test_a_batch_goes_to_its_own_operators_files(make_run, post):
-    run = make_run(("a.csv", with_operators("bmm")), ("b.csv", with_operators("mm").replace("BLOCK_M", "unroll")), read=HALF)
+    run = make_run(("a.csv", with_operators("bmm")), ("b.csv", with_operators("mm")), read=HALF)
     assert post(question_url(run, "bmm"), "0").status_code == 200
     post(question_url(run, "bmm"), "16")
     assert [detail_of(run, name).why.cost.flops for name in ("bmm", "mm")] == [32 * 1024**3, 2 * 1024**3]

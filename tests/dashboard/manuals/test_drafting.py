@@ -24,7 +24,8 @@ def page(text):
     return "".join(section["html"] for section in text.sections("/evidence/"))
 
 
-def test_a_draft_has_every_section_with_the_logs_own_figures(manual):
+def test_a_draft_has_every_section_with_the_logs_own_figures(make_run, owner):
+    manual = draft_manual(make_run(log(), baseline=BASELINE, read=ReadOptions(dtype="fp16")).current_report, owner)
     document = Document(manual.draft)
     assert [section.heading for section in document.sections()][1:] == HEADINGS
     assert "2.50× faster" in document.plain_text  # 100 / 40
@@ -61,8 +62,9 @@ def test_a_draft_follows_the_run_while_a_revision_stays(manual, run, owner, run_
     revision = submit(manual, owner)
     reanalyse(run, RunOptions(baseline={"block": 64, "stages": 1}))
     run_jobs()
-    assert "block 32 → 64" in page(Text.of_revision(revision))
-    assert "block 32 → 64" not in page(Text.of_draft(manual))
+    in_prose = manual.draft.count("block 32 → 64")
+    assert page(Text.of_revision(revision)).count("block 32 → 64") > in_prose
+    assert page(Text.of_draft(manual)).count("block 32 → 64") == in_prose
     assert submit(manual, owner).reports != revision.reports
 
 

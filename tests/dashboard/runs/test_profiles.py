@@ -54,7 +54,7 @@ def test_an_msprof_folder_is_attached_through_any_of_its_files(make_run, owner, 
     client, part = signed_in(owner), run.files.get(path="capture/Memory.csv")
     client.post(f"/runs/files/{part.id}/", {"role": "before", "workload": run.current_report.workloads.get().key})
     run_jobs()
-    assert "Baseline, bound by" in client.get(run.get_absolute_url(), follow=True).text
+    assert "Baseline, partly bound by" in client.get(run.get_absolute_url(), follow=True).text
 
 
 def test_the_files_of_an_amd_capture_are_offered_and_attached_as_one(make_run, owner, signed_in, run_jobs):
