@@ -8,9 +8,10 @@ experiments", 1962.
 
 import math
 import random
+import re
 from collections.abc import Mapping, Sequence
 from functools import reduce
-from itertools import combinations, product
+from itertools import accumulate, combinations, product
 from operator import xor
 from typing import Literal, NamedTuple
 
@@ -20,6 +21,7 @@ from attribution.records.messages import Message, paragraph
 from attribution.records.values import Config, Value, canonical, identity, parse_value
 
 Strength = Literal["every", "pairs", "clear", "single"]
+SIZES = re.compile(r"^\(([\d\s,]*\d)[\s,]*\)$")
 USUAL_RUNS, MOST_RUNS = 64, 1024
 MOST_PARAMETERS, MOST_VALUES = 24, 8
 ATTEMPTS = 60
@@ -64,13 +66,23 @@ def make_plan(ranges: Mapping[str, Sequence[Value]], most_runs: int = USUAL_RUNS
 
 
 def _values(listed: str) -> list[Value]:
-    """JSON where it can be, so that a value may itself be a list."""
-    parsed = parse_value(listed if listed.startswith("[") and "]" not in listed[:-1] else f"[{listed}]")
-    words = listed.strip("[]").replace(";", ",").split("," if {",", ";"} & set(listed) else None)
-    values = parsed if isinstance(parsed, tuple) else [parse_value(word) for word in words if word.strip()]
-    if any(isinstance(value, dict) for value in values):
+    """A value may itself be a list, in square or round brackets. One pair of square ones may hold them all."""
+    words = _split(listed)
+    if len(words) == 1 and listed.startswith("[") and listed.endswith("]"):
+        words = _split(listed[1:-1])
+    values = [parse_value(SIZES.sub(r"[\1]", word.strip())) for word in words if word.strip()]
+    if any(word.strip().startswith("{") for word in words):
         raise InputError(Message("plan.unreadable_value", text=listed))
     return list({identity(value): canonical(value) for value in values}.values())
+
+
+def _split(listed: str) -> list[str]:
+    """At commas and semicolons or, with neither, at spaces. Never inside brackets or quotes."""
+    unquoted = re.sub(r'"[^"]*"', lambda text: "_" * len(text[0]), listed)
+    depths = accumulate((letter in "([{") - (letter in ")]}") for letter in unquoted)
+    outside = "".join(letter if depth <= 0 else "_" for letter, depth in zip(unquoted, depths, strict=True))
+    words = re.finditer("[^,;]+" if re.search("[,;]", outside) else r"\S+", outside)
+    return [listed[slice(*word.span())] for word in words]
 
 
 def _check(ranges: Mapping[str, Sequence[Value]], most_runs: int) -> None:

@@ -24,8 +24,15 @@ class ShapeRule(msgspec.Struct, frozen=True):
     params: Config
     shape_count: int
     shapes: list[Config]  # the first few behind it
-    loss: float | None  # the mean over those shapes; None where the log holds only winners
+    loss: float | None  # the mean over those that tried it; None where the log holds only winners
     worst_loss: float | None
+    tried_on: int | None = None  # how many did; None in a guide of 0.1.0
+
+    @property
+    def loss_cell(self) -> Message:
+        is_partial = self.tried_on and self.tried_on < self.shape_count
+        code = "guide.no_rule_loss" if self.loss is None else variant("guide.rule_loss", partial=is_partial)
+        return Message(code, loss=self.loss, tried=self.tried_on, count=self.shape_count)
 
     @property
     def text(self) -> Message:
@@ -105,8 +112,14 @@ class SearchSpace(msgspec.Struct, frozen=True):
     @property
     def text(self) -> Message:
         chosen, size = self.chosen, self.chosen.size
-        code, times = variant("guide.search", fewer=size < self.tried), number(self.tried / size, 2)
-        sentences = [Message(code, size=size, count=self.tried, times=times, loss=loss_text(chosen.expected_loss))]
+        if size >= self.tried:
+            return Message("guide.search_all", count=size)
+        times = number(self.tried / size, 2)
+        sentences = [
+            Message(
+                "guide.search_fewer", size=size, count=self.tried, times=times, loss=loss_text(chosen.expected_loss)
+            )
+        ]
         if chosen.worst_loss:
             sentences.append(Message("guide.worst", loss=chosen.worst_loss))
         if chosen.cost_s:

@@ -35,6 +35,9 @@ class Advisor:
             if unknown := [name for name in cells if name not in columns]:
                 raise InputError(Message("question.no_such_size", names=unknown))
             shape = values_in(columns, cells)
+            for name, size in shape.items():
+                if isinstance(size, float) and all(type(level) is int for level in columns[name].levels):
+                    raise InputError(Message("question.not_whole", name=name, text=show_value(size)))
         except InputError as error:
             raise InputError(Message("question.in_shape", cause=error.message, names=list(columns))) from None
         if encoder.tiled and not encoder.gemm(shape):

@@ -13,7 +13,7 @@ from attribution.guide.rules import Leaf
 from attribution.guide.serving_files import served_by
 from attribution.guide.shape_map import shape_map
 from attribution.guide.sweep import Sweep
-from attribution.guide.validation import Fold, Lessons, Validation
+from attribution.guide.validation import EXHAUSTIVE, SPARSE, Fold, Lessons, Validation
 from attribution.models.failures.explain import constraints_of
 from attribution.models.failures.rules import FailureRule
 from attribution.models.families import Family, families_of
@@ -28,7 +28,6 @@ MOST_RANKED = 512  # unless a larger budget is asked for
 SHAPES_SHOWN = 12
 DEFAULT_CUT = 16
 DEFAULT_LOSS = 0.01  # the default budget grows until it loses no more than this
-EXHAUSTIVE, SPARSE = 0.9, 0.5  # shares of all pairs of shape and configuration
 FEW_SHAPES = 5
 FEW_COMBINATIONS = 0.5
 TIED = 0.8  # the share of a parameter's values that occur on one shape alone
@@ -135,7 +134,7 @@ class GuideBuilder:
             yield Message("guide.only_winners")
             return
         if not self.validation.folds:
-            yield Message("guide.one_shape")
+            yield Message("guide.one_shape" if self.grid.compared.sum() < 2 else "guide.nothing_shared")
         elif len(self.family.members) < FEW_SHAPES:
             yield Message("guide.few_shapes", count=len(self.family.members))
         if self.sweep.coverage < EXHAUSTIVE:
@@ -181,6 +180,8 @@ class GuideBuilder:
         steps = {size for power in range(20) for size in (2**power, 3 * 2**power)}
         sizes = sorted(size for size in {*steps, wanted, len(ids)} if size <= len(ids))
         losses = self.validation.losses(lambda fold: fold.by_budget(sizes))
+        if len(losses):
+            losses[:, np.array(sizes) >= len(self.sweep.by_promise)] = 0  # all that ever ran
         costs = None if self.sweep.costs_s is None else self.sweep.costs_s[ids].cumsum()
         return [
             Budget(
@@ -199,4 +200,4 @@ class GuideBuilder:
         losses = losses[np.isfinite(losses)]
         mean, worst = (float(losses.mean()), float(losses.max())) if len(losses) else (None, None)
         shapes = [grid.shapes.values[row] for row in rows[:SHAPES_SHOWN]]
-        return ShapeRule(leaf.conditions, grid.configs.values[leaf.config], len(rows), shapes, mean, worst)
+        return ShapeRule(leaf.conditions, grid.configs.values[leaf.config], len(rows), shapes, mean, worst, len(losses))

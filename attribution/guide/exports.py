@@ -72,7 +72,9 @@ def _space_fields(space: SearchSpace) -> dict[str, Any]:
 
 def guide_fields(guide: Guide) -> dict[str, Any]:
     """What `shrink --json` prints, and the JSON and YAML exports hold."""
-    rules = [{"when": rule.text, "params": rule.params, "loss": rule.loss} for rule in guide.rules]
+    rules = [
+        {"when": rule.text, "params": rule.params, "loss": rule.loss, "tried_on": rule.tried_on} for rule in guide.rules
+    ]
     curve = [
         {"budget": p.size, "expected_loss": p.expected_loss, "worst_loss": p.worst_loss} for p in guide.space.curve
     ]

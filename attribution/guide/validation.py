@@ -18,6 +18,8 @@ from attribution.records.workloads import Indices
 
 FOLDS = 8
 MOST_JUDGED = 12  # shapes in one fold
+EXHAUSTIVE, SPARSE = 0.9, 0.5  # shares of all pairs of shape and configuration
+THIN = 0.1  # of a sweep's configurations
 
 
 class Lessons:
@@ -66,10 +68,20 @@ class Fold:
 
     lessons: Lessons
     left_out: Grid
+    is_swept: bool
 
     @cached_property
     def predicted(self) -> Floats:
         return self.lessons.model.predict(self.left_out.shapes)
+
+    @cached_property
+    def _listable_regret(self) -> Floats:
+        """A find beside the sweep, which no other shape ran, says nothing of how long a list has to be."""
+        regret = self.left_out.regret
+        if not self.is_swept:
+            return regret
+        listable = np.where(np.isfinite(self.lessons.grid.regret).any(axis=0), regret, np.nan)
+        return listable - np.nanmin(listable, axis=1, keepdims=True)
 
     def recommended(self) -> Floats:
         return _first_tried(self.left_out.regret[:, self.lessons.candidates], self.predicted)
@@ -94,12 +106,12 @@ class Fold:
         return _first_tried(self.left_out.regret, np.nan_to_num(known.log_time[nearest], nan=np.inf))
 
     def by_values(self) -> Floats:
-        regret = self.left_out.regret[:, within(self.lessons.kept, self.left_out.configs.codes)]
+        regret = self._listable_regret[:, within(self.lessons.kept, self.left_out.configs.codes)]
         return np.fmin.reduce(regret, axis=1)
 
     def by_budget(self, sizes: list[int]) -> Floats:
         """Shapes x sizes. Where a shape tried none of a list, the list runs on to the first that it tried."""
-        ranked = self.left_out.regret[:, self.lessons.ranking]
+        ranked = self._listable_regret[:, self.lessons.ranking]
         first = _first_tried(ranked, np.arange(ranked.shape[1], dtype=float)[None])
         best = np.fmin.accumulate(ranked, axis=1)[:, np.minimum(sizes, ranked.shape[1]) - 1]
         best = np.where(np.isnan(best), first[:, None], best)
@@ -111,10 +123,10 @@ class Fold:
 class Validation:
     def __init__(self, grid: Grid, coverage: float) -> None:
         self.grid, self.coverage = grid, coverage
-        judged = np.flatnonzero(grid.compared) if grid.compared.sum() > 1 else np.empty(0, dtype=np.intp)
+        judged = _judges(grid, coverage)
         # Shapes come sorted, so taking every eighth spreads each fold over the range.
         groups = [judged[start::FOLDS] for start in range(min(FOLDS, len(judged)))]
-        self.folds = [_fold(grid, evenly(group, MOST_JUDGED)) for group in groups]
+        self.folds = [_fold(grid, evenly(group, MOST_JUDGED), coverage) for group in groups]
 
     def losses(self, measure: Callable[[Fold], Floats]) -> Floats:
         """One row per shape left out on which the measure found anything that was tried."""
@@ -140,9 +152,17 @@ class Validation:
         return float(np.expm1(np.minimum(runners_up, FAILED)).mean()) * (1 - self.coverage)
 
 
-def _fold(grid: Grid, left_out: Indices) -> Fold:
+def _judges(grid: Grid, coverage: float) -> Indices:
+    """The shapes that ran enough of what the others would advise. Elsewhere, a stand-in's loss would be measured."""
+    tried = np.isfinite(grid.regret)
+    shared = (tried & (tried.sum(axis=0) > 1)).sum(axis=1)
+    least = max(2, THIN * shared.max()) if coverage >= SPARSE else 2
+    return np.flatnonzero(grid.compared & (shared >= least) & (grid.compared.sum() > 1))
+
+
+def _fold(grid: Grid, left_out: Indices, coverage: float) -> Fold:
     rest = np.setdiff1d(np.arange(len(grid.shapes)), left_out)
-    return Fold(Lessons(grid.of_shapes(rest)), grid.of_shapes(left_out))
+    return Fold(Lessons(grid.of_shapes(rest)), grid.of_shapes(left_out), coverage >= EXHAUSTIVE)
 
 
 def _first_tried(regret: Floats, scores: Floats) -> Floats:

@@ -22,13 +22,19 @@ from hwmodel.operators import kind_of
 class Attached:
     """The profiles of one workload."""
 
-    sides: dict[str, Counters] = field(default_factory=dict)  # "before" and "after"
+    sides: dict[str, Counters] = field(default_factory=dict)  # "before" and "after", each with any config_key
     configs: dict[str, Counters] = field(default_factory=dict)  # by config_key
     profiles: list[Profile] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
 
     def of(self, config: Config | None) -> Counters | None:
         return self.configs.get(config_key(config)) if config and self.configs else None
+
+    def side(self, role: str, config: Config | None) -> Counters | None:
+        """What was the best may since have become the baseline, or neither."""
+        own = config_key(config) if config and self.sides else ""
+        keys = (role, f"{role} {own}", f"before {own}", f"after {own}")
+        return next((self.sides[key] for key in keys if key in self.sides), None)
 
     @property
     def device(self) -> str | None:
@@ -62,8 +68,16 @@ def attach(workloads: Workloads, attachments: list[Attachment]) -> dict[int, Att
                 config = _complete(workload, attachment.config, profile.source)
                 held.configs[config_key(config)] = _main_kernel(held, workload, profile)
             else:
-                held.sides[attachment.role] = _main_kernel(held, workload, profile)
+                held.sides[_side_key(workload, attachment)] = _main_kernel(held, workload, profile)
     return dict(attached)
+
+
+def _side_key(workload: Workload, attachment: Attachment) -> str:
+    if not attachment.config:
+        return attachment.role
+    config = as_logged(attachment.config, workload.trials.params)
+    found = workload.matching(config)
+    return f"{attachment.role} {config_key(workload.config(int(found[0])) if len(found) == 1 else config)}"
 
 
 def _launches_by_workload(workloads: Workloads, attachment: Attachment) -> list[tuple[Workload, dict[str, Config]]]:

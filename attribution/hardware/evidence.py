@@ -113,7 +113,7 @@ class HardwareFacts:
 
 def _merged(logged: Counters, attached: Attached, params: Config | None, role: str, device: Device | None) -> Counters:
     """A profile's figures win over the log's, and those of a profile of this side over a table's."""
-    held = [logged, *filter(None, [attached.of(params), attached.sides.get(role)])]
+    held = [logged, *filter(None, [attached.of(params), attached.side(role, params)])]
     values = {name: value for counters in held for name, value in counters.values.items()}
     if device and "dram_gb_per_s" in values and (peak := device.gb_per_s.get("DRAM")):
         values.setdefault("dram_util", values["dram_gb_per_s"] / peak)

@@ -22,7 +22,7 @@ class Attachment:
     role: Literal["before", "after", "config", "table"]
     shape: Config = field(default_factory=dict)  # enough of the shape to pick one workload
     workload: str | None = None  # or that workload's key
-    config: Config = field(default_factory=dict)  # with the role "config"
+    config: Config = field(default_factory=dict)  # "before" and "after" may have one too, and then hold only for it
     table: LaunchTable | None = None  # with the role "table"
 
 

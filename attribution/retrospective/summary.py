@@ -26,7 +26,6 @@ MOST_NAMES = 50
 def summarise(timing: Timing, details: list[WorkloadDetail], findings: list[Finding]) -> Summary:
     trials, provenance = timing.trials, timing.trials.provenance
     parting = [timing.parting.finding] if timing.parting else []
-    gains = [detail.log_gain for detail in details if detail.log_gain is not None]
     featured = max(details, key=_interest)
     summary = Summary(
         format=provenance.format,
@@ -39,8 +38,8 @@ def summarise(timing: Timing, details: list[WorkloadDetail], findings: list[Find
         parameters=_parameters(trials.params, details),
         shared_shape=_shared_shape(details),
         featured=featured.key,
-        speedup=math.exp(fmean(gains)) if gains else None,
-        compared=len(gains),
+        speedup=mean_speedup(details),
+        compared=sum(detail.speedup is not None for detail in details),
         within_noise=sum(detail.verdict == "within_noise" for detail in details),
         may_be_luck=sum(detail.may_be_luck for detail in details),
         split=sum(map(_has_split, details)),
@@ -87,15 +86,25 @@ def _names(column: Column) -> list[str]:
     return [str(level) for level in column.levels if level is not None][:MOST_NAMES]
 
 
-def _parameters(columns: dict[str, Column], details: list[WorkloadDetail]) -> list[Parameter]:
-    """A group's gain is credited to none of its members, and a gain within noise to nobody."""
+def mean_gains(details: list[WorkloadDetail]) -> dict[str, float]:
+    """By parameter. A group's gain is credited to none of its members, and a gain within noise to nobody."""
     split = [detail for detail in details if _has_split(detail)]
     judged = len(split) + sum(detail.verdict == "within_noise" for detail in details)
     totals: Counter[str] = Counter()
     for detail in split:
         totals.update({part.owner: part.log_gain for part in detail.contributions if part.owner})
+    return {name: total / judged for name, total in totals.items()}
+
+
+def mean_speedup(details: list[WorkloadDetail]) -> float | None:
+    gains = [detail.log_gain for detail in details if detail.log_gain is not None]
+    return math.exp(fmean(gains)) if gains else None
+
+
+def _parameters(columns: dict[str, Column], details: list[WorkloadDetail]) -> list[Parameter]:
+    gains = mean_gains(details)
     return [
-        Parameter(name, list(column.levels[:MOST_VALUES]), totals[name] / judged if name in totals else None)
+        Parameter(name, list(column.levels[:MOST_VALUES]), gains.get(name))
         for name, column in list(columns.items())[:MOST_PARAMETERS]
     ]
 

@@ -116,4 +116,4 @@ def _load(team: Team, user: User, example: Example) -> Run:
 @receiver(report_published)
 def _draft_the_example_manual(report: Report, **kwargs: object) -> None:
     if report.run.example == CONV2D.name and report.number == 1:
-        draft_manual(report, report.run.author, toolchain=RECORDED_WITH)
+        draft_manual(report, report.run.author)

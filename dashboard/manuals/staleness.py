@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q
+from django.dispatch import Signal
 
 from attribution.records.messages import Message
 from dashboard.catalog.lookup import Catalog, lock_catalog
@@ -13,6 +14,10 @@ from dashboard.jobs.queue import Commit, Progress, enqueue, is_overtaken
 from dashboard.manuals.citations import reruns_in
 from dashboard.manuals.models import Contradiction, Revision
 from dashboard.runs.models import Report, WorkloadResult
+
+found_stale = (
+    Signal()
+)  # contradiction: the first of its run against its revision; sent in the transaction that stores it
 
 
 def on_evidence_changed(team_id: UUID, slugs: Iterable[str], run_id: UUID | None, **_: Any) -> None:
@@ -43,16 +48,24 @@ def _store(job: Job, found: dict[UUID, Message]) -> None:
     revision = Revision.objects.select_for_update().filter(id=job.subject).first()
     if revision is None or is_overtaken(job):
         return
-    dismissed = list(revision.contradictions.filter(dismissed=True).values_list("report", "report__run", "text"))
-    standing = [
-        report_id
-        for report_id, run_id in Report.objects.filter(id__in=found).values_list("id", "run")
-        if not any(
-            one == report_id or (run, str(text)) == (run_id, str(found[report_id])) for one, run, text in dismissed
-        )
-    ]
+    earlier = list(
+        revision.contradictions.select_related("report").only("text", "dismissed", "revision", "report__run")
+    )
+    runs = dict(Report.objects.filter(id__in=found).values_list("id", "run"))
+    standing = {
+        report_id: found[report_id]
+        for report_id, run_id in runs.items()
+        if not any(one.dismissed and _is_same(one, report_id, run_id, found[report_id]) for one in earlier)
+    }
     revision.contradictions.filter(dismissed=False).exclude(report__in=standing).delete()
-    for report_id in standing:
-        Contradiction.objects.update_or_create(
-            team_id=revision.team_id, revision=revision, report_id=report_id, defaults={"text": found[report_id]}
+    known = {one.report.run_id for one in earlier if not one.dismissed}
+    for report_id, text in standing.items():
+        mark, _ = Contradiction.objects.update_or_create(
+            team_id=revision.team_id, revision=revision, report_id=report_id, defaults={"text": text}
         )
+        if runs[report_id] not in known and not job.payload.get("is_repair"):
+            found_stale.send(Revision, contradiction=mark)
+
+
+def _is_same(mark: Contradiction, report_id: UUID, run_id: UUID, text: Message) -> bool:
+    return mark.report_id == report_id or (mark.report.run_id == run_id and str(mark.text) == str(text))

@@ -32,7 +32,10 @@ def draft_again(request: HttpRequest, manual_id: UUID, report_id: UUID) -> HttpR
     manual = fetch(request, Manual, manual_id, Role.EDITOR)
     report = fetch(request, Report.objects.filter(team=manual.team_id), report_id)
     manual = redraft(manual, report, user_of(request))
-    messages.success(request, f"The draft now follows {report}. What people had written is kept.")
+    if manual.source == report:
+        messages.success(request, f"The draft now follows {report}. What people had written is kept.")
+    else:
+        messages.success(request, f"The shapes that {report} ran are up to date. The rest of the draft is kept.")
     return _after_saving(manual)
 
 

@@ -8,7 +8,8 @@ from attribution.records.clock import Clock
 from attribution.records.messages import Message, say, variant
 from attribution.records.values import Value
 from attribution.retrospective.headlines import change_of, shown_in
-from attribution.retrospective.report import Parameter, Summary, WorkloadDetail
+from attribution.retrospective.report import Summary, WorkloadDetail
+from attribution.retrospective.summary import mean_gains, mean_speedup
 from attribution.text.figures import factor, percent, ratio
 from dashboard.reports.tables import baseline_us, best_us, short_label
 
@@ -39,17 +40,25 @@ class Heatmap:
     columns: list[str]
     rows: list[HeatmapRow]
     overall: list[Cell]
+    overall_label: str
+    speedup: float | None
 
 
-def heatmap(summary: Summary, details: Iterable[WorkloadDetail]) -> Heatmap:
+def heatmap(summary: Summary, details: Iterable[WorkloadDetail], *, is_searched: bool = False) -> Heatmap:
+    """The means are the whole run's or, after a search, those of the rows shown."""
     shown = list(details)
     used = {name for detail in shown if detail.best for name in detail.best.params}
     present = [parameter for parameter in summary.parameters if parameter.name in used]
     varied = [parameter for parameter in present if len(parameter.values) > 1] or present
     parameters = sorted(varied, key=lambda parameter: -(parameter.log_gain or 0))[:MOST_COLUMNS]
     names = [parameter.name for parameter in parameters]
-    overall = [_overall(parameter, bool(summary.estimated)) for parameter in parameters] if summary.split else []
-    return Heatmap(names, [_row(summary, detail, names) for detail in shown], overall)
+    gains = mean_gains(shown) if is_searched else {parameter.name: parameter.log_gain for parameter in parameters}
+    is_estimated = any(detail.trust for detail in shown) if is_searched else bool(summary.estimated)
+    overall = [_overall(gains.get(name), is_estimated) for name in names] if summary.split else []
+    count = len(shown) if is_searched else summary.workloads
+    label = say("cell.mean_shown" if is_searched else variant("cell.mean", all=count > len(shown)), count=count)
+    speedup = mean_speedup(shown) if is_searched else summary.speedup
+    return Heatmap(names, [_row(summary, detail, names) for detail in shown], overall, label, speedup)
 
 
 def shapes_csv(summary: Summary, details: Iterable[WorkloadDetail]) -> tuple[list[str], Iterator[list[Value]]]:
@@ -106,8 +115,7 @@ def _cost(detail: WorkloadDetail, name: str) -> Cell:
     return Cell(_best_value(detail, name), f"+{percent(cost)}", title, _shade(math.log1p(cost)))
 
 
-def _overall(parameter: Parameter, estimated: bool) -> Cell:
-    gain = parameter.log_gain
+def _overall(gain: float | None, estimated: bool) -> Cell:
     return Cell() if gain is None else Cell(text="≈" * estimated + factor(gain), style=_shade(gain))
 
 

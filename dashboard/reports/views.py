@@ -51,7 +51,8 @@ def shapes(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     summary, words, sort = stored.summary_of(scope.report), request.GET.get("q", ""), request.GET.get("sort", "")
     ids = stored.search(scope.report, words, sort).values_list("id", flat=True)
     found = Paginator(ids, SHAPES_IN_LIST).get_page(request.GET.get("page"))
-    context = {"heatmap": heatmap(summary, stored.details_by_id(list(found))), "page": found, "q": words, "sort": sort}
+    table = heatmap(summary, stored.details_by_id(list(found)), is_searched=found.paginator.count < summary.workloads)
+    context = {"heatmap": table, "page": found, "q": words, "sort": sort}
     return render(request, "reports/shapes.html", context | {"scope": scope, "summary": summary})
 
 

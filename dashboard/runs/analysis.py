@@ -14,6 +14,7 @@ from dashboard.jobs.queue import Commit, Progress
 from dashboard.runs.journeys import answer_journey
 from dashboard.runs.models import Report, Run, RunFile
 from dashboard.runs.options import answers_of, options_of, to_json
+from dashboard.runs.pinning import pin_profiles
 from dashboard.runs.publishing import publish, withdraw
 from dashboard.runs.reading import ReadFile, read_files, records_of
 from dashboard.runs.retrospectives import answer_retrospective
@@ -23,6 +24,7 @@ def analyse_run(job: Job, progress: Progress) -> Commit:
     run = Run.objects.select_related("team").filter(id=job.subject).first()
     if run is None:
         return _nothing
+    pin_profiles(run)
     files = read_files(run, options_of(run).read, progress)
     try:
         return _analyse(job, run, files, progress)

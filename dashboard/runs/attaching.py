@@ -29,7 +29,7 @@ def attachments_of(report: Report, files: list[ReadFile]) -> list[Attachment]:
         table = _table_for(name, tables) if attach.role == "table" else None
         shape = shape_at(report, attach.workload) if attach.workload else None
         key = shape.key if shape else attach.workload
-        attachments.append(Attachment(record, attach.role, attach.shape, key, attach.config, table))
+        attachments.append(Attachment(record, attach.role, attach.shape, key, attach.profiled or attach.config, table))
     return attachments
 
 

@@ -22,7 +22,7 @@ ATTACH_ROLES = {
     "": "Nothing yet",
     "before": "The baseline",
     "after": "The best configuration",
-    "config": "Another configuration",
+    "config": "The configuration below",
     "table": "Several, listed in a .config.csv file",
 }
 
@@ -106,7 +106,7 @@ class ProfiledShapeForm(forms.Form):
             values, sizes = self.results.values_list("shape__values", "shape__sizes_key").get(key=data["workload"])
             key = data["workload"] if self.results.filter(shape__sizes_key=sizes).count() > 1 else None
             shape = msgspec.json.decode(values)
-        return FileAnswers(attach=Attach(role, shape, key, data.get("config", {})))
+        return FileAnswers(attach=Attach(role, shape, key, data["config"] if role == "config" else {}))
 
 
 class AttachForm(ProfiledShapeForm):
@@ -121,9 +121,9 @@ class AttachForm(ProfiledShapeForm):
             keyed = results_at(report, now.workload).values_list("key", flat=True) if report and now.workload else []
             same = (key for key, _, sizes in self.listed if sizes == workload_key(now.shape))
             self.initial = {
-                "role": now.role,
+                "role": "config" if now.profiled else now.role,
                 "workload": next(chain(keyed, same), ""),
-                "config": show_config(now.config),
+                "config": show_config(now.profiled or now.config),
             }
 
     def clean(self) -> None:

@@ -20,6 +20,7 @@ class Attach(msgspec.Struct, frozen=True):
     shape: Config = {}
     workload: str | None = None  # only where the shape alone does not tell workloads apart
     config: Config = {}
+    profiled: Config = {}  # the baseline or the best as it was then: see runs.pinning
 
 
 class FileAnswers(msgspec.Struct, frozen=True, omit_defaults=True):

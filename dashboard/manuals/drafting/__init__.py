@@ -2,9 +2,11 @@
 
 from django.db import transaction
 
+from dashboard.manuals.citations import current_reports, reruns_in
 from dashboard.manuals.drafting.journey import JourneyWriter
 from dashboard.manuals.drafting.retrospective import RetrospectiveWriter
-from dashboard.manuals.drafting.writer import NOT_STATED, Writer, fact
+from dashboard.manuals.drafting.updated import UpdatedWriter
+from dashboard.manuals.drafting.writer import Writer
 from dashboard.manuals.editing import locked, replace_draft
 from dashboard.manuals.markup import Document
 from dashboard.manuals.merging import merge
@@ -14,18 +16,16 @@ from dashboard.teams.models import User
 
 
 @transaction.atomic
-def draft_manual(report: Report, author: User | None, toolchain: str = "") -> Manual:
-    """`toolchain` is for a caller that knows what the files do not say."""
+def draft_manual(report: Report, author: User | None) -> Manual:
     writer = _writer(report)
-    generated = writer.text()
-    text = generated.replace(fact("toolchain", NOT_STATED), fact("toolchain", toolchain or NOT_STATED))
+    text = writer.text()
     manual = Manual.objects.create(
         team_id=report.team_id,
         title=Document(text).title[:200],
         operator=writer.operator,
         device=writer.device,
         draft=text,
-        generated=generated,
+        generated=text,
         source=report,
         last_writer=author,
     )
@@ -35,13 +35,31 @@ def draft_manual(report: Report, author: User | None, toolchain: str = "") -> Ma
 
 @transaction.atomic
 def redraft(manual: Manual, report: Report, by: User) -> Manual:
-    """Writes it again from another report, and merges in what people changed."""
-    manual, writer = locked(manual), _writer(report)
+    """Writes it again with another report, and merges in what people changed."""
+    manual = locked(manual)
+    writer = _writer_with(manual, report)
     text = writer.text()
     merged = merge(manual.generated, manual.draft, text, "As people edited it", "From the newer report")
-    manual.source, manual.generated, manual.operator, manual.device = report, text, writer.operator, writer.device
+    manual.source, manual.generated, manual.operator, manual.device = (
+        writer.report,
+        text,
+        writer.operator,
+        writer.device,
+    )
     replace_draft(manual, merged, by)
     return manual
+
+
+def _writer_with(manual: Manual, report: Report) -> Writer:
+    """A run that tries less than the manual's own did brings its shapes up to date, and replaces nothing else."""
+    source = manual.source
+    if source is None or {source.kind, report.kind} != {Report.Kind.RETROSPECTIVE}:
+        return _writer(report)
+    reruns = reruns_in(manual.draft, current_reports(manual.team_id, Document(manual.draft).references))
+    if report.run_id == source.run_id:
+        return UpdatedWriter(report, reruns) if reruns else _writer(report)
+    updated = UpdatedWriter(source, [*(one for one in reruns if one.run_id != report.run_id), report])
+    return _writer(report) if updated.is_outdone_by(report) else updated
 
 
 def _writer(report: Report) -> Writer:

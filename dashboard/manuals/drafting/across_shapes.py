@@ -55,7 +55,10 @@ def not_to_undo(summary: Summary, details: list[WorkloadDetail]) -> Iterator[str
     for name, own in _by_change(gained).items():
         if failing := sum(part.revert_fails for _, part in own):
             yield say("manual.needed", name=code(name), count=failing)
-    if free := [code(own[0][1].name) for own in ranked if max(map(_cost, own)) < NOTABLE]:
+    kept = {part.name for one in gained for part in one.contributions if part.revert_fails}
+    if free := [
+        code(name) for own in ranked if max(map(_cost, own)) < NOTABLE and (name := own[0][1].name) not in kept
+    ]:
         yield say("manual.safe", names=free)
 
 

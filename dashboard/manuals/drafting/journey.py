@@ -88,7 +88,7 @@ class JourneyWriter(Writer):
         timer = self.summary.timer
         facts: dict[str, Text] = {
             "device": self.device or NOT_STATED,
-            "toolchain": NOT_STATED,
+            "toolchain": self.report.toolchain_label or NOT_STATED,
             "timer": timer_name(timer) if timer else say("manual.mixed_timers"),
             "evidence": say("manual.steps", count=len(self.steps), origin=self.origin),
         }

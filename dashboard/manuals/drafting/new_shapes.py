@@ -14,22 +14,28 @@ def choices(guide: Guide) -> Iterator[str]:
     if 0 < space.chosen.size < space.tried:
         shortlist = Message("manual.shortlist", count=space.chosen.size, tried=space.tried)
         yield str(paragraph([shortlist, _expect(space.chosen.expected_loss)]))
-    ways = [
-        (guide.rules_loss, Message("manual.by_rules")),
-        (guide.nearest_loss, Message("manual.by_nearest")),
-        (guide.recommend_loss, Message("manual.by_asking")),
-    ]
-    loss, way = min(ways, key=lambda way: float("inf") if way[0] is None else way[0])
-    yield str(paragraph([way, _expect(loss)]))
+    loss, way = _best_way(guide)
+    yield str(paragraph([Message(f"manual.by_{way}"), _expect(loss)]))
 
 
 def rules_text(guide: Guide) -> str:
-    sentences = [Message("manual.one_rule" if len(guide.rules) == 1 else "manual.rules")]
+    """Where another way loses less than the rules, that comes first."""
+    loss, way = _best_way(guide)
+    lead = Message(f"manual.prefer_{way}", loss=loss) if way != "rules" else None
+    worst = guide.rules[0].worst_loss if len(guide.rules) == 1 else None
+    code = variant("manual.one_rule", behind=worst) if len(guide.rules) == 1 else variant("manual.rules", second=lead)
+    sentences = [Message(code, worst=worst)]
     if guide.rules_loss is not None:
         sentences.append(Message("manual.rules_loss", loss=guide.rules_loss))
-    if guide.nearest_loss is not None:
+    if guide.nearest_loss is not None and way != "nearest":
         sentences.append(Message("manual.nearest_loss", loss=guide.nearest_loss))
-    return escape(paragraph([*sentences, *guide.caveats]))
+    return "\n\n".join(filter(None, [str(lead or ""), escape(paragraph([*sentences, *guide.caveats]))]))
+
+
+def _best_way(guide: Guide) -> tuple[float | None, str]:
+    """To choose with no time to tune. The simplest wins a tie."""
+    ways = [(guide.rules_loss, "rules"), (guide.nearest_loss, "nearest"), (guide.recommend_loss, "asking")]
+    return min(ways, key=lambda way: float("inf") if way[0] is None else round(way[0], 3))
 
 
 def space_text(space: SearchSpace) -> str:

@@ -29,7 +29,7 @@ class RetrospectiveWriter(Writer):
         self.summary = summary = stored.summary_of(report)
         self.operator, self.device = listing(summary.operators), self.device or listing(summary.devices)
         self.details = list(stored.decoded(report.workloads.filter(position__lt=MOST_SHAPES).order_by("position")))
-        self.example = self._example()
+        self.standing = self.details  # those whose best is still the advice
 
     def title(self) -> str:
         return say(variant("manual.title", on_device=self.device), operator=self.operator, device=self.device)
@@ -46,11 +46,14 @@ class RetrospectiveWriter(Writer):
             say("manual.valid_for"): self._validity(),
         }
 
-    def _example(self) -> WorkloadDetail:
+    @cached_property
+    def example(self) -> WorkloadDetail:
         """The shape to explain in full: one that was profiled, if any was."""
         featured = stored.detail_of(self.report, self.summary.featured)
-        explained = [one for one in self.details if one.contributions and one.why.counters]
-        return max(explained, key=lambda one: (len(one.why.chain), one.speedup or 0), default=featured)
+        explained = [one for one in self.standing if one.contributions and one.why.counters]
+        fallen = {one.key for one in self.details} - {one.key for one in self.standing}
+        usual = next(iter(self.standing), featured) if featured.key in fallen else featured
+        return max(explained, key=lambda one: (len(one.why.chain), one.speedup or 0), default=usual)
 
     @cached_property
     def _guides(self) -> list[tuple[Guide, str]]:
@@ -83,6 +86,10 @@ class RetrospectiveWriter(Writer):
             yield from [bullets(self._choices()), self.evidence("best")]
         else:
             yield say("manual.none_ran")
+        yield from self._baseline()
+
+    def _baseline(self) -> Iterator[str]:
+        example = self.example
         if example.baseline and example.baseline.params:
             alike = all(one.baseline.params == example.baseline.params for one in self.details if one.baseline)
             config = code(show_config(example.baseline.params))
@@ -133,7 +140,7 @@ class RetrospectiveWriter(Writer):
             yield say("manual.no_counters")
 
     def _not_to_undo(self) -> Iterator[str]:
-        if kept := bullets(across_shapes.not_to_undo(self.summary, self.details)):
+        if kept := bullets(across_shapes.not_to_undo(self.summary, self.standing)):
             yield from [say("manual.undone_measured"), kept]
         elif costs := self.evidence("costs", self.example.key):
             yield from [say("manual.costs"), costs]
@@ -163,14 +170,14 @@ class RetrospectiveWriter(Writer):
             yield say(variant("manual.avoid", reason=rule.reason), **values)
         if unexplained := failures.failed - failures.explained:
             yield say("manual.unexplained", failed=unexplained, count=failures.trials)
-        yield from across_shapes.reversals(self.summary, self.details)
+        yield from across_shapes.reversals(self.summary, self.standing)
         yield from map(finding_text, by_severity(self.summary.findings)[:MOST_FINDINGS])
         yield from list(self._shape_findings())[:MOST_FINDINGS]
 
     def _shape_findings(self) -> Iterator[str]:
         """One of each kind, with how common it is."""
         by_code: dict[str, dict[str, tuple[Finding, WorkloadDetail]]] = {}
-        for detail in self.details:
+        for detail in self.standing:
             for finding in detail.findings:
                 by_code.setdefault(finding.code, {}).setdefault(detail.key, (finding, detail))
         for kind in by_severity(
@@ -184,15 +191,16 @@ class RetrospectiveWriter(Writer):
             yield say("manual.also_elsewhere", text=text, count=len(found) - 1) if len(found) > 1 else text
 
     def _validity(self) -> Iterator[str]:
+        yield bullets(fact(name, text) for name, text in self._facts().items() if text)
+        yield say(variant("manual.tune_again", partial=self.summary.workloads > MOST_SHAPES), count=MOST_SHAPES)
+
+    def _facts(self) -> dict[str, Text]:
         summary = self.summary
-        toolchain = ", ".join(f"{name} {version}" for name, version in summary.toolchain.items())
         trials = Message("counted.trials", count=summary.trials)
-        facts: dict[str, Text] = {
+        return {
             "device": self.device or NOT_STATED,
-            "toolchain": toolchain or NOT_STATED,
+            "toolchain": self.report.toolchain_label or NOT_STATED,
             "dtype": listing(summary.dtypes) or NOT_STATED,
             "shapes": across_shapes.extent(self.details),
             "evidence": say("manual.trials", trials=trials, count=summary.workloads, origin=self.origin),
         }
-        yield bullets(fact(name, text) for name, text in facts.items() if text)
-        yield say(variant("manual.tune_again", partial=summary.workloads > MOST_SHAPES), count=MOST_SHAPES)

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.http import Http404
 
+from dashboard.manuals.citations import RERUN
 from dashboard.manuals.evidence import journey, retrospective
 from dashboard.manuals.evidence.block import Evidence
 from dashboard.manuals.markup import WHOLE_REPORT, Reference
@@ -31,6 +32,7 @@ KINDS = {
     "space": Kind("Smaller space", _TUNING, retrospective.space),
     "best": Kind("Table of best configurations", _TUNING, retrospective.best, is_whole=True),
     "table": Kind("Table of speedups", _TUNING, retrospective.speedups, is_whole=True),
+    RERUN: Kind("Rerun that the advice has taken in", _TUNING, retrospective.rerun, is_whole=True),
     "steps": Kind("Waterfall of the steps", _JOURNEY, journey.steps, is_whole=True),
     "targets": Kind("Table of targets", _JOURNEY, journey.targets, is_whole=True),
     "changes": Kind("What this step changed", _JOURNEY, journey.changes),

@@ -1,5 +1,7 @@
 """Evidence from a tuning run."""
 
+from dataclasses import replace
+
 from django.http import Http404
 
 from attribution.guide.advice import Guide
@@ -9,7 +11,7 @@ from attribution.records.messages import say
 from attribution.records.values import Config
 from attribution.retrospective.headlines import shown_in
 from attribution.retrospective.report import WorkloadDetail
-from attribution.text.figures import percent, ratio
+from attribution.text.figures import ratio
 from dashboard.charts.waterfall import rows_height
 from dashboard.manuals.evidence.block import Evidence
 from dashboard.reports import stored, tables
@@ -58,11 +60,11 @@ def guide(report: Report, key: str) -> Evidence | None:
     before = {say("column.where"): [str(rule.text) for rule in rules]}
     after = {
         say("column.shapes"): [f"{rule.shape_count:,}" for rule in rules],
-        say("column.mean_loss"): [percent(rule.loss) for rule in rules],
+        say("column.mean_loss"): [str(rule.loss_cell) for rule in rules],
     }
     note = say("caption.guide_note")
     return Evidence(
-        say("caption.guide", title=found.title), _configs(before, [rule.params for rule in rules], after), note=note
+        say("caption.guide", title=found.title), config_table(before, [rule.params for rule in rules], after), note=note
     )
 
 
@@ -75,7 +77,7 @@ def space(report: Report, key: str) -> Evidence | None:
     ranks = {say("column.rank"): [str(rank) for rank in range(1, min(len(configs), MOST_ROWS) + 1)]}
     return Evidence(
         title,
-        _configs(ranks, configs[:MOST_ROWS], {}, text_columns=0),
+        config_table(ranks, configs[:MOST_ROWS], {}, text_columns=0),
         note=_cut("caption.first_configurations", len(configs)),
     )
 
@@ -89,7 +91,7 @@ def best(report: Report, part: str) -> Evidence | None:
         after[say("column.speedup")] = [
             say("cell.noise") if one.verdict == "within_noise" else ratio(one.speedup) for one, _ in winners
         ]
-    table = _configs(before, [winner.params for _, winner in winners], after)
+    table = config_table(before, [winner.params for _, winner in winners], after)
     note = _cut("caption.first_shapes", summary.workloads)
     return Evidence(say("caption.best"), table, note=note) if winners else None
 
@@ -98,6 +100,11 @@ def speedups(report: Report, part: str) -> Evidence | None:
     summary = stored.summary_of(report)
     table = tables.shapes_table(summary, _first_details(report))
     return Evidence(say("caption.speedups"), table, note=_cut("caption.first_shapes", summary.workloads))
+
+
+def rerun(report: Report, part: str) -> Evidence | None:
+    found = best(report, part) or speedups(report, part)
+    return found and replace(found, title=say("caption.rerun"))
 
 
 def guides_of(report: Report) -> list[Guide]:
@@ -120,7 +127,7 @@ def _first_details(report: Report) -> list[WorkloadDetail]:
     return list(stored.decoded(report.workloads.filter(position__lt=MOST_ROWS).order_by("position")))
 
 
-def _configs(
+def config_table(
     before: dict[str, list[str]], configs: list[Config], after: dict[str, list[str]], text_columns: int = 1
 ) -> Table:
     """A column per parameter, between the given ones."""

@@ -9,9 +9,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from attribution.records.codec import decode
+from attribution.records.names import as_logged
 from attribution.records.store import load_trials
 from attribution.records.values import Config
-from attribution.retrospective.report import Summary
+from attribution.retrospective.report import Summary, WorkloadDetail
+from dashboard.runs.addresses import results_at
 from dashboard.runs.catalog_changes import begin_change, follow_change
 from dashboard.runs.forms import BaselineForm
 from dashboard.runs.intake import reanalyse
@@ -29,12 +31,16 @@ def baseline(request: HttpRequest, id: UUID) -> HttpResponse:
     if report is None or report.kind != Report.Kind.RETROSPECTIVE:
         return redirect(run)
     params = load_trials(report.folder / "trials").params
-    form = BaselineForm(params, options_of(run).baseline or {}, request.POST or None)
+    summary = decode(report.summary, Summary)
+    shown = results_at(report, request.GET.get("shape", "")).first() or report.workloads.get(key=summary.featured)
+    detail = decode(shown.detail, WorkloadDetail)
+    in_use = (detail.baseline and detail.baseline.params) or as_logged(options_of(run).baseline or {}, params)
+    form = BaselineForm(params, in_use, request.POST or None)
     if form.is_valid():
         return _choose(request, run, form.config())
-    offers = decode(report.summary, Summary).baseline_offers
     context = {"run": run, "form": form, "chosen": options_of(run).baseline, "operators": run.operators.all()[:2]}
-    context["offers"] = [(offer, msgspec.json.encode(offer.params).decode()) for offer in offers]
+    context |= {"detail": detail, "summary": summary}
+    context["offers"] = [(offer, msgspec.json.encode(offer.params).decode()) for offer in summary.baseline_offers]
     return render(request, "runs/baseline.html", context)
 
 

@@ -16,6 +16,7 @@ from attribution.readers.registry import PLAIN_TABLES
 from attribution.records.errors import cause_in
 from attribution.records.messages import Message
 from attribution.records.toolchain import typed_toolchain
+from attribution.records.values import show_config
 from attribution.text.strings import printable
 from dashboard.runs.column_form import ColumnForm
 from dashboard.runs.deletion import remove_file
@@ -41,7 +42,9 @@ class FileRow:
 
     @property
     def attached_to(self) -> str:
-        return ATTACH_ROLES[self.attach.role] if self.attach else ""
+        if self.attach is None:
+            return ""
+        return show_config(self.attach.profiled or self.attach.config) or ATTACH_ROLES[self.attach.role]
 
     @property
     def is_answered(self) -> bool:

@@ -10,7 +10,7 @@ from attribution.models.saving import from_json, to_json
 from attribution.records.codec import decode, encode
 from attribution.records.errors import InputError
 from attribution.timing.pooling import group_workloads
-from tests.data import PUBLISHED, RECORDED, corpus
+from tests.data import LATER_RUNS, PUBLISHED, RECORDED, corpus
 from tests.guide_logs import SHAPES, builders_of, configs, guides_of, read, sweep_rows, true_time, write
 
 UNSEEN = [(60, 130, 7000), (700, 900, 500), (2500, 2100, 1000), (3300, 330, 200), (200, 400, 3000)]
@@ -232,3 +232,26 @@ def test_the_recorded_conv2d_splits_k_for_small_images_with_many_channels_only()
 def test_the_cutlass_sweep_loses_little_on_sizes_left_out():
     builder = next(builders_of(read(corpus("tuners/cutlass/square_121x10.gemm.csv"))))
     assert builder.advisor.expected_loss < 0.05
+
+
+def test_a_find_on_one_shape_claims_no_loss_elsewhere_and_does_not_lengthen_the_list(builder, tmp_path):
+    rows = sweep_rows()
+    best = min((row for row in rows if row["M"] == 1500), key=lambda row: row["time_us"])
+    guide = builder_of(tmp_path, [*rows, best | {"unroll": 0, "time_us": best["time_us"] * 0.8}]).guide()
+
+    [rule] = [rule for rule in guide.rules if rule.params["unroll"] == 0 and rule.shape_count > 1]
+    assert str(rule.loss_cell) == f"0% on 1 of {rule.shape_count}"
+    assert guide.space.chosen.size <= builder.guide().space.chosen.size
+
+
+def test_a_shape_with_a_few_trials_does_not_judge_a_sweeps_list(tmp_path):
+    few = sweep_rows([(2000, 2000, 2000)])[:3]
+    assert len(builder_of(tmp_path, [*sweep_rows(), *few]).validation.folds) == len(SHAPES)
+
+
+def test_shapes_with_next_to_nothing_in_common_promise_no_loss():
+    [builder] = builders_of(read(LATER_RUNS / "third.csv"))
+    guide = builder.guide(budget=4)
+    assert str(guide.space.text) == "Search all 4 configurations: nothing is left out."
+    assert (guide.space.chosen.expected_loss, guide.rules_loss, guide.recommend_loss) == (None, None, None)
+    assert "too few configurations in common" in caveats(builder)

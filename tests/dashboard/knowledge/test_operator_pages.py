@@ -31,11 +31,6 @@ def gemm(tune):
     return tune().operators.get()
 
 
-@pytest.fixture
-def client(signed_in, teammate):
-    return signed_in(teammate)
-
-
 def page_of(client, operator, **query):
     return client.get(reverse("operator", args=[operator.id]), query)
 

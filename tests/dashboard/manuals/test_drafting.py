@@ -1,8 +1,11 @@
 import pytest
+from msgspec.structs import replace
 
 from attribution.readers.options import ReadOptions
 from attribution.retrospective.options import RunOptions
 from dashboard.manuals.drafting import draft_manual, redraft
+from dashboard.manuals.drafting.new_shapes import rules_text
+from dashboard.manuals.evidence.retrospective import guides_of
 from dashboard.manuals.markup import Document
 from dashboard.manuals.rendering import MISSING, Text
 from dashboard.runs.intake import reanalyse
@@ -81,3 +84,20 @@ def test_drafting_again_keeps_what_people_wrote(manual, make_run, owner):
     newer = make_run(log(TIMES | {(64, 2): 25}), baseline=BASELINE)
     draft = redraft(manual, newer.current_report, owner).draft
     assert "Only with our fork." in draft and "4.00× faster" in draft and "2.50× faster" not in draft
+
+
+def test_one_rule_is_not_called_the_best_where_another_value_wins(make_run):
+    report = make_run(log(sizes=[256, 512, 1024])).current_report
+    [guide] = guides_of(report)
+    behind = replace(guide, rules=[replace(guide.rules[0], worst_loss=0.4)])
+    assert "was the best on every shape" in rules_text(guide)
+    assert "up to 40% behind the best" in rules_text(behind) and "best on every shape" not in rules_text(behind)
+
+    coarse = rules_text(replace(guide, rules=guide.rules * 2, rules_loss=0.13, recommend_loss=0.04, nearest_loss=0.2))
+    assert coarse.startswith("**Ask the operator's page") and coarse.index("4.0%") < coarse.index("13%")
+
+
+@pytest.mark.parametrize("file", [log(), PUBLISHED / "edge-model-journey.csv"])
+def test_valid_for_names_the_toolchain(make_run, owner, file):
+    report = make_run(file, toolchain={"CUDA": "12.8"}).current_report
+    assert "**Toolchain:** CUDA 12.8" in draft_manual(report, owner).draft

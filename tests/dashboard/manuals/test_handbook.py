@@ -1,7 +1,8 @@
 import pytest
 from django.urls import reverse
 
-from tests.manuals import approved_manual, submit, write
+from attribution.readers.options import ReadOptions
+from tests.manuals import approved_manual, log, submit, write
 
 
 @pytest.fixture
@@ -12,8 +13,8 @@ def found(run, owner, teammate, signed_in):
     }
 
     def search(query, user=owner):
-        page = signed_in(user).get(reverse("manuals"), {"q": query}).context["page"]
-        return sorted(names[revision] for revision in page)
+        shown = signed_in(user).get(reverse("manuals"), {"q": query}).context
+        return sorted(names[one] for one in (shown["page"] if query else (e["revision"] for e in shown["entries"])))
 
     return search
 
@@ -48,3 +49,11 @@ def test_more_manuals_take_no_more_queries(name, found, run, owner, teammate, si
         approved_manual(run, owner, teammate)
     with django_assert_max_num_queries(queries):
         client.get(reverse(name))
+
+
+def test_spellings_of_one_operator_are_listed_together(make_run, owner, teammate, signed_in):
+    for name in ("Conv2D", "gemm", "conv2d"):
+        approved_manual(make_run(log(sizes=[256]), read=ReadOptions(operator=name)), owner, teammate)
+    page = signed_in(owner).get(reverse("manuals"))
+    assert [entry["operator"] for entry in page.context["entries"]] == ["Conv2D", "Conv2D", "gemm"]
+    assert page.text.count("<h2>Conv2D</h2>") == 1

@@ -8,6 +8,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from attribution.readers.options import ReadOptions
 from tests.analysis import grid, log_text
 
 NAMES = ["block", "warps"]
@@ -126,3 +127,12 @@ def test_text_from_the_log_stays_text(make_run, owner, signed_in):
 def test_a_run_in_which_everything_failed_has_a_page(make_run, owner, signed_in):
     url = make_run(sweep([1], lambda moved: math.nan)).current_report.get_absolute_url()
     assert "All 4 trials failed." in signed_in(owner).get(url).text
+
+
+def test_a_search_on_all_shapes_gives_the_mean_of_what_it_shows(make_run, owner, signed_in):
+    rows = [row for size in (2, 8) for row in grid(NAMES, lambda moved, by=size: 90 / by ** len(moved), M=size)]
+    run = make_run(("sweep.csv", log_text(rows)), baseline=ONES, read=ReadOptions(shape=["M"]))
+    url = run.current_report.get_absolute_url() + "shapes/"
+    whole, found = (signed_in(owner).get(url, {"q": words}).context["heatmap"] for words in ("", "M=2"))
+    assert (whole.speedup, found.speedup) == pytest.approx((16, 4))
+    assert [[cell.text for cell in one.overall] for one in (whole, found)] == [["4.00×"] * 2, ["2.00×"] * 2]

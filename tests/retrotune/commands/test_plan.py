@@ -72,3 +72,17 @@ def test_a_plan_with_its_times_is_a_log_with_a_baseline(tmp_path, capsys):
     (workload,) = analyze(sheet)["workloads"]
     assert (workload["shape"], workload["baseline"]["params"]) == ({"M": 512}, BASELINE)
     assert workload["contributions"][0]["params"] == ["tile"]
+
+
+@pytest.mark.parametrize(
+    ("listed", "values"),
+    [
+        ("(64,64), (128, 32)", [(64, 64), (128, 32)]),
+        ("(64,64) (128,32)", [(64, 64), (128, 32)]),
+        ("(64,64)", [(64, 64)]),
+        ("[(64,64), auto]", [(64, 64), "auto"]),
+        ('f(a,b), "x, y"', ["f(a,b)", "x, y"]),
+    ],
+)
+def test_a_comma_inside_brackets_does_not_part_a_value(listed, values):
+    assert parse_ranges([f"tile = {listed}"]) == {"tile": values}
