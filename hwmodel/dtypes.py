@@ -20,7 +20,7 @@ _BLAS = {"sgemm": "fp32", "dgemm": "fp64", "hgemm": "fp16"}
 _WIDE_INTEGER = re.compile(r"(?<![a-z0-9])(?:u?int|[isu])(?:16|32|64)")
 _BYTE = re.compile(r"(?<![a-z0-9])(?:uint8|u8)")
 TF32_KERNEL = re.compile(r"tf32|tensorop_s1688")
-_IEEE_KERNEL = re.compile(r"_sgemm_|sgemmEx|gemmSN|scudnn|simt|ffma|^Xgemm")  # cuBLAS, cuDNN, CUTLASS and CLBlast
+_IEEE_KERNEL = re.compile(r"(maxwell|volta|turing|ampere|convolve)_sgemm|sgemmEx|gemmSN|scudnn|simt|ffma|^Xgemm")
 _FP32_SUMS_KERNEL = re.compile(r"(?<![a-z])s(884|1688|16816)|f16f32")
 _TF32_SETTING = re.compile(r"(?i)(allow|use)_?tf32|(input|float32|dot)_precision")
 _ACCUMULATOR_SETTING = re.compile(r"(?i)acc(um(ulator)?)?(_?d?type)?")
@@ -64,7 +64,7 @@ def dtypes_of(dtype: str | None, operator: str = "", product: bool = False, inde
 
 
 def in_kernels(dtypes: Dtypes, names: Sequence[str]) -> Dtypes:
-    """With what libraries' names for the kernels say of the arithmetic."""
+    """With what cuBLAS's, cuDNN's, CUTLASS's and CLBlast's names for the kernels say of the arithmetic."""
     tf32, ieee, wide = (any(map(one.search, names)) for one in (TF32_KERNEL, _IEEE_KERNEL, _FP32_SUMS_KERNEL))
     if tf32 and dtypes.precisions == ("fp32",):
         return dtypes._replace(precisions=("tf32",))

@@ -37,6 +37,7 @@ _OTHER_WORK = re.compile(
 )
 # These have sizes called M, N and K too.
 _NO_PRODUCT = re.compile(r"stencil|fft|transpose|scan|sort|reduc|syrk|trsm|trmm|cholesky|copy|pool|jacobi|histogram")
+_TOLD_BY_SHAPE: tuple[Kind, ...] = ("conv3d", "conv2d", "attention", "matmul")
 _CONV_AXES: dict[str | None, str] = {"conv1d": "w", "conv2d": "hw", "conv3d": "dhw"}
 _WORK: dict[str, Callable[[Problem], Work]] = {
     "matmul": work.matmul,
@@ -126,16 +127,16 @@ def _kind(operator: str, size_names: tuple[str, ...]) -> Kind | None:
     if _OTHER_WORK.search(operator):
         return None
     named = next((kind for kind, pattern in KINDS.items() if re.search(pattern, operator)), None)
-    if named not in (None, "matmul", "conv2d") or (named is None and _NO_PRODUCT.search(operator)):
-        return named
     problem = Problem(None, dict.fromkeys(size_names, 1))
-    if named != "conv2d" and problem.get("topk") > 0 and problem.get(work.EXPERTS) > 0:
+    if named == "conv2d":
+        return "conv3d" if "2d" not in operator and _has_sizes("conv3d", problem) else named
+    if named not in (None, "matmul") or (named is None and _NO_PRODUCT.search(operator)):
+        return named
+    if problem.get(work.EXPERTS) * problem.get("topk") > 0:
         return "moe"
-    if named != "conv2d" and problem.get(work.EXPERTS) * problem.get("n") * problem.get("k") * problem.get("m") > 0:
+    if problem.get(work.EXPERTS) * math.prod(work.matmul_gemm(problem)) > 0:
         return "grouped_matmul"
-    candidates: dict[Kind | None, tuple[Kind, ...]] = {None: ("conv3d", "conv2d", "attention", "matmul")}
-    candidates["conv2d"] = ("conv3d",)
-    return next((kind for kind in candidates.get(named, ()) if _has_sizes(kind, problem)), named)
+    return named or next((kind for kind in _TOLD_BY_SHAPE if _has_sizes(kind, problem)), None)
 
 
 def _has_sizes(kind: Kind, problem: Problem) -> bool:

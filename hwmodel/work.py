@@ -173,11 +173,16 @@ def _conv_output(problem: Problem, axis: str, taps: float) -> float:
     return problem.get(f"{_OUTPUTS[axis]} o{axis} out{axis}", worked_out)
 
 
+def scores_gemm(problem: Problem) -> Gemm:
+    """Attention's first product, for one head: queries by keys, over the head dimension."""
+    queries = problem.get("seqlenq qlen sq seqlen seq nctx s")
+    return Gemm(queries, problem.get("seqlenk seqlenkv kvlen sk skv", queries), problem.get("headdim headsize dhead d"))
+
+
 def attention(problem: Problem) -> Work:
     get = problem.get
     batch, heads = get(f"{_BATCH} z", 1), get("heads numheads nheads qheads numqheads hq h", 1)
-    queries = get("seqlenq qlen sq seqlen seq nctx s")
-    keys, depth = get("seqlenk seqlenkv kvlen sk skv", queries), get("headdim headsize dhead d")
+    queries, keys, depth, _ = scores_gemm(problem)
     if not queries * keys * depth > 0:
         raise UnknownWork("sizes")
     value_depth, pairs = get("headdimv vheaddim dv", depth), _unmasked_pairs(problem, queries, keys)

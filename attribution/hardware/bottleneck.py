@@ -177,7 +177,8 @@ def _waiting(counters: Counters, top: str) -> Diagnosis:
     if stall := top_stall(counters):
         evidence.append(Message("bottleneck.stall", share=counters["stall_share"], stall=stall))
     headroom = _limit("bottleneck.no_waiting", counters, top)
-    return Diagnosis("latency", unit_name("latency"), paragraph(evidence), headroom)
+    is_latency = stall or counters.has("waves")  # otherwise nothing says what the units wait for
+    return Diagnosis("latency", unit_name("latency" if is_latency else "waiting"), paragraph(evidence), headroom)
 
 
 def _limit(code: str, counters: Counters, top: str) -> Message | None:

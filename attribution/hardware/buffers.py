@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from attribution.hardware.case import Case
+from hwmodel.operators import is_product
 from hwmodel.tile_costs import CORE
 from hwmodel.tiles import ACCUMULATOR_BYTES, Tiling
 
@@ -27,6 +28,10 @@ def fullest_buffer(case: Case, tiling: Tiling) -> BufferUse | None:
     if not device:
         return None
     copies = _copies(case, tiling)
+    if (scores := case.scores) and (room := device.buffers_kib.get("shared")):
+        # One tile of queries, and one of keys and one of values for each stage.
+        size = scores.k * (tiling.tile_m * widths.input + 2 * copies * tiling.tile_n * widths.weights)
+        return BufferUse("shared", size / KIB, room, 1) if size > 0 else None
     left, right = tiling.tile_m * tiling.tile_k * widths.input, tiling.tile_n * tiling.tile_k * widths.weights
     needs = {
         "shared": (left + right, copies),
@@ -48,10 +53,11 @@ def would_fit(case: Case, tiling: Tiling) -> bool:
     """False only where the model holds the best, which ran, and not this tile."""
     best, device = case.after.tiling, case.machine.device
     spills = best.accumulators_per_thread() < CORE.thread_registers <= tiling.accumulators_per_thread()
-    if spills and case.gemm and device and device.family == "nvidia":
+    if spills and is_product(case.kind) and device and device.family == "nvidia":
         return False
     # The compiler's own figure needs no dtype.
-    if device and (room := device.buffers_kib.get("shared")) and (built := case.after.counters["shared_bytes"]) > 0:
+    room, built = device.buffers_kib.get("shared") if device else None, case.after.counters["shared_bytes"]
+    if room and built > 0 and best.inputs > 0:
         return not built * tiling.inputs * _copies(case, tiling) / (best.inputs * _copies(case, best)) > room * KIB
     old, new = fullest_buffer(case, best), fullest_buffer(case, tiling)
     return not (old and new and old.share <= 1 < new.share)

@@ -13,7 +13,7 @@ from attribution.records.values import Config
 from hwmodel.operators import Cost, Kind
 from hwmodel.thresholds import THRESHOLDS
 from hwmodel.tiles import Tiling, tiling_of
-from hwmodel.work import Fact, Gemm
+from hwmodel.work import Fact, Gemm, Problem, scores_gemm
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ class Case:
     after: Side
     notes: list[Message]
     relative_time: bool  # only ratios of the log's times mean anything
-    missing: Fact | None = None  # what the work or its bytes depend on, and nothing gives
+    missing: Fact | None  # what the work or its bytes depend on, and nothing gives
+    shape: Config
 
     @property
     def speedup(self) -> float | None:
@@ -63,6 +64,11 @@ class Case:
     @property
     def core_kind(self) -> str:
         return self.machine.core_kind if self.machine.device else self.after.counters.core_kind
+
+    @property
+    def scores(self) -> Gemm | None:
+        """Attention's product of queries and keys, whose sides its tiles divide."""
+        return scores_gemm(Problem(None, self.shape)) if self.kind == "attention" else None
 
     @property
     def launches_tiles(self) -> bool:

@@ -63,7 +63,8 @@ class HardwareFacts:
         gemm = gemm_view(operator, workload.shape, kind) if kind else None
         cost, missing, notes = _cost(workload, machine.dtypes, model)
         relative_time = self._trials.provenance.relative_time
-        return Case(machine, kind, cost, gemm, roles, before, after, [*attached.notes, *notes], relative_time, missing)
+        notes = [*attached.notes, *notes]
+        return Case(machine, kind, cost, gemm, roles, before, after, notes, relative_time, missing, workload.shape)
 
     def other_device(self, workload: Workload) -> list[Finding]:
         profiles = self.attached_to(workload).profiles

@@ -34,6 +34,7 @@ class Explainer:
     def __init__(self, workloads: Workloads, inputs: HardwareInputs) -> None:
         self._evidence = HardwareFacts(workloads, inputs)
         self._missing: dict[Fact, None] = {}
+        self._latest: dict[int, Case] = {}
 
     def explain(
         self,
@@ -47,6 +48,7 @@ class Explainer:
         if workload.best is None:
             return Why()
         case = self._evidence.case(workload, workload.best, baseline, baseline_us)
+        self._latest = {workload.index: case}
         effects = counter_effects(mixes, self._evidence.attached_to(workload)) if mixes else []
         chain, traced = _chain(case, mixes, parts, effects) if mixes else [], explains_time(effects)
         start, _ = self._point(case, Message("roofs.baseline"), case.before)
@@ -72,7 +74,7 @@ class Explainer:
             baseline_point=start,
             best_point=best,
             roofs=roofs,
-            notes=[*case.notes, *assumptions(case)],
+            notes=[*case.notes, *assumptions(case, ideal)],
             to_profile=None if traced else _to_profile(case, mixes),
             findings=[replace(finding, workload=workload.key) for finding in findings],
             asks_for=missing,
@@ -83,11 +85,9 @@ class Explainer:
         return [*self._evidence.unknown_devices(), *map(_question, self._missing)]
 
     def fits(self, workload: Workload, config: Config) -> bool:
-        """Whether that configuration's tile would fit the device, as far as the model can tell."""
-        if workload.best is None:
-            return True
-        case = self._evidence.case(workload, workload.best, None, None)
-        return would_fit(case, tiling_of(config, case.roles))
+        """Whether that configuration's tile would fit the device, for the workload that was explained last."""
+        case = self._latest.get(workload.index)
+        return case is None or would_fit(case, tiling_of(config, case.roles))
 
     def _point(self, case: Case, label: Message, side: Side | None) -> tuple[Point | None, Roofs | None]:
         """A point that lacks just one fact is kept, without the figures that need it."""

@@ -38,13 +38,13 @@ def headroom(case: Case, ideal: Point | None) -> Message | None:
         stride = Message("hardware.if_unit_stride") if case.cost and "unit_stride" in case.cost.assumed else None
         return paragraph([_under_roof(case, ideal, ideal.share_of_roof), stride])
     verdict = case.after.verdict
-    if not (verdict and verdict.load) or verdict.is_partial:
+    if not (verdict and verdict.load) or verdict.is_partial or missing_fact(case):
         return None
     return paragraph([Message("bottleneck.busy", unit=verdict.title, load=verdict.load), verdict.headroom])
 
 
-def assumptions(case: Case) -> Iterator[Message]:
-    """What was taken for granted, and which roof is missing."""
+def assumptions(case: Case, ideal: Point | None) -> Iterator[Message]:
+    """What was taken for granted, which lower roof the best may be under, and which roof is missing."""
     device, dtypes, cost = case.machine.device, case.machine.dtypes, case.cost
     if not (device and device.gflops):
         return
@@ -52,9 +52,12 @@ def assumptions(case: Case) -> Iterator[Message]:
         yield from [Message("fact.sizes_step")] if case.missing == "sizes" and not case.after.counters.values else []
         return
     yield from (Message(f"roofs.assumes_{name}") for name in cost.assumed)
-    if case.machine.peak(cost.matrix):
-        yield from case.machine.lower_roofs if cost.matrix else ()
-    elif dtypes.precisions:
+    peak = case.machine.peak(cost.matrix)
+    if peak and cost.matrix and ideal and ideal.gflops and ideal.attainable_gflops:
+        for code, lower in case.machine.lower_roofs.items():
+            if ideal.gflops / THRESHOLDS["above_roof"] <= lower.gflops < ideal.attainable_gflops:
+                yield Message(code, roof=peak.title, peak=lower.gflops)
+    elif dtypes.precisions and not peak:
         yield Message("hardware.no_peak", dtype=dtypes.precisions[0].upper(), device=device.name)
 
 

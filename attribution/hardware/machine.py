@@ -36,20 +36,14 @@ class Machine:
         return {matrix: compute_roof(self.device, self.dtypes, matrix) for matrix in (False, True)}
 
     @cached_property
-    def lower_roofs(self) -> list[Message]:
-        """Each fact that would lower the matrix roof, and how to state it."""
-        dtypes, peak = self.dtypes, self.peak(matrix=True)
+    def lower_roofs(self) -> dict[str, Peak]:
+        """The matrix roof under each fact that could still be stated, by the code of the sentence that says how."""
         stricter = {
-            "hardware.may_be_tf32": dtypes._replace(ieee=True),
-            "hardware.may_sum_in_fp16": dtypes._replace(accumulator="fp32"),
-            "hardware.may_be_narrow": dtypes._replace(precisions=dtypes.precisions[:1]),
+            "hardware.may_be_tf32": self.dtypes._replace(ieee=True),
+            "hardware.may_sum_in_fp16": self.dtypes._replace(accumulator="fp32"),
+            "hardware.may_be_narrow": self.dtypes._replace(precisions=self.dtypes.precisions[:1]),
         }
-        lower = {code: compute_roof(self.device, narrowed) for code, narrowed in stricter.items()}
-        return [
-            Message(code, roof=peak.title, peak=roof.gflops, dtype=dtypes.precisions[0])
-            for code, roof in lower.items()
-            if peak and roof and roof.gflops < peak.gflops
-        ]
+        return {code: roof for code, dtypes in stricter.items() if (roof := compute_roof(self.device, dtypes))}
 
     def roofs(self, peak: Peak | None, counters: Counters) -> Roofs:
         """The device's roofs, and those that only the profile knows."""

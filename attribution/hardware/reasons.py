@@ -132,11 +132,15 @@ def _may_be_half(case: Case) -> bool:
 
 
 def _reuse(move: Move) -> Message | None:
-    side = move.gemm.m if move.role == "tile_m" else move.gemm.n
+    gemm = (move.case.scores if move.role == "tile_m" else None) or move.gemm
+    side = gemm.m if move.role == "tile_m" else gemm.n
     old, new = (-(-side // tile) for tile in move.values)
     if not new < old or any(move.gain.effects.get(name, -1) > -UNCHANGED for name in ("l2_bytes", "global_bytes")):
         return None
-    operand = Message(f"reason.operand_{'matmul' if move.case.kind == 'matmul' else 'conv2d'}_{move.role}")
+    kind = move.case.kind if move.case.kind in ("matmul", "attention") else "conv"
+    operand = Message(f"reason.operand_{kind}_{move.role}")
+    if kind == "attention":  # a mask skips some loads
+        return Message("reason.reuse_at_most", operand=operand, new=_times(new), old=old)
     if new > 2:
         return Message("reason.reuse", operand=operand, new=new, old=old)
     return Message("reason.reuse_once" if new == 1 else "reason.reuse_twice", operand=operand, old=_times(old))

@@ -187,7 +187,10 @@ class Why(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.kind is None:
             return Message(variant("hardware.cost_stated", no_bytes=not self.cost.least_bytes), **work)
         kind = Message(f"kind.{self.kind}")
-        return Message(variant("hardware.cost", no_bytes=not self.cost.least_bytes), kind=kind, **work)
+        if not self.cost.least_bytes:
+            return Message("hardware.cost_no_bytes", kind=kind, **work)
+        is_padded = self.kind.startswith("conv") and not self.cost.assumed  # otherwise a note says it
+        return Message(variant("hardware.cost", padded=is_padded), kind=kind, **work)
 
     @property
     def recipes(self) -> list[Recipe]:

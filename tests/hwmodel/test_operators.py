@@ -37,6 +37,7 @@ CONV = {"N": 2, "C": 3, "H": 8, "W": 8, "out_channels": 4, "kernel": 3}
         (None, {"tokens": 1000, "experts": 8, "topk": 2, "hidden_size": 4, "intermediate_size": 3}, 144_000, 8288),
         ("conv3d", CONV | {"D": 5}, 2 * 640 * 4 * 81, 1920 + 324 + 2560),
         (None, CONV | {"D": 5}, 2 * 640 * 4 * 81, 1920 + 324 + 2560),
+        ("conv2d", CONV | {"D": 1}, 2 * 128 * 4 * 27, 384 + 108 + 512),
         ("conv1d", {"N": 2, "C": 3, "L": 8, "out_channels": 4, "kernel": 3}, 2 * 16 * 4 * 9, 48 + 36 + 64),
         ("grouped_conv2d", CONV | {"C": 6, "groups": 2}, 2 * 128 * 4 * 27, 768 + 108 + 512),
         ("depthwise_conv2d", {"N": 2, "C": 3, "H": 8, "W": 8, "kernel": 3}, 2 * 384 * 9, 384 + 27 + 384),

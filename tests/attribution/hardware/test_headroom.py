@@ -75,7 +75,7 @@ def test_the_roof_is_the_highest_peak_that_the_evidence_allows(case, device, opt
 def test_tf32_is_ruled_out_only_where_every_trial_forbids_it(log, values, tflops):
     rows = [f"4096,4096,4096,{32 << at},{value},{4 - at}" for at, value in enumerate(values)]
     path = log("matmul.csv", "M,N,K,BLOCK_M,ALLOW_TF32,time_ms", *rows)
-    assert best_of(analyze(path, dtype="fp32", guess=True))["attainable_gflops"] == 1000 * tflops
+    assert best_of(analyze(path, dtype="fp32", params=["BLOCK_M", "ALLOW_TF32"]))["attainable_gflops"] == 1000 * tflops
 
 
 @pytest.mark.parametrize(
@@ -87,12 +87,28 @@ def test_where_a_fact_is_missing_it_is_asked_for_and_no_headroom_is_given(case, 
     assert option in step
     assert best_of(result)["attainable_gflops"] is None
     assert "roof" not in result["headline"]
-    assert "idle_cores" not in {each["code"] for each in result["findings"]} or case == "w4a16"
+
+
+def test_blocks_are_not_counted_without_the_batch():
+    assert "idle_cores" not in {each["code"] for each in analyze("bmm")["findings"]}
+
+
+@pytest.mark.parametrize(("case", "offered"), [("tf32-60", True), ("bf16-4090", False)])
+def test_a_lower_roof_is_offered_only_where_the_best_could_be_under_it(case, offered):
+    notes = analyze(case, dtype="fp32")["workloads"][0]["hardware_notes"]
+    assert any("fp32-ieee" in note for note in notes) == offered
 
 
 @pytest.mark.parametrize("options", [{"set": {"weight_bits": 4}}, {"dtype": "w4a16"}, {"dtype": "fp16,int4,fp16"}])
 def test_four_bit_weights_are_half_a_byte(options):
     assert "24% of its modelled memory roof" in analyze("w4a16", **options)["headline"]
+
+
+def test_the_profiled_points_of_the_recorded_sweeps_are_under_their_roofs(capsys):
+    profiles = sorted(RECORDED.glob("*-[ab][fe]*.ncu-raw.csv"))
+    shares = [point["share_of_roof"] for path in profiles for point in roofline(path, capsys)]
+    assert len(shares) == 8
+    assert max(shares) <= 1
 
 
 def test_no_dtype_is_assumed(log):

@@ -83,6 +83,13 @@ def test_before_hopper_and_on_amd_triton_keeps_one_buffer_fewer_than_its_stages(
     assert words in told(retrotune.analyze(CASES / "bf16-4090", baseline=TRITON, device=device).to_dict())
 
 
+def test_attentions_tiles_hold_queries_keys_and_values():
+    result = retrotune.analyze(CASES / "flex_causal.log", baseline={"BLOCK_M": 64, "BLOCK_N": 64}, device="H100 SXM")
+    assert "each key and value is loaded at most 64 times for a head, not 128 times" in told(result.to_dict())
+    assert "take 224 of the 227 KiB" in told(result.to_dict())  # 128 × 128 × 2 bytes, 1 + 2 × 3 times
+    assert advised(result.to_dict()) == []
+
+
 def test_no_larger_value_is_advised_that_would_not_fit_or_has_no_room():
     def advice(case, device):
         return advised(retrotune.analyze(CASES / case, baseline=TRITON, device=device).to_dict())
