@@ -16,9 +16,9 @@ from attribution.records.readings import Readings
 GPU_COLUMN = re.compile(r"power\.draw[\w.]* \[w\]|memory\.used \[mib\]", re.IGNORECASE)
 GPU_IDS = ("index", "uuid", "pci.bus_id", "serial")
 BUSY, MEMORY = "utilization.gpu [%]", "memory.used [MiB]"
-NPU_CHIP = re.compile(
-    r"^[ \t]*\|\s*(?P<id>\d+)\s+(?P<name>\S+)\s*\|\s*[A-Za-z]+\s*\|\s*(?P<power>\S+).*\n\s*"
-    r"\|\s*(?P<chip>\d+)[^|\n]*\|[^|\n]*\|\s*(?P<busy>\S+)(?P<memory>.*)",
+NPU_CHIP = re.compile(  # possessive, or a damaged line takes minutes
+    r"^[ \t]*+\|\s*+(?P<id>\d++)\s++(?P<name>[^\s|]++)\s*+\|\s*+[A-Za-z]++\s*+\|\s*+(?P<power>\S++).*+\n\s*+"
+    r"\|\s*+(?P<chip>\d++)[^|\n]*+\|[^|\n]*+\|\s*+(?P<busy>\S++)(?P<memory>.*)",
     re.MULTILINE,
 )
 

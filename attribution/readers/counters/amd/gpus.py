@@ -18,6 +18,7 @@ from hwmodel.architectures import target_in
 from hwmodel.device_names import models_in
 
 Fields = Mapping[str, Any]
+SLOWEST_MHZ = 500  # a lower top clock is a misreading, and would make every unit seem busy
 
 
 def read_agents(source: Source, options: ReadOptions) -> GpuList:
@@ -37,7 +38,7 @@ def gpus_of(agents: list[tuple[Any, Fields]]) -> dict[int, Gpu]:
 def _of_agent(target: str, fields: Fields) -> Gpu:
     cores, product = _figure(fields, "cu_count"), str(fields.get("product_name") or "")
     card = card_of(target, cores, product, _figure(fields, "device_id"))
-    clock_mhz = _figure(fields, "max_engine_clk_fcompute")
+    clock_mhz = _clock(fields, "max_engine_clk_fcompute")
     if card and card.cores == cores:
         return replace(whole(card), clock_mhz=clock_mhz or card.clock_mhz)
     # A partition does not take its card's name, as it does not have its roofs.
@@ -54,7 +55,7 @@ def read_sysinfo(source: Source, options: ReadOptions) -> GpuList:
 
 def _of_system(target: str, row: Fields) -> tuple[Gpu, list[Message]]:
     """For a card that it does not know, the tool writes wrong dies and bandwidth. The catalogue's figures win."""
-    cores, clock_mhz = _figure(row, "cu_per_gpu", "numcu"), _figure(row, "max_sclk", "sclk")
+    cores, clock_mhz = _figure(row, "cu_per_gpu", "numcu"), _clock(row, "max_sclk", "sclk")
     model = re.sub(r"(?i)_A\d$", "", row.get("gpu_model", ""))
     card = card_of(target, cores, model, _figure(row, "gpu_chip_id", "chip_id"))
     if card and card.cores == cores:
@@ -70,6 +71,10 @@ def _of_system(target: str, row: Fields) -> tuple[Gpu, list[Message]]:
 def _figure(fields: Fields, *names: str) -> float | None:
     """The tools write 0 for what they could not find out."""
     return next((value for name in names if (value := number(str(fields.get(name)))) > 0), None)
+
+
+def _clock(fields: Fields, *names: str) -> float | None:
+    return mhz if (mhz := _figure(fields, *names)) and mhz >= SLOWEST_MHZ else None
 
 
 def _listed(format_name: str, source: Source, gpus: dict[int, Gpu], notes: list[Message] | None = None) -> GpuList:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from attribution.readers.counters.amd.metrics import with_counters
-from attribution.readers.counters.cells import with_values
+from attribution.readers.counters.cells import LARGEST, with_values
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.timelines.rows import KERNEL_DESCRIPTOR, is_collective
@@ -55,7 +55,7 @@ def profile_of(format_name: str, source: Source, table: pd.DataFrame, options: R
     rows, counted = _pivoted(rows) if "counter" in rows else (rows, table.loc[rows.index])
     counters = _used(counted)
     time_us, trusted_us, notes = _times(rows)
-    names = [KERNEL_DESCRIPTOR.sub("", name) for name in map(str, rows["name"])]
+    names = [KERNEL_DESCRIPTOR.sub("", name.strip()) for name in map(str, rows["name"])]
     stated = whole(card) if (card := find_device(options.device)) and card.family == "amd" else None
     gpu = settled_gpu(stated, gpu)
     profile = Profile(
@@ -85,7 +85,7 @@ def _pivoted(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _lower(name: object) -> str:
-    return str(name).lower()
+    return str(name).strip().lower()
 
 
 def _used(counted: pd.DataFrame) -> dict[str, Floats]:
@@ -97,8 +97,9 @@ def _used(counted: pd.DataFrame) -> dict[str, Floats]:
 def _numbers(rows: pd.DataFrame, name: str) -> Floats:
     if name not in rows:
         return np.full(len(rows), np.nan)
-    values = pd.to_numeric(rows[name], errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    return np.where(values >= 0, values, np.nan)
+    cells = rows[name].astype(str) if rows[name].dtype == object else rows[name]  # an integer may not fit a float
+    values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    return np.where((values >= 0) & (values < LARGEST), values, np.nan)
 
 
 def _between(rows: pd.DataFrame, earlier: str, later: str) -> Floats:

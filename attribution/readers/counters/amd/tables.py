@@ -1,5 +1,7 @@
 """The CSV files of launches: a row for each launch, or for each of its counters."""
 
+import re
+
 from attribution.readers.counters import amd_table_format
 from attribution.readers.counters.amd.launches import is_used, profile_of
 from attribution.readers.options import ReadOptions
@@ -8,12 +10,16 @@ from attribution.readers.source import Source
 from attribution.records.messages import Message
 from attribution.records.profile import Profile
 
+_GROUPED = re.compile(r"\d{1,3}([,.\s']\d{3}){3,8}([.,]\d{1,2})?")  # every timestamp is that long
+
 
 def read_launches(source: Source, options: ReadOptions) -> Profile:
     kernel = "kernel_name" if has_columns(source, "kernel_name") else "kernelname"
     header, format_name = find_header(source, [kernel]), amd_table_format(source)
     if not (header and format_name):
         raise source.unknown(Message("amd.leftover"))
+    if cell := next((cell for row in header.rows for cell in row if _GROUPED.fullmatch(cell)), None):
+        raise source.error(Message("amd.grouped", cell=cell))
     names = [name for name in dict.fromkeys(map(str.lower, header.names)) if is_used(name)]
     repeating = dict.fromkeys({kernel, "counter_name"} & set(names), "category")
     table = read_frame(source, [kernel], names, usecols=names, dtype=repeating)

@@ -123,6 +123,12 @@ def test_a_workloads_other_files_are_not_taken_for_logs(tmp_path):
         assert [type(record) for _, record in read_records([tmp_path], ReadOptions())] == [Profile]
 
 
+def test_numbers_that_a_spreadsheet_grouped_are_refused(tmp_path):
+    text = PMC.read_text().replace("1411551767000010", '"1,411,551,767,000,010"')
+    with pytest.raises(InputError, match="separators between thousands"):
+        profiles(saved(tmp_path / "pmc_perf.csv", text))
+
+
 def test_a_stored_file_can_still_be_joined():
     records = read_records([COUNTERS, AGENTS], ReadOptions())
     records[0] = (records[0][0], decode_profile(encode_profile(records[0][1])))
