@@ -14,7 +14,7 @@ class Ceilings:
     roofs: Roofs
     points: list[Point] = field(default_factory=list)
     device: str | None = None
-    maker: str | None = None  # where the tool runs on one maker's GPUs, and names none
+    maker: str | None = None  # where the file names no device: its tool's maker, or the GPU of its folder
     cores: int | None = None
     vector_only: bool = False  # the benchmark does not use matrix units
     notes: list[Message] = field(default_factory=list)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from attribution.hardware.inputs import Attachment
+from attribution.readers.counters.parts import join_parts, peaks_in
 from attribution.readers.files import read_records, sources_in
 from attribution.readers.options import ReadOptions
 from attribution.records.ceilings import Ceilings
@@ -33,15 +34,12 @@ def attachments_at(
 
 
 def ceilings_at(path: Path) -> Ceilings:
-    for _, record in read_records([path], ReadOptions()):
-        if isinstance(record, Ceilings):
-            return record
+    for peaks in peaks_in(read_records([path], ReadOptions())):
+        return peaks
     raise InputError(Message("run.no_peaks", file=path.name))
 
 
 def _profile(path: Path, device: str | None) -> Profile:
-    from attribution.readers.counters.parts import join_parts
-
     records = join_parts(read_records([path], ReadOptions(device=device)))
     profiles = [record for _, record in records if isinstance(record, Profile)]
     profiles = [profile for profile in profiles if profile.counters] or profiles  # a summary may lie beside it

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
@@ -15,6 +16,7 @@ from attribution.journey.iterations import QUESTION
 from attribution.journey.options import JourneyOptions, StepOptions
 from attribution.journey.report import Step
 from attribution.journey.sources import step_names
+from attribution.readers.counters.parts import capture_of
 from attribution.records.messages import paragraph, sentences_of
 from dashboard.catalog.lookup import device_names
 from dashboard.jobs.queue import latest_job
@@ -84,16 +86,24 @@ def compare(request: HttpRequest, id: UUID) -> HttpResponse:
     return redirect(f"{run.get_absolute_url()}?from={before}&to={after}#compare")
 
 
+def _without_joined(facts: dict[str, Any], reported: set[str]) -> dict[str, Any]:
+    """The files of one capture go wherever the one that stands for them does."""
+    captures = {path: capture_of(path, known.get("format", "")) for path, known in facts.items()}
+    joined = {captures.get(path) for path in reported} - {None}
+    return {path: known for path, known in facts.items() if path in reported or captures[path] not in joined}
+
+
 def _outline(run: Run, options: JourneyOptions) -> Outline:
     facts = {file.path: understood_of(file).facts for file in run.files.filter(state=RunFile.State.READ)}
     if any(known.get("kind") == "trials" for known in facts.values()):
         raise Http404
+    report = run.current_report
+    reported = stored.summary_of(report).all_steps if report and report.kind == Report.Kind.JOURNEY else []
+    facts = _without_joined(facts, {path for step in reported for path in step.files})
     profiles = {
         path: known["format"] for path, known in facts.items() if known.get("kind") == "profile" and known["total_us"]
     }
     own = {path: profiles.get(path) for path, known in facts.items() if known.get("kind") in ("profile", "readings")}
-    report = run.current_report
-    reported = stored.summary_of(report).all_steps if report and report.kind == Report.Kind.JOURNEY else []
     named = step_names(own, {}) | {path: step.name for step in reported if step.ranks > 1 for path in step.files}
     step_of_file = {path: options.step_of_file.get(path, named[path]) for path in own}
     steps: dict[str, Step | None] = {step.name: step for step in reported}

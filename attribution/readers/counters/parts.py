@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from attribution.readers.counters import AMD_PROFILES, msprof_op
+from attribution.readers.counters.amd import captures
+from attribution.records.ceilings import Ceilings
+from attribution.records.gpus import GpuList
 from attribution.records.profile import Profile
 
 Records = list[tuple[str, Any]]
@@ -14,8 +17,6 @@ Records = list[tuple[str, Any]]
 def capture_of(path: str, format_name: str) -> tuple[str, str] | None:
     """The same for the files of one capture: their tool and a name for them all. None for a file that stands alone."""
     if format_name in AMD_PROFILES:
-        from attribution.readers.counters.amd import captures
-
         return "amd", captures.capture_of(path)
     return (msprof_op.FORMAT, posixpath.dirname(path)) if format_name == msprof_op.FORMAT else None
 
@@ -29,12 +30,22 @@ def join_parts(records: Iterable[tuple[str, Any]]) -> Records:
     return [pair for key, parts in groups.items() for pair in _joined(key, parts, records)]
 
 
+def peaks_in(records: Records) -> list[Ceilings]:
+    return [_placed(name, record, records) for name, record in records if isinstance(record, Ceilings)]
+
+
 def _joined(key: Any, parts: Records, records: Records) -> Records:
     if isinstance(key, int):
-        return parts
+        return [(name, _placed(name, record, records)) for name, record in parts]
     if key[0] == msprof_op.FORMAT:
         return msprof_op.joined(key[1], parts)
-    from attribution.readers.counters.amd import captures
-    from attribution.records.gpus import GpuList
+    return [captures.joined(parts, _gpu_lists(records))]
 
-    return [captures.joined(parts, [pair for pair in records if isinstance(pair[1], GpuList)])]
+
+def _placed(name: str, record: Any, records: Records) -> Any:
+    is_unnamed = isinstance(record, Ceilings) and record.format == "rocprof-roofline"
+    return captures.placed(name, record, _gpu_lists(records)) if is_unnamed else record
+
+
+def _gpu_lists(records: Records) -> Records:
+    return [pair for pair in records if isinstance(pair[1], GpuList)]

@@ -72,3 +72,10 @@ def test_the_files_of_an_amd_capture_are_offered_and_attached_as_one(make_run, o
     assert "matrix unit is at 90% of its peak" in page
     assert "AMD Instinct MI300X" in page
     assert "rocprof-compute profile" in page
+
+
+def test_the_passes_of_an_amd_workload_are_one_step(make_run, owner, signed_in):
+    text = (FOLDER / "rocprof-compute-pmc/pmc_perf.csv").read_text()
+    run = make_run(("copy/pmc_perf.csv", text), ("copy/SQ_LEVEL_WAVES.csv", text + "\n"))
+    page = signed_in(owner).get(f"/runs/{run.id}/steps/")
+    assert [step.name for step in page.context["steps"]] == ["copy"]

@@ -9,6 +9,7 @@ import numpy as np
 
 from attribution.readers.counters.amd.metrics import with_counters
 from attribution.readers.counters.cells import first_known
+from attribution.records.ceilings import Ceilings
 from attribution.records.gpus import GpuList
 from attribution.records.messages import Message
 from attribution.records.profile import Profile, RawCounters
@@ -46,6 +47,12 @@ def joined(parts: Sequence[tuple[str, Profile]], lists: Sequence[tuple[str, GpuL
     source = (capture_of(name) if others else None) or main.source
     main = replace(main, source=source, time_us=time_us, device=gpu.name if gpu else None, raw=raw)
     return name, replace(with_counters(main, others), raw=None)
+
+
+def placed(path: str, peaks: Ceilings, lists: Sequence[tuple[str, GpuList]]) -> Ceilings:
+    """roofline.csv does not say which GPU it measured. The sysinfo.csv beside it does."""
+    described = _list_for(path, lists)
+    return replace(peaks, maker=described.device or peaks.maker) if described else peaks
 
 
 def _list_for(path: str, lists: Sequence[tuple[str, GpuList]]) -> GpuList | None:

@@ -61,7 +61,7 @@ def _of_system(target: str, row: Fields) -> tuple[Gpu, list[Message]]:
     if card and card.cores == cores:
         return replace(whole(card), clock_mhz=clock_mhz or card.clock_mhz), []
     if card and row.get("compute_partition", "").upper() == "SPX":
-        return Gpu(target, target), [Message("amd.wrong_size", cores=cores, card=card.name, expected=card.cores)]
+        return Gpu(target, card.name), [Message("amd.wrong_size", cores=cores, card=card.name, expected=card.cores)]
     name = model if not card and re.fullmatch(r"(?i)MI\d+[AX]", model) else target
     if (known := facts().targets.get(target)) and known.engines:
         return Gpu(target, name, cores, (_figure(row, "se_per_gpu") or 0) // known.engines or None, clock_mhz), []

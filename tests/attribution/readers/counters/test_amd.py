@@ -129,6 +129,17 @@ def test_numbers_that_a_spreadsheet_grouped_are_refused(tmp_path):
         profiles(saved(tmp_path / "pmc_perf.csv", text))
 
 
+def test_a_workloads_peaks_are_of_the_gpu_that_its_folder_describes(tmp_path):
+    for file in (SYSINFO, FOLDER / "rocprof-roofline/roofline.csv"):
+        saved(tmp_path / "workload" / file.name, file.read_text())
+    log = saved(tmp_path / "matmul.csv", "M,N,K,block_m,time_us\n8192,8192,8192,1,9000\n8192,8192,8192,2,8000\n")
+    options = {"ceilings": tmp_path / "workload", "baseline": "block_m=1", "dtype": "fp16"}
+    (workload,) = retrotune.analyze(log, device="MI210", **options).to_dict()["workloads"]
+    assert workload["roofline"]["after"]["attainable_gflops"] == 150_000.5
+    with pytest.raises(InputError, match="measured on gfx90a, so they are no roofs for MI300X"):
+        retrotune.analyze(log, device="MI300X", **options)
+
+
 def test_a_stored_file_can_still_be_joined():
     records = read_records([COUNTERS, AGENTS], ReadOptions())
     records[0] = (records[0][0], decode_profile(encode_profile(records[0][1])))
