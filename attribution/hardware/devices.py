@@ -73,9 +73,7 @@ def _measured_gflops(device: Device, measured: Ceilings) -> dict[str, float]:
     gflops = {key: peaks[name] for name, key in keys.items() if key in PRECISIONS}
     if measured.vector_only and device.matrix_tile and "fp16" in gflops:
         gflops["vector_fp16"] = gflops.pop("fp16")
-    if (
-        measured.format == "rocprof-roofline"
-    ):  # on MI300 it finds these half as fast, and real kernels outrun that
+    if measured.format == "rocprof-roofline":  # on MI300 it finds these half as fast, and real kernels outrun that
         gflops |= {key: max(gflops[key], gflops.get(peer, 0)) for key, peer in _AS_FAST_AS.items() if key in gflops}
     # Roofs that are named after instructions do not say which precision they ran.
     return {ANY_PRECISION: max(peaks.values())} if peaks and not gflops else gflops

@@ -20,7 +20,7 @@ _AMD_TABLES = {
     "rocprof-compute-pmc": ("rocprof-compute counters", ["Kernel_Name", "Dispatch_ID", "Workgroup_Size"]),
     "rocprof-v1": ("rocprof launches", ["KernelName", "Index", "gpu-id"]),
 }
-# What else the tools leave in their folders. Unclaimed, these would pass for a tuner's logs.
+# What else the tools leave in their folders. Unclaimed, each would raise a warning or pass for a tuner's log.
 _AMD_LEFTOVERS = [
     ["Kernel_Name", "Count", "Pct"],
     ["Dispatch_ID", "Kernel_Name", "GPU_ID"],
@@ -28,6 +28,9 @@ _AMD_LEFTOVERS = [
     ["Kind", "Direction", "Start_Timestamp"],
     ["Kind", "Operation", "Start_Timestamp"],
 ]
+_AMD_SETTINGS = re.compile(
+    r"\A(pmc ?: |jobs:\s+- pmc:|rocprofiler-sdk:\n)|Profiler choice: rocprof|^format_rocprof_output: ", re.MULTILINE
+)
 AMD_PROFILES = (*_AMD_TABLES, "rocpd")
 _NSIGHT_MESSAGE = re.compile(r"^==(PROF|ERROR|WARNING)== ", re.MULTILINE)
 _NSIGHT_TABLE = re.compile(r"(^ *Section: |, Context \d+, Stream \d).*\n(.*\n){0,2}? *-{10,} -{5,}", re.MULTILINE)
@@ -84,12 +87,11 @@ def amd_table_format(source: Source) -> str | None:
 
 
 def _is_amd_table(name: str, source: Source) -> bool:
-    """The reader of the last format also turns the leftovers away."""
-    if found := amd_table_format(source):
-        return found == name
-    return name == "rocprof-v1" and (
-        "Profiler choice: rocprof" in source.head or any(has_columns(source, *names) for names in _AMD_LEFTOVERS)
-    )
+    return amd_table_format(source) == name
+
+
+def _is_amd_leftover(source: Source) -> bool:
+    return bool(_AMD_SETTINGS.search(source.head[:4096])) or any(has_columns(source, *own) for own in _AMD_LEFTOVERS)
 
 
 def _is_rocpd(source: Source) -> bool:
@@ -116,6 +118,7 @@ FORMATS: list[Format] = [
         lambda source: any(has_columns(source, "workload_name", target) for target in ("gpu_arch", "gpu_soc")),
         f"{_HERE}.amd.gpus:read_sysinfo",
     ),
+    Format("rocprof-leftover", "rocprof, not needed", _is_amd_leftover, f"{_HERE}.amd.leftovers:read_leftover"),
     Format(
         "ncu-csv",
         "Nsight Compute, details page",

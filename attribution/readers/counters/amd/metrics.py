@@ -14,7 +14,7 @@ from hwmodel.formulas import names_in
 from hwmodel.vocabulary import CONTEXT, COUNTERS, describe
 
 STALLS = ("dependency", "issue")
-SLOW_CLOCK = 0.9  # of the rated one
+SLOW_CLOCK = 0.8  # of the rated one
 USUAL_MATRIX_WORK = ("flops_fp16", "flops_bf16", "flops_fp32", "flops_fp64")
 
 
@@ -38,7 +38,7 @@ def with_counters(profile: Profile, others: Sequence[RawCounters]) -> Profile:
         profile,
         counters=counters,
         labels=labels,
-        notes=[*raw.notes, *_notes(pooled, counters, gpu), *_slow_clock(figures, raw)],
+        notes=[*raw.notes, *_notes(pooled, counters, gpu), *_slow_clock(profile.source, figures, raw)],
     )
 
 
@@ -108,10 +108,10 @@ def _notes(counted: Columns, counters: dict[str, Floats], gpu: Gpu | None) -> It
         yield Message("amd.last_cache")
 
 
-def _slow_clock(figures: Columns, raw: RawCounters) -> Iterator[Message]:
+def _slow_clock(file: str, figures: Columns, raw: RawCounters) -> Iterator[Message]:
     """Or a unit that is always busy would seem to contradict a point far below its roof."""
     known = np.isfinite(figures["clock_mhz"] * raw.time_us)
     if raw.gpu and raw.gpu.clock_mhz and known.any():
         clock = float(np.average(figures["clock_mhz"][known], weights=raw.time_us[known]))
         if clock < SLOW_CLOCK * raw.gpu.clock_mhz:
-            yield Message("amd.slow_clock", clock=round(clock / 100) * 100, rated=round(raw.gpu.clock_mhz))
+            yield Message("amd.slow_clock", file=file, clock=round(clock / 100) * 100, rated=round(raw.gpu.clock_mhz))

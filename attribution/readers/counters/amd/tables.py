@@ -17,7 +17,7 @@ def read_launches(source: Source, options: ReadOptions) -> Profile:
     kernel = "kernel_name" if has_columns(source, "kernel_name") else "kernelname"
     header, format_name = find_header(source, [kernel]), amd_table_format(source)
     if not (header and format_name):
-        raise source.unknown(Message("amd.leftover"))
+        raise source.error(Message("amd.no_launches"))
     if cell := next((cell for row in header.rows for cell in row if _GROUPED.fullmatch(cell)), None):
         raise source.error(Message("amd.grouped", cell=cell))
     names = [name for name in dict.fromkeys(map(str.lower, header.names)) if is_used(name)]

@@ -10,7 +10,7 @@ from attribution.hardware.launches import counters_of
 from attribution.readers.counters.parts import join_parts
 from attribution.readers.files import read_records
 from attribution.readers.options import ReadOptions
-from attribution.records.errors import InputError, LeftOutWarning
+from attribution.records.errors import InputError
 from attribution.records.profile import Profile
 from attribution.records.profile_store import decode_profile, encode_profile
 from hwmodel.amd import facts
@@ -119,8 +119,9 @@ def test_a_workloads_other_files_are_not_taken_for_logs(tmp_path):
     saved(tmp_path / "pmc_kernel_top.csv", "Kernel_Name,Count,Sum(ns),Median(ns),Pct\nk,3,100,33,60\nj,2,50,25,40\n")
     saved(tmp_path / "log.txt", "Profiler choice: rocprofv3\nblock=1 time=3.4 ms\nblock=2 time=3.1 ms\n")
     shutil.copy(PMC, tmp_path)
-    with pytest.warns(LeftOutWarning, match="AMD's profiler wrote it"):
-        assert [type(record) for _, record in read_records([tmp_path], ReadOptions())] == [Profile]
+    saved(tmp_path / "perfmon/pmc_perf_0.txt", "pmc: SQ_WAVES TCC_HIT[0]\n\ngpu:\nrange:\nkernel:\n")
+    formats = [record.format for _, record in read_records([tmp_path], ReadOptions())]
+    assert sorted(formats) == ["rocprof-compute-pmc", *["rocprof-leftover"] * 3]
 
 
 def test_numbers_that_a_spreadsheet_grouped_are_refused(tmp_path):
