@@ -42,6 +42,12 @@ def guide_builders(workloads: Workloads, hardware: KnownHardware) -> Iterator["G
     return map(GuideBuilder, families_of(workloads, hardware)[:MOST_GUIDES])
 
 
+def _allowed_loss(curve: list[Budget]) -> float:
+    """Where even the longest list loses more, it is not worth its length."""
+    least = curve[-1].expected_loss or 0
+    return DEFAULT_LOSS if least <= DEFAULT_LOSS else least + DEFAULT_LOSS / 2
+
+
 class GuideBuilder:
     """What one family teaches. Each part is worked out when it is first asked for."""
 
@@ -103,7 +109,7 @@ class GuideBuilder:
         ids = self._ranked(max(MOST_RANKED, budget or 0), constraints)
         wanted = min(budget or self._least_default(), len(ids))
         curve = self._curve(ids, wanted)
-        allowed = DEFAULT_LOSS if self._lists_checked and not budget else np.inf
+        allowed = _allowed_loss(curve) if self._lists_checked and not budget else np.inf
         enough = (point for point in curve if point.size >= wanted and (point.expected_loss or 0) <= allowed)
         values, conditionals = switched(
             explain_values(self.grid, self.lessons.kept, sweep.pool.trials.params), sweep.pool.conditionals

@@ -53,6 +53,8 @@ class ShapeForm(forms.Form):
         if not (best and params and params.keys() <= names):
             return None
         answer = advisor.measured(params, [])
+        if self.warning:
+            answer = msgspec.structs.replace(answer, expected_loss=None, why=[Message("best.stands")])
         timed_with = [Message("best.toolchain", toolchain=best.toolchain)] if best.toolchain else []
         return msgspec.structs.replace(answer, why=[*answer.why, *timed_with])
 

@@ -14,6 +14,7 @@ from attribution.records.column import Column
 from attribution.records.messages import NOTHING, Message, variant
 from attribution.records.names import plain_name
 from attribution.records.toolchain import Toolchain, changed_tools, show_toolchain
+from attribution.records.trials import Floats
 from attribution.records.values import Config, Value, identity
 from attribution.records.workloads import Flags, Indices
 from attribution.text.strings import folded
@@ -83,10 +84,11 @@ class _Record:
     def __init__(self, results: list[ShapeResult], ids: list[Ids], counts: Flags) -> None:
         spans = [(result.source, result.source.span(result.position)) for result in results]
         self._results, self._bounds = results, np.cumsum([0, *map(len, ids)])
+        self._spans = list(map(slice, self._bounds, self._bounds[1:]))
         self._time_us = np.concatenate([source.workloads.time_us[span] for source, span in spans])
         self._counts = np.repeat(counts, np.diff(self._bounds))
-        stamps = np.concatenate([source.config_stamps[span] for source, span in spans])
-        order = np.lexsort((-stamps, ~self._counts))
+        self._stamps = np.concatenate([source.config_stamps[span] for source, span in spans])
+        order = np.lexsort((-self._stamps, ~self._counts))
         _, first, self._config = np.unique(np.concatenate(ids)[order], return_index=True, return_inverse=True)
         self._config = self._config[np.argsort(order)]
         self._newest: Indices = order[first][self._config]
@@ -98,13 +100,20 @@ class _Record:
         warnings = (self._fate(winner, best, tools) for winner in self._winners())
         return Standing(None if best is None else self._measurement(best), next(filter(None, warnings), NOTHING))
 
-    def _expected_us(self) -> NDArray[np.float64]:
-        """What a run did not time again has slowed as much as what it did."""
-        expected = self._time_us.copy()
-        for own in map(slice, self._bounds[1:-1], self._bounds[2:]):
-            factors = (expected[self._newest[own]] / self._time_us[own])[~self._is_newest[own]]
-            if len(factors := factors[np.isfinite(factors)]):
-                expected[own] *= np.where(self._is_newest[own], max(1.0, float(np.median(factors))), 1)
+    def _expected_us(self) -> Floats:
+        """What a run timed, and no newer one did, has slowed as much as the configurations that link the two."""
+        expected, today = self._time_us.copy(), np.full(self._config.max() + 1, np.nan)
+        waiting = [own for own in self._spans if self._counts[own.start]]
+        waiting.sort(key=lambda own: -np.median(self._stamps[own]))
+        while waiting:
+            # The newest that shares a time with those done so far or, failing that, the newest.
+            factors = ((own, today[self._config[own]] / self._time_us[own]) for own in waiting)
+            linked = ((own, float(np.nanmedian(each))) for own, each in factors if np.isfinite(each).any())
+            own, factor = next(linked, (waiting[0], 1.0))
+            waiting.remove(own)
+            configs = self._config[own]
+            today[configs] = np.where(np.isnan(today[configs]), self._time_us[own] * factor, today[configs])
+            expected[own] *= max(1.0, factor)
         return expected
 
     def _confirmed(self, newest: int) -> int:
@@ -114,9 +123,8 @@ class _Record:
         return int(own[self._time_us[own].argmin()])
 
     def _winners(self) -> Iterable[int]:
-        for start, end in zip(self._bounds[:-1], self._bounds[1:], strict=True):
-            if np.isfinite(own := self._time_us[start:end]).any():
-                yield int(start + np.nanargmin(own))
+        timed = (own for own in self._spans if np.isfinite(self._time_us[own]).any())
+        return (int(own.start + np.nanargmin(self._time_us[own])) for own in timed)
 
     def _fate(self, winner: int, best: int | None, tools: Toolchain) -> Message | None:
         """Why a winner that was faster than the best is not the best."""

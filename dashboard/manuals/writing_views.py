@@ -35,7 +35,7 @@ def draft_again(request: HttpRequest, manual_id: UUID, report_id: UUID) -> HttpR
     if manual.source == report:
         messages.success(request, f"The draft now follows {report}. What people had written is kept.")
     else:
-        messages.success(request, f"The shapes that {report} ran are up to date. The rest of the draft is kept.")
+        messages.success(request, f"The shapes that “{report}” ran are up to date. The rest of the draft is kept.")
     return _after_saving(manual)
 
 

@@ -69,8 +69,8 @@ def _earlier_devices(run: Any) -> Iterator[dict[str, Any]]:
         yield from json.loads(inputs).get("devices", [])
 
 
-def _figures(device: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in device.items() if key not in ("name", "aliases")}
+def _figures(device: dict[str, Any]) -> list[Any]:
+    return [device.get(key) or None for key in ("gflops", "gb_per_s", "buffers_kib", "cores", "clock_mhz", "source")]
 
 
 class Migration(migrations.Migration):

@@ -25,9 +25,7 @@ class UpdatedWriter(RetrospectiveWriter):
         self._advice = advice = Advice(report, reruns, Catalog.of(report.team_id))
         self._reruns = grouped(reversed(advice.rerun), lambda result: result.source)
         self._again = dict.fromkeys(result.shape.place for result in reversed(advice.rerun))
-        self._titles = dict(
-            Report.objects.filter(id__in=[report.id, *(one.id for one in reruns)]).values_list("id", "run__title")
-        )
+        self._titles = {one.id: one.run.title for one in reruns}
         now = {result.position: advice.by_place[result.shape.place].standing.best for result in advice.drafted}
         self.standing = [
             detail
@@ -68,10 +66,11 @@ class UpdatedWriter(RetrospectiveWriter):
         times = [
             best.result.source.timing.show(best.time_us) if one.params == best.params else "" for one, best in rows
         ]
+        origins = [best.result.source for _, best in rows]
         before = {say("column.shape"): [self._name(one) for one, _ in rows]}
         after = {
-            say("column.time"): times,
-            say("manual.from_run"): [self._titles[best.result.source.report.id] for _, best in rows],
+            say("column.time"): [time.replace(" ", "\N{NO-BREAK SPACE}") for time in times],
+            say("manual.from_rerun"): [self._titles[one.report.id] if one in self._reruns else "" for one in origins],
         }
         table = config_table(before, [one.params or {} for one, _ in rows], after).markdown() if rows else ""
         cut = say("caption.first_shapes", shown=MOST_ROWS, total=len(advised)) if len(advised) > MOST_ROWS else ""

@@ -61,6 +61,12 @@ def test_a_released_backup_opens_whole(release, tmp_path):
     assert read_every_page(release, tmp_path) == json.loads(release.with_suffix(".json").read_text())
 
 
+def test_what_a_release_patched_wrong_is_repaired_on_upgrading(tmp_path):
+    folder = unpacked(RELEASED[0].with_name("patched-0.1.0.zip"), tmp_path)
+    done = retrotune(["shell", "-v0", "-c", "import tests.patched_site as s; s.check_repair()"], folder)
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_backup_restores_into_sqlite_and_never_over_existing_data(tmp_path):
     source, target, archive = unpacked(RELEASED[-1], tmp_path / "source"), tmp_path / "target", tmp_path / "b.zip"
     assert retrotune(["backup", archive], source).returncode == 0

@@ -68,6 +68,12 @@ def test_what_was_not_timed_again_has_slowed_like_the_rest(make_run, client, rer
     assert says in ask(client).text
 
 
+def test_a_run_in_between_is_linked_to_the_newest_through_an_older_one(make_run):
+    for times in (TIMES, {(64, 1): 50, (16, 1): 300}, {(64, 2): 85, (32, 1): 200, (32, 2): 160}):
+        make_run(one_shape(times))
+    assert standing()[0] == ((64, 2), "85 µs")
+
+
 def test_a_winner_that_runs_again_is_the_best_again(make_run):
     for times in (TIMES, TIMES | {(64, 2): None}, TIMES):
         make_run(one_shape(times))

@@ -18,8 +18,8 @@ def revision(make_run, owner, teammate):
     return approved_manual(run, owner, teammate, "Only with our fork.")
 
 
-def row(size, block, stages, time, run):
-    return f"| M={size} N={size} K={size} | {block} | {stages} | {time} µs | {run} |"
+def row(size, block, stages, time, run=""):
+    return f"| M={size} N={size} K={size} | {block} | {stages} | {time}\N{NO-BREAK SPACE}µs | {run} |"
 
 
 def test_one_shape_is_updated_and_all_else_is_kept(revision, make_run, owner, teammate, signed_in, run_jobs):
@@ -30,8 +30,8 @@ def test_one_shape_is_updated_and_all_else_is_kept(revision, make_run, owner, te
     signed_in(owner).post(reverse("manual-redraft", args=[manual.id, rerun.current_report_id]))
     manual.refresh_from_db()
 
-    rows = [row(512, 64, 1, 100, "Sweep"), row(256, 64, 2, 40, "Sweep"), row(1024, 64, 2, 160, "Sweep")]
-    assert "\n".join(rows) in manual.draft.replace("| Rerun |", "| Sweep |") and not has_conflicts(manual.draft)
+    rows = [row(512, 64, 1, 100, "Rerun"), row(256, 64, 2, 40), row(1024, 64, 2, 160)]
+    assert "\n".join(rows) in manual.draft and not has_conflicts(manual.draft)
     assert "has since slowed from 80 µs to 150 µs" in manual.draft and "Only with our fork." in manual.draft
     assert "**Reruns:** Rerun · CUDA 13" in manual.draft
     assert {"guide", "space", "waterfall", "rerun"} <= {one.kind for one in Document(manual.draft).references}
