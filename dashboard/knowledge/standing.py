@@ -21,6 +21,7 @@ from attribution.text.strings import folded
 from dashboard.knowledge.shape_results import ShapeResult, SourceReport
 
 MARGIN = math.log(1.1)  # a time that is less than 10% off still holds
+MOST_LINKS = 20  # runs that are searched for a shared configuration
 MOST_TRIALS = 3_000_000
 Ids = NDArray[np.int64]
 
@@ -107,7 +108,7 @@ class _Record:
         waiting.sort(key=lambda own: -np.median(self._stamps[own]))
         while waiting:
             # The newest that shares a time with those done so far or, failing that, the newest.
-            factors = ((own, today[self._config[own]] / self._time_us[own]) for own in waiting)
+            factors = ((own, today[self._config[own]] / self._time_us[own]) for own in waiting[:MOST_LINKS])
             linked = ((own, float(np.nanmedian(each))) for own, each in factors if np.isfinite(each).any())
             own, factor = next(linked, (waiting[0], 1.0))
             waiting.remove(own)
