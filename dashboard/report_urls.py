@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.module_loading import import_string
 
+from dashboard.comparisons import views as comparisons
 from dashboard.journeys import views as journeys
 from dashboard.reports import hardware_downloads as hardware
 from dashboard.reports import trial_views, views
@@ -10,11 +11,15 @@ from dashboard.reports.scope import ReportScope, Route, View, member_scope, moun
 from dashboard.runs.models import Report
 from dashboard.whatif.views import next_runs_csv
 
-VIEWS = {Report.Kind.RETROSPECTIVE: "dashboard.reports.views", Report.Kind.JOURNEY: "dashboard.journeys.views"}
+VIEWS = {
+    Report.Kind.RETROSPECTIVE: "dashboard.reports.views",
+    Report.Kind.JOURNEY: "dashboard.journeys.views",
+    Report.Kind.COMPARISON: "dashboard.comparisons.views",
+}
 
 
 def by_kind(name: str) -> View:
-    """Both kinds of report have a view of this name."""
+    """Every kind of report has a view of this name."""
 
     def view(request: HttpRequest, scope: ReportScope) -> HttpResponseBase:
         return import_string(f"{VIEWS[Report.Kind(scope.report.kind)]}.{name}")(request, scope)
@@ -37,6 +42,7 @@ ROUTES: list[Route] = [
     ("why/<slug:key>/effects.csv", hardware.effects_csv, "why-effects"),
     ("why/<slug:key>/counters.config.csv", hardware.launches_csv, "why-launches"),
     *journeys.ROUTES,
+    *comparisons.ROUTES,
 ]
 
 urlpatterns = mount(ROUTES, "reports/<uuid:id>/", member_scope)

@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "dashboard.catalog",
     "dashboard.jobs",
     "dashboard.runs",
+    "dashboard.comparisons",
     "dashboard.knowledge",
     "dashboard.whatif",
     "dashboard.manuals",
@@ -166,6 +167,7 @@ REDIS_URL = env.str("REDIS_URL", "")
 JOB_HANDLERS = {
     "refresh_operator": "dashboard.knowledge.refresh.refresh_operator",
     "analyse_run": "dashboard.runs.analysis.analyse_run",
+    "compare_runs": "dashboard.comparisons.job.compare_runs",
     "check_manual": "dashboard.manuals.staleness.check_manual",
     "read_peaks": "dashboard.devices.store.read_peaks",
 }

@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("dashboard.knowledge.urls")),
     path("", include("dashboard.report_urls")),
     path("", include("dashboard.journeys.urls")),
+    path("", include("dashboard.comparisons.urls")),
     path("", include("dashboard.whatif.urls")),
     path("manuals/", include("dashboard.manuals.urls")),
     path("", include("dashboard.sharing.urls")),

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from retrotune.results.comparison import ComparisonResult
     from retrotune.results.guidance import RecommendationResult, ShrinkResult
     from retrotune.results.prediction import PredictionResult
+    from retrotune.results.run_comparison import RunComparisonResult
 
 __all__ = [
     "AmbiguousInput",
@@ -26,6 +27,7 @@ __all__ = [
     "LeftOutWarning",
     "PredictionResult",
     "RecommendationResult",
+    "RunComparisonResult",
     "ShrinkResult",
     "__version__",
     "analyze",
@@ -42,6 +44,7 @@ _MODULES = {
     "AnalysisResult": "retrotune.results.analysis",
     "ComparisonResult": "retrotune.results.comparison",
     "PredictionResult": "retrotune.results.prediction",
+    "RunComparisonResult": "retrotune.results.run_comparison",
 }
 
 if not TYPE_CHECKING:  # to a type checker it would make every misspelt name valid

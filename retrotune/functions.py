@@ -9,16 +9,18 @@ from functools import partial, wraps
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack
 
-from attribution.readers.files import Given, names_of, read_records
+from attribution.readers.files import Given, Records, names_of, read_records
 from attribution.readers.mapping.questions import guess_note
 from attribution.records.errors import AmbiguousInput, GuessWarning, InputError, LeftOutWarning, about_file
 from attribution.records.messages import Message, say
 from attribution.records.profile import Profile
+from attribution.records.toolchain import parse_toolchain
 from attribution.records.typed import TypedConfig, as_config
 from attribution.retrospective.options import (
     JourneyKeywords,
     ModelKeywords,
     ReportKeywords,
+    RunKeywords,
     RunOptions,
     options_in,
     restated,
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from retrotune.results.comparison import ComparisonResult
     from retrotune.results.guidance import RecommendationResult, ShrinkResult
     from retrotune.results.prediction import PredictionResult
+    from retrotune.results.run_comparison import RunComparisonResult
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -134,21 +137,48 @@ def shrink(
     return ShrinkResult(guide_of(_run_of(all_given(source), options), wanted, budget and int(budget)))
 
 
-@_public(JourneyKeywords)
-def compare(*steps: Logs, latency: Tabular | None = None, **options: Unpack[JourneyKeywords]) -> ComparisonResult:
-    """Compare the steps of a whole model. Each is a profile or a folder; one table or DataFrame of steps also serves.
+@_public(RunKeywords)
+def compare(
+    *steps: Logs,
+    latency: Tabular | None = None,
+    old_toolchain: str | Mapping[str, str] | None = None,
+    **options: Unpack[RunKeywords],
+) -> ComparisonResult | RunComparisonResult:
+    """Compare two tuners' logs, old and then new, or the steps of a whole model.
 
-    `latency` has rows of a step's name and its unprofiled milliseconds. `fail_over="5%"` and `target` set `passed`.
+    A step is a profile or a folder; one table or DataFrame of steps also serves. `latency` has rows of a step's name
+    and its unprofiled milliseconds. `fail_over="5%"` and `target` set `passed`. `toolchain` is the new log's.
     """
-    from attribution.retrospective.steps import journey_of, read_steps
+    from attribution.retrospective.steps import are_logs, as_steps, journey_of, read_each
     from retrotune.results.comparison import ComparisonResult
 
     stated, given = restated(RunOptions(), options), all_given(steps[0] if len(steps) == 1 else steps)
-    records, step_of_file = read_steps(given, None if latency is None else one_given(latency), stated.read)
+    by_step, named = read_each(given, stated.read), {**options, "latency": latency, "old_toolchain": old_toolchain}
+    if are_logs(by_step):
+        _refuse_others(named, [*options_in(ReportKeywords), "fail_over", "old_toolchain"], "compare.only_for_steps")
+        return _compare_logs(given, by_step, stated, old_toolchain or "")
+    _refuse_others(named, [*options_in(JourneyKeywords), "latency"], "compare.only_for_logs")
+    records, step_of_file = as_steps(given, by_step, None if latency is None else one_given(latency), stated.read)
     journey = journey_of(records, stated.with_steps(step_of_file))
     if stated.journey.fail_over is not None and len(journey.summary.steps) < 2:
         raise InputError(Message("run.gate_on_one_step", file=names_of(given)[0]))
     return ComparisonResult(journey)
+
+
+def _refuse_others(named: Mapping[str, Any], known: list[str], code: str) -> None:
+    if others := [name for name, value in named.items() if name not in known and value is not None]:
+        raise InputError(Message(code, name=others[0].replace("_", "-")))
+
+
+def _compare_logs(
+    given: list[Given], records: list[Records], stated: RunOptions, old_toolchain: str | Mapping[str, str]
+) -> RunComparisonResult:
+    from attribution.comparison.logs import comparer_of
+    from retrotune.results.run_comparison import RunComparisonResult
+
+    return RunComparisonResult(
+        comparer_of(given, records, stated, parse_toolchain(old_toolchain)), stated.journey.fail_over
+    )
 
 
 def _run_of(given: list[Given], options: Mapping[str, Any], background: Background | None = None) -> TuningRun:

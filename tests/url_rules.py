@@ -72,6 +72,8 @@ RETROSPECTIVE = """/ export.html export.md shapes/ shapes/choices/ shapes.csv ne
     charts/<key>/<'waterfall'>.json charts/<key>/<'waterfall'>.csv why/<key>/effects.csv
     why/<key>/counters.config.csv"""
 JOURNEY = "/ export.html export.md steps.csv changes.csv journey/<'progress'>.json journey/<'progress'>.csv"
+COMPARISON = """/ export.html export.md differences.csv settling-runs.csv scatter/<difference>.json
+    scatter/<difference>.csv failing/<difference>.csv"""
 EVIDENCE = "evidence/<report>/<'waterfall'>/<shown_key>.json evidence/<report>/<'waterfall'>/<shown_key>.csv"
 
 RULES = [
@@ -102,6 +104,8 @@ RULES = [
     *rules(under("reports/<report>/", f"{RETROSPECTIVE} what-if/<key>/"), get=Who.VIEWER),
     *rules(under("reports/<journey>/", JOURNEY), get=Who.VIEWER),
     *rules("reports/<report>/hardware/<key>/ reports/<report>/hardware/<key>/fact/", get=Who.EDITOR, post=Who.EDITOR),
+    *rules(under("reports/<comparison>/", COMPARISON), get=Who.VIEWER),
+    *rules("runs/<run>/compare/", get=Who.VIEWER, post=Who.EDITOR),
     # Operators and devices
     *rules("operators/ operators/<operator>/ operators/<operator>/exports/<'triton'>/", get=Who.VIEWER),
     *rules(under("operators/<operator>/charts/", "<'map'>.json <'map'>.csv"), get=Who.VIEWER),
@@ -131,11 +135,14 @@ RULES = [
     *rules("api/v1/runs/<run>", get=Who.VIEWER, post=Who.EDITOR, writes_by=("PATCH", "DELETE")),
     *rules("api/v1/runs/<run>/files", post=Who.EDITOR),
     *rules("api/v1/runs/<run>/report", get=Who.VIEWER),
+    *rules("api/v1/compare", post=Who.EDITOR),
+    *rules("api/v1/recommend", get=Who.VIEWER),
     # Sharing
     *rules("shares/", get=Who.VIEWER),
     *rules("shares/report/<report>/ shares/revision/<revision>/", get=Who.EDITOR, post=Who.EDITOR),
     *rules("shares/<link>/revoke/", post=Who.EDITOR),
     *rules(under("s/<report_token>/", RETROSPECTIVE), get=Who.LINK),
     *rules(under("s/<journey_token>/", JOURNEY), get=Who.LINK),
+    *rules(under("s/<comparison_token>/", COMPARISON), get=Who.LINK),
     *rules(under("s/manual/<manual_token>/", f"/ export.html export.md {EVIDENCE}"), get=Who.LINK),
 ]

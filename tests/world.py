@@ -11,10 +11,13 @@ from django.urls import get_resolver
 from django.utils.text import slugify
 
 from attribution.readers.options import ReadOptions
+from attribution.retrospective.options import RunOptions
 from dashboard.api.models import ApiToken
 from dashboard.api.tokens import issue_token
 from dashboard.catalog.models import Device, Operator
+from dashboard.comparisons.pairs import request_comparison
 from dashboard.devices.store import request_import
+from dashboard.jobs import runner
 from dashboard.jobs.models import Job
 from dashboard.manuals import review
 from dashboard.manuals.drafting import draft_manual
@@ -106,6 +109,23 @@ def build_world(team, owner, teammate, make_run):
         "journey_token": journey.current_report.share_links.create(team=team, summary=HOSTILE).token,
         **_manuals(run, journey, owner, teammate, make_run),
         **_one_time_links(team, owner, teammate),
+        **_comparison(run, owner, make_run),
+    }
+
+
+def _comparison(run, owner, make_run):
+    """Its winner now fails."""
+    name, text = sweep()
+    again = make_run((name, text.replace(",ok,40.0", ",failed,")), title=HOSTILE, read=ReadOptions(guess=True))
+    made = request_comparison(run, again, owner, RunOptions())
+    runner.attempt(Job.objects.get(subject=made.id).id)
+    report = made.reports.get()
+    token = report.share_links.create(team=run.team, summary=HOSTILE).token
+    return {
+        "comparison": report.id,
+        "difference": report.differences.get(position=0).key,
+        "comparison_token": token,
+        "comparison_run": made.id,
     }
 
 

@@ -20,7 +20,7 @@ def gate_of(limit: float, first: MeasuredStep, last: MeasuredStep, whole: Compar
         "timer": timer_name(whole.timer),
         "allowed": f"{limit * 100:g}%",
     }
-    if _is_over(limit, whole.speedup):
+    if is_over(limit, whole.speedup):
         if whole.outcome == "within_noise":
             return Gate(False, _hidden_by_noise(first, last, whole, said), undecided=True)
         return Gate(False, Message("target.gate_over", **said))
@@ -29,7 +29,7 @@ def gate_of(limit: float, first: MeasuredStep, last: MeasuredStep, whole: Compar
     return Gate(True, Message("target.gate_within", **said))
 
 
-def _is_over(limit: float, speedup: float) -> bool:
+def is_over(limit: float, speedup: float) -> bool:
     return round(1 / speedup - 1, 9) > limit
 
 
@@ -61,6 +61,6 @@ def _doubts(limit: float, first: MeasuredStep, last: MeasuredStep, timer: Timer,
 
 
 def _slowdown(limit: float, before: Time | None, after: Time | None, tried: int = 1) -> Message | None:
-    if not (before and after and before.us > 0 and _is_over(limit, before.us / max(after.us, before.us))):
+    if not (before and after and before.us > 0 and is_over(limit, before.us / max(after.us, before.us))):
         return None
     return speed(before.us / after.us) if judge(before, after, tried).outcome == "slower" else None

@@ -78,6 +78,11 @@ class Provenance(msgspec.Struct, frozen=True):
     toolchain: dict[str, str] = {}
     notes: list[Message] = []  # how the file was read
 
+    @property
+    def untimed(self) -> bool:
+        """It lists winners, and no times."""
+        return self.winners_only and self.relative_time and self.unit is None
+
 
 @dataclass(frozen=True)
 class Trials:

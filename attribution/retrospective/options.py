@@ -114,9 +114,6 @@ def _by_journey(parser: str, joint: str = ",") -> Callable[[Any], Any]:
 
 
 class CommonKeywords(TypedDict, total=False):
-    toolchain: Annotated[
-        str | Mapping[str, str] | None, Option("toolchain", "'Triton 3.6, CUDA 12.8'", parse_toolchain)
-    ]
     unit: Annotated[str | None, Option("read.unit", "UNIT")]
     device: Annotated[str | None, Option("read.device", "NAME")]
     guess: Annotated[bool, Option("read.guess", parse=bool)]
@@ -143,6 +140,7 @@ class ModelKeywords(LogKeywords, total=False):
 
 
 class ReportKeywords(ModelKeywords, total=False):
+    toolchain: Annotated[str | Mapping[str, str] | None, Option("toolchain", "'Triton 3.6'", parse_toolchain)]
     baseline: Annotated[TypedConfig | None, Option("baseline", "a=1,b=2", as_config)]
     flops: Annotated[str | None, Option("model.flops", "FORMULA", _formula)]
     bytes: Annotated[str | None, Option("model.bytes", "FORMULA", _formula)]

@@ -20,6 +20,7 @@ from attribution.records.ceilings import Ceilings
 from attribution.records.errors import AmbiguousInput, InputError
 from attribution.records.messages import Message, listing
 from attribution.records.readings import Readings
+from attribution.records.trials import Trials
 from attribution.retrospective.options import RunOptions
 from attribution.text.strings import stem_of
 from hwmodel.devices import Device
@@ -35,9 +36,20 @@ def journey_of(
     return build_journey(records, options, devices, every_step)
 
 
-def read_steps(steps: Sequence[Given], latency: Given | None, options: ReadOptions) -> tuple[Records, dict[str, str]]:
+def read_each(steps: Sequence[Given], options: ReadOptions) -> list[Records]:
+    """What `compare` is given. Where there are two, they may be tuners' logs."""
+    return [_read_step(step, options, may_be_log=len(steps) == 2) for step in steps]
+
+
+def are_logs(by_step: list[Records]) -> bool:
+    return not all(map(_has_step, by_step))
+
+
+def as_steps(
+    steps: Sequence[Given], by_step: list[Records], latency: Given | None, options: ReadOptions
+) -> tuple[Records, dict[str, str]]:
     """Also each file's step. A lone folder may hold a whole journey; otherwise each of `steps` is one."""
-    paths, by_step = _with_ranks_joined(list(map(_path_of, steps)), [_read_step(step, options) for step in steps])
+    paths, by_step = _with_ranks_joined(list(map(_path_of, steps)), by_step)
     records: Records = []
     step_of_file: dict[str, str] = {}
     for step, own in zip(_step_names(paths, by_step), by_step, strict=True):
@@ -63,23 +75,33 @@ def _path_of(step: Given) -> Path:
     return Path(step.name) if isinstance(step, Source) else step
 
 
-def _read_step(step: Given, options: ReadOptions) -> Records:
+def _read_step(step: Given, options: ReadOptions, may_be_log: bool) -> Records:
     try:
         records = read_records([step], options)
     except AmbiguousInput as question:
-        if question.option == "unit":
+        if question.option == "unit" or (may_be_log and not _tables(step, options)):
             raise
         return _as_table(step, options)
     if all(isinstance(record, Ceilings) for _, record in records):
         raise InputError(Message("run.only_peaks", file=str(_path_of(step))))
-    has_step = any(hasattr(record, "format") and not isinstance(record, Ceilings) for _, record in records)
-    return records if has_step else _as_table(step, options)
+    if _has_step(records):
+        return records
+    tuned = [len(record.params) for _, record in records if isinstance(record, Trials)]
+    is_log = may_be_log and tuned and (max(tuned) > 1 or options.params or not _tables(step, options))
+    return records if is_log else _as_table(step, options)
+
+
+def _has_step(records: Records) -> bool:
+    return any(hasattr(record, "format") and not isinstance(record, Ceilings) for _, record in records)
+
+
+def _tables(step: Given, options: ReadOptions) -> Records:
+    return [(source.name, table) for source in sources_in(step) if (table := read_as_steps(source, options))]
 
 
 def _as_table(step: Given, options: ReadOptions) -> Records:
     """Elsewhere it would be taken for a tuner's log."""
-    tables = [(source.name, table) for source in sources_in(step) if (table := read_as_steps(source, options))]
-    if not tables:
+    if not (tables := _tables(step, options)):
         raise InputError(Message("run.no_steps", file=str(_path_of(step))))
     return tables
 

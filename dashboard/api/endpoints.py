@@ -12,11 +12,14 @@ from ninja.security import HttpBearer
 
 from attribution.records.codec import encode_in_words
 from attribution.records.errors import InputError
+from attribution.records.typed import as_config
 from attribution.retrospective.options import RunOptions, restated
 from attribution.text.strings import printable
 from dashboard.api.models import ApiToken
+from dashboard.api.recommending import recommendation_json
 from dashboard.api.reports import report_json
-from dashboard.api.schemas import Problem, RunList, RunStatus, Sent, Stated, Window, status_of
+from dashboard.api.schemas import Problem, RunList, RunStatus, Sent, Stated, TwoRuns, Wanted, Window, status_of
+from dashboard.comparisons.pairs import request_comparison
 from dashboard.runs import intake
 from dashboard.runs.deletion import delete_run
 from dashboard.runs.intake import NamedFile
@@ -102,6 +105,22 @@ def get_report(request: HttpRequest, id: UUID, window: Query[Window]) -> HttpRes
     return HttpResponse(
         encode_in_words(report_json(report, window.offset, window.limit)), content_type="application/json"
     )
+
+
+@api.post("/compare", response={201: RunStatus, REFUSALS: Problem}, url_name="compare")
+def compare(request: HttpRequest, pair: TwoRuns) -> Any:
+    """Compare two analysed tuning runs. The answer is a run: poll it, then get its report. It is safe to retry."""
+    old, new, options = _run(request, pair.old), _run(request, pair.new), {"fail_over": pair.fail_over or None}
+    run = request_comparison(old, new, _token(request).membership.user, restated(RunOptions(), options))
+    return Status(201, status_of(run))
+
+
+@api.get("/recommend", response={200: dict[str, Any], REFUSALS: Problem}, url_name="recommend")
+def recommend(request: HttpRequest, wanted: Query[Wanted]) -> HttpResponse:
+    """What `recommend --json` prints, from all of the team's runs of the operator."""
+    shape = as_config(printable(wanted.shape))
+    answer = recommendation_json(_token(request).team_id, wanted.operator, shape, wanted.device, wanted.dtype)
+    return HttpResponse(encode_in_words(answer), content_type="application/json")
 
 
 def _token(request: HttpRequest) -> ApiToken:

@@ -50,6 +50,19 @@ class Sent(Stated):
     step: str = Field("", max_length=200, description="Makes these files one step of a journey, under this name")
 
 
+class TwoRuns(Schema):
+    old: UUID
+    new: UUID
+    fail_over: str = Field("", max_length=20, description=str(help_of("fail_over")))
+
+
+class Wanted(Schema):
+    operator: str = Field(max_length=200)
+    shape: str = Field("", max_length=2000, alias="for", examples=["M=512,N=512,K=64"])
+    device: str = Field("", max_length=200, description="Needed where the operator was tuned on several")
+    dtype: str = Field("", max_length=200, description="Likewise")
+
+
 class Window(Schema):
     offset: int = Field(0, ge=0, le=10**9)
     limit: int = Field(100, ge=1, le=1000)

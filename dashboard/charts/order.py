@@ -78,7 +78,7 @@ def _draw(moments: list[Moment], summary: Summary, clock: Clock) -> Figure:
         best = [min(believed, key=lambda one: one.believed_us or 0)]
         entries.append((say("timing.best"), dots(best, logged=False, size=15, fill_color=None, line_color=INK)))
     _axes(plot, clock, low / margin, high * margin)
-    _legend(plot, entries)
+    add_legend(plot, entries)
     return plot
 
 
@@ -110,7 +110,7 @@ def _source(moments: list[Moment], summary: Summary, clock: Clock, logged: bool)
     )
 
 
-def _axes(plot: Figure, clock: Clock, low: float, high: float) -> None:
+def plain_log_ticks(axis: Figure, grid: Figure, low: float, high: float) -> None:
     """A logarithmic axis, with plain numbers however little of a decade it spans."""
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     choices = [
@@ -121,8 +121,12 @@ def _axes(plot: Figure, clock: Clock, low: float, high: float) -> None:
     even = [float(f"{step * place:.6g}") for place in range(math.ceil(low / step), math.floor(high / step) + 1)]
     ticks = next((ticks for ticks in choices if len(ticks) >= FEWEST_TICKS), even)
     ticks = [int(tick) if tick.is_integer() else tick for tick in ticks]
-    plot.yaxis.ticker = plot.ygrid.ticker = FixedTicker(ticks=ticks)
-    plot.yaxis[0].major_label_overrides = {tick: number(tick) for tick in ticks}
+    axis.ticker = grid.ticker = FixedTicker(ticks=ticks)
+    axis[0].major_label_overrides = {tick: number(tick) for tick in ticks}
+
+
+def _axes(plot: Figure, clock: Clock, low: float, high: float) -> None:
+    plain_log_ticks(plot.yaxis, plot.ygrid, low, high)
     name = say("timing.axis_rate" if clock.is_rate else "timing.axis_time")
     plot.yaxis[0].axis_label, plot.xaxis[0].axis_label = (
         f"{name} ({clock.unit})" if clock.unit else name,
@@ -131,7 +135,7 @@ def _axes(plot: Figure, clock: Clock, low: float, high: float) -> None:
     plot.xaxis[0].ticker.min_interval, plot.xgrid.visible = 1, False
 
 
-def _legend(plot: Figure, entries: list[tuple[str, Figure]]) -> None:
+def add_legend(plot: Figure, entries: list[tuple[str, Figure]]) -> None:
     legend = Legend(
         items=[(name, [drawn]) for name, drawn in entries], ncols=2 if len(entries) > 3 else 3, location="left"
     )

@@ -1,6 +1,6 @@
 """A journey for the terminal, and as Markdown for a pull request."""
 
-from attribution.journey.report import Comparison, Journey, JourneySummary, StepProfile, told_pairs
+from attribution.journey.report import Comparison, Gate, Journey, JourneySummary, StepProfile, told_pairs
 from attribution.records.messages import Message, Text, say, variant
 from dashboard.journeys import tables
 from dashboard.reports.export import markdown_sections
@@ -15,7 +15,10 @@ UNTITLED = Message("outline.performance")
 def as_terminal_text(journey: Journey) -> str:
     summary = journey.summary
     sections = [*_overview(summary), *_details(journey)]
-    return "\n\n".join([wrapped(summary.headline), *map(section_text, sections), *map(wrapped, _gate(summary))]) + "\n"
+    return (
+        "\n\n".join([wrapped(summary.headline), *map(section_text, sections), *map(wrapped, gate_lines(summary.gate))])
+        + "\n"
+    )
 
 
 def as_markdown(journey: Journey, title: Text = UNTITLED) -> str:
@@ -24,15 +27,14 @@ def as_markdown(journey: Journey, title: Text = UNTITLED) -> str:
         title = Message("outline.title_undecided", title=title)
     elif summary.gate or summary.targets:
         title = Message("outline.title_passed" if summary.passed else "outline.title_failed", title=title)
-    blocks = [f"## {escape(title)}", f"**{escape(summary.headline)}**", *map(escape, _gate(summary))]
+    blocks = [f"## {escape(title)}", f"**{escape(summary.headline)}**", *map(escape, gate_lines(summary.gate))]
     return (
         "\n\n".join(filter(None, [*blocks, *markdown_sections([*_overview(summary), *_details(journey)], "###")]))
         + "\n"
     )
 
 
-def _gate(summary: JourneySummary) -> list[str]:
-    gate = summary.gate
+def gate_lines(gate: Gate | None) -> list[str]:
     if gate is None:
         return []
     code = (

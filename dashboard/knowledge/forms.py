@@ -34,14 +34,16 @@ class ShapeForm(forms.Form):
     def recommendation(self) -> Recommendation | None:
         if not self.is_valid():
             return None
-        if (advisor := advisor_of(self.stored)) is None:
-            self.add_error(None, "This guide is being updated. Try again in a moment.")
-            return None
         try:
-            shape = advisor.complete({name: self.cleaned_data[field] for field, name in self.names.items()})
+            return self.answer_for({name: self.cleaned_data[field] for field, name in self.names.items()})
         except InputError as error:
             self.add_error(None, str(error))
             return None
+
+    def answer_for(self, wanted: Config) -> Recommendation:
+        if (advisor := advisor_of(self.stored)) is None:
+            raise InputError(Message("recommend.updating"))
+        shape = advisor.complete(wanted)
         rows = self.stored.knowledge.best.filter(toolchain="")
         known = rows.filter(key=workload_key(shape, dtype=self.guide.dtype)).first()
         self.warning = known.warning if known else NOTHING

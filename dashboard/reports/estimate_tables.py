@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from attribution.experiments.run_sheet import relative_measure
 from attribution.experiments.suggestions import NextRuns
 from attribution.models.surrogate.estimates import Prediction
-from attribution.records.clock import Clock
+from attribution.records.clock import Clock, TimeSource
 from attribution.records.messages import say
 from attribution.records.sheet_columns import TIME
 from attribution.records.values import Config, show_value
@@ -56,7 +56,7 @@ def suggested(summary: Summary, detail: WorkloadDetail) -> Suggested:
     )
 
 
-def measure_of(summary: Summary) -> str:
+def measure_of(summary: TimeSource) -> str:
     """The column to fill in: a log in frames per second, cycles or a score keeps its own unit."""
     if summary.relative_time or summary.rate_scale == PER_SECOND:
         return relative_measure(summary.unit or "score", is_rate=summary.rate_scale is not None)

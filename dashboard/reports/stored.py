@@ -1,8 +1,9 @@
 """A stored report's records."""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Model, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
@@ -17,6 +18,8 @@ ORDERS = {
     "slowest": [F("best_us").desc(nulls_last=True)],
 }
 MOST_WORDS = 8
+
+Labelled = TypeVar("Labelled", bound=Model)
 
 
 def summary_of(report: Report) -> Summary:
@@ -44,11 +47,14 @@ def details_by_id(ids: list[int]) -> list[WorkloadDetail]:
 
 
 def search(report: Report, words: str, sort: str = "") -> QuerySet[WorkloadResult]:
-    """The workloads whose label has every word."""
-    found = report.workloads.all()
+    return with_words(report.workloads.all(), words).order_by(*ORDERS.get(sort, []), "position")
+
+
+def with_words(found: QuerySet[Labelled], words: str) -> QuerySet[Labelled]:
+    """Those whose label has every word."""
     for word in words.replace(",", " ").split()[:MOST_WORDS]:
         found = found.filter(label__icontains=word)
-    return found.order_by(*ORDERS.get(sort, []), "position")
+    return found
 
 
 def _detail(stored: str) -> WorkloadDetail:

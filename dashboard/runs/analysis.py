@@ -38,7 +38,7 @@ def _analyse(job: Job, run: Run, files: list[ReadFile], progress: Progress) -> C
         if run.files.filter(state=RunFile.State.QUESTION).exists():
             return lambda: withdraw(job, has_records=False)
         raise InputError(Message("job.nothing_read" if run.files.exists() else "job.no_files"))
-    report, catalog = _new_report(run, job), Catalog.of(run.team_id)
+    report, catalog = new_report(run, job), Catalog.of(run.team_id)
     report.toolchain = to_json(toolchain_of(records_of(files), options_of(run).toolchain))
     answer_with = answer_retrospective if any(isinstance(read.record, Trials) for read in files) else answer_journey
     try:
@@ -50,7 +50,7 @@ def _analyse(job: Job, run: Run, files: list[ReadFile], progress: Progress) -> C
     return lambda: publish(job, report, answer, catalog)
 
 
-def _new_report(run: Run, job: Job) -> Report:
+def new_report(run: Run, job: Job) -> Report:
     """Its id follows from the attempt, so that what a killed attempt left on disk can be found."""
     shutil.rmtree(Report(id=uuid5(job.id, str(job.attempt - 1))).folder, ignore_errors=True)
     id = uuid5(job.id, str(job.attempt))

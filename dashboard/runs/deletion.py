@@ -15,6 +15,7 @@ from dashboard.jobs.models import Job
 from dashboard.runs.intake import reanalyse
 from dashboard.runs.models import Run, RunFile, Upload
 from dashboard.runs.publishing import file_under
+from dashboard.runs.signals import deleting_run
 from dashboard.teams import audit
 from dashboard.teams.models import User
 
@@ -24,6 +25,7 @@ def delete_run(run: Run, user: User | None) -> None:
     """Its reports and their share links go with it. A report that a submitted manual cites keeps the run alive."""
     lock_catalog(run.team_id)
     run = Run.objects.select_for_update().get(id=run.id)
+    deleting_run.send(Run, run=run, user=user)
     folders = [report.folder for report in run.reports.only("id", "run")]
     upload_ids = list(run.files.values_list("upload", flat=True))
     file_under(run, [])

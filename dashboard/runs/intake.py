@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
@@ -16,8 +17,9 @@ from django.utils import timezone
 from attribution.readers import limits
 from attribution.readers.mapping.questions import is_mapping_file
 from attribution.records.errors import InputError
+from attribution.records.messages import Message
 from attribution.retrospective.options import RunOptions, restated
-from attribution.text.strings import printable, stem_of
+from attribution.text.strings import printable
 from dashboard.jobs.queue import enqueue
 from dashboard.runs.models import Run, RunFile, Upload
 from dashboard.runs.options import options_of, to_json
@@ -25,6 +27,7 @@ from dashboard.teams.models import Team, User
 
 NamedFile = tuple[str, "File[Any]"]  # the path relative to what the user dropped, and the content
 PATH_LENGTH = 500
+EXTENSION = re.compile(r"(?<=.)\.(?!(?<=\d\.)\d)")  # the dot in triton3.6 starts none
 
 
 def create_run(
@@ -69,7 +72,9 @@ def reanalyse(run: Run, options: RunOptions | None = None) -> None:
     changed = {} if options is None else {"options": to_json(options)}
     with transaction.atomic():
         Run.objects.filter(id=run.id).update(revision=F("revision") + 1, updated=timezone.now(), **changed)
-        if run.files.exists() or run.current_report_id:
+        if run.is_comparison:
+            enqueue("compare_runs", run.team_id, run.id)
+        elif run.files.exists() or run.current_report_id:
             enqueue("analyse_run", run.team_id, run.id)
     run.refresh_from_db()
 
@@ -110,6 +115,8 @@ def store_upload(team: Team, file: "File[Any]") -> Upload:
 
 def link_files(run: Run, stored: Sequence[tuple[str, Upload]]) -> list[str]:
     """Returns the new files' paths. Equal bytes in two folders are two files, since a folder can be a step."""
+    if stored and run.is_comparison:
+        raise InputError(Message("compare.no_files"))
     Run.objects.select_for_update().filter(id=run.id).first()
     held = list(run.files.values_list("path", "upload"))
     seen = {(PurePosixPath(path).parent, upload_id) for path, upload_id in held}
@@ -143,7 +150,7 @@ def _unused(path: str, taken: set[str]) -> str:
 
 
 def default_title(paths: list[str]) -> str:
-    tops = list(dict.fromkeys(stem_of(path.partition("/")[0]) for path in paths))
-    shared = os.path.commonprefix(tops).rstrip("-_ ")  # noqa: RUF071 - these are names, not paths
+    tops = list(dict.fromkeys(EXTENSION.split(path.partition("/")[0])[0] for path in paths))
+    shared = os.path.commonprefix(tops).rstrip("-_. ")  # noqa: RUF071 - these are names, not paths
     title = shared if len(shared) >= 3 or len(tops) < 2 else f"{tops[0]} and {len(tops) - 1} more"
     return title[:200] or "Untitled run"

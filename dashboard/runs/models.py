@@ -40,6 +40,7 @@ class Run(TeamOwned):
     operators = models.ManyToManyField(Operator, related_name="runs")  # those of the current report
     devices = models.TextField(blank=True)  # the current report's device names, one a line
     example = models.CharField(max_length=40, blank=True)  # which of the shipped examples this is, if any
+    is_comparison = models.BooleanField(default=False)  # it has two other runs in place of files
     search_text = models.TextField(blank=True)
     updated = models.DateTimeField(auto_now=True)
 
@@ -102,6 +103,7 @@ class Report(TeamOwned):
     class Kind(models.TextChoices):
         RETROSPECTIVE = "retrospective"
         JOURNEY = "journey"
+        COMPARISON = "comparison"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="reports")
     number = models.PositiveIntegerField()  # the run's revision that it answers

@@ -50,6 +50,13 @@ def aligned(parts: Sequence[Trials]) -> tuple[list[Trials], list[list[int]], lis
     return parts, groups, notes
 
 
+def in_agreement(runs: Sequence[Trials]) -> list[Trials]:
+    """Whole runs that stay apart, spelled alike. The largest leads, and their names say nothing of their shapes."""
+    order = sorted(range(len(runs)), key=lambda place: -len(runs[place]))
+    agreed = dict(zip(order, _completed(_like_first([runs[place] for place in order])), strict=True))
+    return [agreed[place] for place in range(len(runs))]
+
+
 def file_name(part: Trials) -> str:
     return str(next(iter(part.source.levels), "The file"))
 

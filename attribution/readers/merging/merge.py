@@ -47,7 +47,7 @@ def _comparable(parts: Sequence[Trials]) -> tuple[list[Trials], list[Message]]:
     untimed = (
         [part for part in parts if part.provenance.relative_time and part.provenance.unit is None] if timed else []
     )
-    kinds = {_kind(part.provenance): part for part in timed}
+    kinds = {measure_of(part.provenance): part for part in timed}
     if len(kinds) > 1:
         first, second = (f"{file_name(part)} ({part.provenance.unit})" for part in list(kinds.values())[:2])
         raise InputError(Message("read.different_measures", first=first, second=second))
@@ -55,9 +55,9 @@ def _comparable(parts: Sequence[Trials]) -> tuple[list[Trials], list[Message]]:
     return [part for part in parts if not any(part is other for other in untimed)], notes
 
 
-def _kind(provenance: Provenance) -> str:
-    """GFLOP/s and TFLOP/s are of one kind."""
-    return re.sub(r"^[KMGTP]i?", "", provenance.unit or "").casefold() if provenance.relative_time else ""
+def measure_of(provenance: Provenance) -> str:
+    """Equal where times can be compared, as those from GFLOP/s and TFLOP/s can."""
+    return re.sub(r"^[KMGTP]i?", "", provenance.unit or "").casefold() if provenance.relative_time else "time"
 
 
 def _with_toolchains(parts: list[Trials]) -> list[Trials]:

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.http import Http404
 
 from dashboard.manuals.citations import RERUN
-from dashboard.manuals.evidence import journey, retrospective
+from dashboard.manuals.evidence import comparison, journey, retrospective
 from dashboard.manuals.evidence.block import Evidence
 from dashboard.manuals.markup import WHOLE_REPORT, Reference
 from dashboard.runs.models import Report
@@ -24,6 +24,7 @@ class Kind:
 
 
 _TUNING, _JOURNEY = Report.Kind.RETROSPECTIVE, Report.Kind.JOURNEY
+_COMPARISON = Report.Kind.COMPARISON
 KINDS = {
     "waterfall": Kind("Waterfall", _TUNING, retrospective.waterfall),
     "roofline": Kind("Roofline", _TUNING, retrospective.roofline),
@@ -37,6 +38,9 @@ KINDS = {
     "targets": Kind("Table of targets", _JOURNEY, journey.targets, is_whole=True),
     "changes": Kind("What this step changed", _JOURNEY, journey.changes),
     "hotspots": Kind("Where the time goes", _JOURNEY, journey.hotspots),
+    "decisions": Kind("Keep or retune", _COMPARISON, comparison.decisions, is_whole=True),
+    "winners": Kind("Old and new winner", _COMPARISON, comparison.winners),
+    "moved": Kind("What moved", _COMPARISON, comparison.moved),
 }
 
 
@@ -52,4 +56,5 @@ def find_evidence(reference: Reference, reports: dict[UUID, Report]) -> Evidence
 
 def parts_of(report: Report, words: str) -> dict[str, str]:
     """The shapes or steps that match the words: their labels, by key."""
-    return (journey if report.kind == _JOURNEY else retrospective).parts(report, words)
+    finders = {_TUNING: retrospective.parts, _JOURNEY: journey.parts, _COMPARISON: comparison.parts}
+    return finders[Report.Kind(report.kind)](report, words)

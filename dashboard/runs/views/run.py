@@ -20,7 +20,7 @@ def run(request: HttpRequest, id: UUID) -> HttpResponse:
     """Progress while there is work, then the current report, or the files if they need attention."""
     found = fetch(request, Run, id)
     job = latest_job(found.id)
-    if job and job.pending:
+    if job and (job.pending or (found.is_comparison and job.state == job.State.FAILED)):
         return render(request, "runs/working.html", {"run": found, "awaited": job})
     if asks_for_iterations(job) and may(request, found, Role.EDITOR):
         return redirect("journey-edit", found.id)

@@ -7,7 +7,7 @@ import json
 import re
 from collections import Counter, deque
 from html.parser import HTMLParser
-from urllib.parse import parse_qs, urljoin, urlsplit
+from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 
 import yaml
 from django.urls import is_valid_path, resolve
@@ -125,7 +125,8 @@ def test_hostile_text_stays_text_everywhere(world, owner, signed_in, run_jobs):
     client, faults, carrying = signed_in(owner), [], Counter()
     client.raise_request_exception = False
     client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {issue_token(owner.memberships.get(), HOSTILE)}"
-    start = [rule.url(world) for rule in RULES if rule.get is not None]
+    queries = {"api/v1/recommend": "?" + urlencode({"operator": f"{HOSTILE} matmul", "for": "M=256,N=256,K=256"})}
+    start = [rule.url(world) + queries.get(rule.route, "") for rule in RULES if rule.get is not None]
     start += [f"/operators/{world['operator']}/exports/{name}/" for name, export in EXPORTS.items() if not export.files]
     for url, response, text in crawl(client, start):
         kind = response["Content-Type"].partition(";")[0]

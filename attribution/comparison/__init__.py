@@ -1,0 +1,1 @@
+"""Two runs of one kernel: whether its configurations still hold, and what changed."""
