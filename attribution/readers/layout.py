@@ -14,7 +14,6 @@ class Layout:
     # Patterns (`*` and `?`, any case) to roles; the first match wins. Other columns are inferred: end with
     # {"*": "ignored"} to stop that. A "param" cell such as `Config(a=1, b=[2, 3])` becomes one column per name.
     roles: Mapping[str, Role] = field(default_factory=dict)
-    skipped: tuple[str, ...] = ()  # status words of rows that are not trials, such as "started"
     strip: tuple[str, ...] = ()  # prefixes to take off the names of parameters and shapes
     inputs: tuple[str, ...] = ()  # patterns of columns that are sizes or parameters; the format does not say which
     needs_direction: bool = False  # the format does not say whether lower or higher is better

@@ -33,6 +33,7 @@ def read(source: Source, options: ReadOptions) -> Any:
     ):
         return steps
     for candidate in FORMATS:
+        source = source.plain if candidate is homemade.FORMATS[0] else source
         if not (kind == "trials" and candidate.name in PLAIN_TABLES) and candidate.recognises(source):
             with _while_parsing(source):
                 record = resolve_name(candidate.reader)(source, options)

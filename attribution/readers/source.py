@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -21,6 +22,9 @@ HEAD_CHARACTERS = 65_536
 SAMPLE_BYTES = 1_000_000
 # Bytes that fit both are read as GBK: that can misspell a Western name, but the reverse loses words such as 失败.
 ENCODINGS = ["utf_8", "utf_16", "gbk", "cp1252"]
+COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+NO_BREAK = "\xa0"
+NOT_IN_A_NUMBER = re.compile(r"\xa0(?:(?<!\d\xa0)|(?!\d))")
 SQLITE = b"SQLite format 3\0"
 BINARY_KINDS = {
     b"\xd0\xcf\x11\xe0": "file.old_excel",
@@ -84,6 +88,14 @@ class Source:
         if self.encoding != "utf_8":
             return self.text.encode()
         return self.data.replace(b"\0", b"") if b"\0" in self.data else self.data
+
+    @cached_property
+    def plain(self) -> "Source":
+        """Without a terminal's colours, old Mac line ends, or a web page's no-break spaces between words."""
+        is_plain = b"\x1b" not in self.utf8 and NO_BREAK.encode() not in self.utf8
+        if is_plain and not re.search(rb"\r[^\n]", self.utf8[:HEAD_CHARACTERS]):
+            return self
+        return Source(self.name, NOT_IN_A_NUMBER.sub(" ", COLOUR.sub("", self.text)).encode(), self.mappings)
 
     def open(self) -> io.TextIOWrapper:
         limits.check_text(self.name, self.size)

@@ -60,9 +60,10 @@ def _proposal(table: Provenance) -> list[str]:
         lines += [f"{mark} {column.name:<{width}}  {column.role:<8}  {examples}"]
         lines += [f"      {column.doubt}"] if column.doubt else []
     lines += ["  " + say("list.more", count=len(table.columns) - MOST_SHOWN)] if len(table.columns) > MOST_SHOWN else []
+    times = sum(column.role == "time" for column in table.columns)
     has_unit = table.unit not in (None, UNSTATED_UNIT, table.time_column)
     code = variant("ask.higher" if table.direction == "higher" else "ask.lower", unit=has_unit)
-    lines += ["", say(code, name=table.time_column, unit=table.unit)] if table.time_column else []
+    lines += ["", say(code, name=table.time_column, unit=table.unit)] if table.time_column and times < 2 else []
     return list(map(printable, lines))
 
 
@@ -98,11 +99,8 @@ def _corrected(mapping: ReadOptions, typed: str) -> ReadOptions:
 
 
 def _offer_to_save(folder: Path, mappings: dict[str, ReadOptions]) -> None:
-    if (typed := _typed(say("ask.save", file=str(folder / MAPPING_FILE)))) is not None and typed.lower() in (
-        "",
-        "y",
-        "yes",
-    ):
+    typed = _typed(say("ask.save", file=str(folder / MAPPING_FILE)))
+    if typed is not None and typed.lower() in ("", "y", "yes"):
         try:
             save_in(folder, mappings)
         except InputError as error:

@@ -15,13 +15,17 @@ from attribution.records.words import words_of
 from attribution.text.strings import folded
 
 
-def fits(name: str, pattern: str) -> bool:
+def _fits(name: str, pattern: str) -> bool:
     """A packed column's parts fit what it fits."""
     return any(fnmatchcase(spelling.casefold(), pattern.casefold()) for spelling in (name, name.partition(".")[0]))
 
 
+def is_input(name: str, layout: Layout) -> bool:
+    return any(_fits(name, pattern) for pattern in layout.inputs)
+
+
 def layout_roles(table: Table, layout: Layout) -> dict[str, Role]:
-    found = {name: [role for key, role in layout.roles.items() if fits(name, key)] for name in table if layout.roles}
+    found = {name: [role for key, role in layout.roles.items() if _fits(name, key)] for name in table if layout.roles}
     return {name: roles[0] for name, roles in found.items() if roles}
 
 
@@ -46,13 +50,22 @@ def stated_roles(file: str, table: Table, options: ReadOptions, layout: Layout) 
         "ignored": options.ignore,
         "time": times,
     }
-    for role, wanted in (
-        (role, name) for role, names in listed.items() for name in names or () if name not in options.set
-    ):
-        if not (found := columns_called(wanted, table, layout)):
-            raise InputError(Message("names.no_column", file=file, name=wanted, suggestion=suggestion(wanted, table)))
-        roles |= dict.fromkeys(found[:1] if role == "time" else found, role)
+    for role, names in listed.items():
+        for wanted in (name for name in _rejoined(names or [], table) if name not in options.set):
+            if not (found := columns_called(wanted, table, layout)):
+                hint = suggestion(wanted, table)
+                raise InputError(Message("names.no_column", file=file, name=wanted, suggestion=hint))
+            roles |= dict.fromkeys(found[:1] if role == "time" else found, role)
     return roles
+
+
+def _rejoined(names: list[str], table: Table) -> list[str]:
+    """A list of names is split at commas, even at those of a name such as "tile (m, n)"."""
+    for whole in (name for name in table if "," in name):
+        parts = parse_names(whole)
+        if (at := next((at for at in range(len(names)) if names[at : at + len(parts)] == parts), None)) is not None:
+            names = [*names[:at], whole, *names[at + len(parts) :]]
+    return names
 
 
 def columns_called(wanted: str, table: Table, layout: Layout) -> list[str]:

@@ -10,7 +10,7 @@ from attribution.readers.mapping.names import hint_of, is_measure, says, split_n
 from attribution.readers.mapping.rows import time_columns
 from attribution.readers.mapping.status import FAILED
 from attribution.readers.options import ReadOptions
-from attribution.readers.parsing.cells import Cells, Table, table_of, typed, without_rows
+from attribution.readers.parsing.cells import Cells, Table, retyped, table_of, typed, without_rows
 from attribution.readers.parsing.found import KEY, VALUE, Found, Place, said_in, stacked
 from attribution.readers.source import Source
 from attribution.records.messages import Message
@@ -46,15 +46,8 @@ def one_table(source: Source, found: list[Found], options: ReadOptions, title: s
         table = {name if other == KEY else other: cells for other, cells in table.items()}
     summaries = np.array(list(map(_is_summary, whole.places)))
     table = without_rows(table | _marks(whole), summaries[whole.place_of] & ~summaries.all())
-    return (
-        table,
-        made,
-        sum(
-            not _is_summary(part.places[0]) and len(part.place_of) > 1
-            for part in timed
-            if not any(part is one for one in kept)
-        ),
-    )
+    others = [part for part in timed if not any(part is one for one in kept)]
+    return table, made, sum(not _is_summary(part.places[0]) and len(part.place_of) > 1 for part in others)
 
 
 def _with_names(found: Found) -> Found:
@@ -91,7 +84,7 @@ def _is_summary(place: Place) -> bool:
 
 def _said(found: Found, file: str, title: str) -> tuple[Table, set[str]]:
     """For each place: what describes the workload, and whatever else varies."""
-    said = table_of([dict(_facts(place)) for place in found.places], file)
+    said = retyped(table_of([dict(_facts(place)) for place in found.places], file))
     table = {name: cells for name, cells in said.items() if _describes(name, cells)}
     if any(map(_has_failed, found.places)) and not all(map(_has_failed, found.places)):
         table["failed"] = Cells.of(list(map(_has_failed, found.places)))
@@ -137,7 +130,7 @@ def _describes(name: str, cells: Cells) -> bool:
 
 def _title(parents: tuple[str, ...], keys: Cells, taken: Table, otherwise: str) -> str:
     """A name for a column of titles or keys that suggests its role: their parent's, if it says what they are."""
-    first, parent = str(keys.sample.values[0]), "".join(parents)
+    first, parent = str(keys.sample.values[0]).removesuffix(".0"), "".join(parents)
     hint = hint_of(parent) if parent.isidentifier() else None
     is_named = hint in ("param", "dtype", "device", "operator") or (hint == "shape" and re.search(r"\d", first))
     by_value = "size" if first.isdecimal() else "shape" if dimensions_in(first) else otherwise

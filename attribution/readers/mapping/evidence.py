@@ -28,18 +28,22 @@ def is_fractional(cells: Cells) -> bool:
     return 2 * len(numbers) > len(cells.sample) and bool((numbers != numbers.round()).any())
 
 
+def has_many_digits(cells: Cells) -> bool:
+    return is_fractional(cells) and len(f"{cells.sample.numbers[0]:g}") > 5
+
+
 def looks_measured(cells: Cells) -> bool:
     """People choose a few small or round numbers. A measurement takes any value, and seldom the same one twice."""
     numbers = cells.sample.numbers[np.isfinite(cells.sample.numbers)].tolist()
     levels = set(numbers)
     if 2 * len(numbers) <= len(cells.sample) or (2 * len(levels) <= len(numbers) and len(levels) <= 2 * FEW_LEVELS):
         return False
-    odd = [
-        level
-        for level in levels
-        if level % 1 or (level > 32 and level % 4 and level % 5) or (level > 2000 and level % 32 and level % 25)
-    ]
-    return 3 * len(odd) > len(levels)
+    return 3 * sum(map(_is_odd, levels)) > len(levels)
+
+
+def _is_odd(number: float) -> bool:
+    is_round = number <= 32 or not (number % 4 and number % 5)
+    return bool(number % 1 or not is_round or (number > 2000 and number % 32 and number % 25))
 
 
 def counts_up(cells: Cells) -> bool:
@@ -67,11 +71,8 @@ class Evidence:
     """How a table's columns go together, and with its `figures`: times, or else rates."""
 
     def __init__(self, table: Table, figures: Floats, is_rate: bool) -> None:
-        self.varying, self.is_rate, self._keys = (
-            {name for name in table if varies(table[name])},
-            is_rate,
-            dict[str, Keys](),
-        )
+        self.varying, self.is_rate = {name for name in table if varies(table[name])}, is_rate
+        self._keys: dict[str, Keys] = {}
         if len(figures) > MOST_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(len(figures), MOST_ROWS, replace=False))
             table, figures = {name: cells.take(rows) for name, cells in table.items()}, figures[rows]

@@ -33,11 +33,9 @@ def read_aligned(source: Source, options: ReadOptions) -> Trials:
     """A few words above a few numbers may be part of a text log."""
     found = aligned_tables(source, is_error)
     is_timed = options.time or any(is_measure(name) for part in found for name in part.table)
-    return (
-        _read(source, options, "text", lines)
-        if not is_timed and (lines := log_tables(source, options))
-        else _read(source, options, "aligned", found)
-    )
+    if not is_timed and (lines := log_tables(source, options)):
+        return _read(source, options, "text", lines)
+    return _read(source, options, "aligned", found)
 
 
 def read_text(source: Source, options: ReadOptions) -> Trials:

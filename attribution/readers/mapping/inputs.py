@@ -11,6 +11,7 @@ from attribution.readers.mapping.evidence import (
     Evidence,
     counts_up,
     distinct,
+    has_many_digits,
     is_fractional,
     looks_measured,
 )
@@ -170,7 +171,8 @@ class Inputs:
         has_digits = all(re.search(r"\d", str(level)) for level in cells.sample.values[::3])
         adds_little = has_digits and (levels == len(cells) or not cells.is_numeric) and not self._crosses(name)
         if is_unpacked or (tuned and (names_them or adds_little or words_of(name).startswith("best"))):
-            return Proposal("label", None if has_digits and (names_them or is_unpacked) else FOLLOWS)
+            is_spelled_out = has_digits or (self.hints[name] == "config" and len(tuned) > 2)
+            return Proposal("label", None if is_spelled_out and (names_them or is_unpacked) else FOLLOWS)
         return None
 
     def _derived(self, name: str) -> Proposal | None:
@@ -178,7 +180,7 @@ class Inputs:
         hint, is_total = self.hints[name], re.search(r"\b(grid|global|tiles|total|threads|elem\w+)\b", words_of(name))
         if hint == "geometry" and (self._is_decided(name) or self.evidence.factors(name, self.names)):
             return Proposal("outcome", None if is_total else FOLLOWS)
-        if hint in ("batch", "size", "unknown") and self._is_decided(name):
+        if hint in ("batch", "size", "unknown") and self._is_decided(name) and not has_many_digits(self.table[name]):
             problems = self.evidence.key(
                 [other for other in self.names if self.hints[other] in ("shape", "letter", "case")]
             )
@@ -238,10 +240,11 @@ class Inputs:
         ):
             return None
         is_last = is_decided and cells.is_numeric and self._ends_inputs(name) and not is_switch
-        is_last |= is_fractional(cells) and hint in ORDER and len(f"{cells.sample.numbers[0]:g}") > 5
+        is_last |= hint in ORDER and has_many_digits(cells)
         if not (trails or is_last) and (hint in ORDER or (is_switch and not is_counter(name))):
             return None if cells.is_numeric or levels <= FEW_LEVELS else Proposal("label", FOLLOWS)
         is_named = is_counter(name) or (hint not in ORDER and (trails or hint != "outcome" or is_decided))
+        is_named &= not self.places[name] < self.last_knob < self.results_start < math.inf
         return _result(
             name, cells, None if is_named or (trails and is_decided and hint not in NAMED) else SET_OR_MEASURED
         )

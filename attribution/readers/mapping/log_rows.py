@@ -1,7 +1,5 @@
 """Text logs of `name=value ... time` as a table. A line that sets an input opens a stretch of its results."""
 
-import re
-
 import numpy as np
 
 from attribution.readers import limits
@@ -24,8 +22,7 @@ LONGEST_SUMMARY = 20  # rows
 
 def log_tables(source: Source, options: ReadOptions) -> list[Found]:
     limits.check_lines(source.name, source.utf8)
-    is_plain = b"\r" not in source.utf8 and b"\x1b" not in source.utf8
-    text = source.utf8 if is_plain else re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", source.text).encode()
+    text = source.text.encode() if b"\r" in source.utf8 else source.utf8
     table = _Log(scan(source.name, text, parse_line), options.time).table(source.name)
     unit = {name: said for name, said in said_in(source.head[:2000]).items() if name == "unit"}
     return [Found.at(table, [Place((), unit)])] if table else []

@@ -18,6 +18,7 @@ from attribution.records.words import any_word, words_of
 STATISTICS = [any_word("median med [pq]50"), any_word("mean avg average geomean"), any_word("min minimum best fastest")]
 # kernel1_ms and kernel2_ms are two kernels; time_1 and run1_ms are repeats.
 NUMBERED = re.compile(r"\b(run|rep|repeat|trial|iter|sample|round|test|t|r|time|latency|[mun]?s|fps|\wflops|cycles) ?#")
+MOST_RIVALS = 3
 KIND_ORDER = {"time": 0, "items": 1, None: 2, "cycles": 3, "flops": 4, "rate": 5}
 OWN, PLAIN, AROUND, QUALIFIED, HOST, ANOTHER = range(6)  # whose time it is, from the most wanted to the least
 
@@ -46,12 +47,12 @@ def propose_measure(table: Table, free: list[str], given: str | None = None) -> 
         return Measure(None)
     rivals = [name for name in others if ranks[name][:-1] == ranks[best][:-1] or _may_be_meant(table, name, best)]
     rivals = [name for name in rivals if not _proportional(table[best], table[name])]
-    doubt = Message("doubt.unnamed") if not named else Message("doubt.rivals", names=rivals) if rivals else None
-    if only_rises(table[best]):
-        doubt, best = (
-            Message("doubt.clock", name=best),
-            next((name for name in others if not is_sorted(table[name])), best),
-        )
+    doubt = Message("doubt.rivals", names=rivals[:MOST_RIVALS]) if rivals else None
+    if not named or all(hint_of(name) == "unknown" for name in table):
+        doubt = Message("doubt.unnamed")
+    if only_rises(table[best]) and not is_rate(best, table[best]):
+        doubt = Message("doubt.clock", name=best)
+        best = next((name for name in others if not is_sorted(table[name])), best)
     return propose_measure(table, free, best)._replace(doubt=doubt)
 
 
@@ -68,7 +69,7 @@ def is_rate(name: str, cells: Cells) -> bool:
 
 def holds_lists(cells: Cells) -> bool:
     levels = () if cells.is_numeric else cells.sample.take(slice(20)).column.levels
-    return any(isinstance(level, tuple) and level and isinstance(level[0], int | float) for level in levels)
+    return any(isinstance(level, tuple) and level and str(level[0])[:1].isdigit() for level in levels)
 
 
 def only_failures(cells: Cells) -> bool:
@@ -81,13 +82,9 @@ def scope_of(name: str) -> int:
         return ANOTHER
     if says(name, "on_host") and hint_of(name) != "rate":
         return HOST
-    return (
-        AROUND
-        if says(name, "around_it") and hint_of(name) != "rate"
-        else OWN
-        if says(name, "on_device")
-        else PLAIN + bool(qualifier_of(name))
-    )
+    if says(name, "around_it") and hint_of(name) != "rate":
+        return AROUND
+    return OWN if says(name, "on_device") else QUALIFIED if qualifier_of(name) else PLAIN
 
 
 def qualifier_of(name: str) -> str:
@@ -155,7 +152,7 @@ def _rank(name: str, cells: Cells, is_series: bool) -> tuple[float, ...]:
     is_dead = not is_series and (not len(figures) or (len(figures) > 1 and figures.max() < 1.01 * figures.min()))
     scope, kind = PLAIN if is_vague else scope_of(name), unit.kind if unit else "rate" if hint == "rate" else None
     unlikely = (is_dead, is_vague and hint == "score", scope == ANOTHER)
-    return (*unlikely, KIND_ORDER[kind], is_vague, scope, order, unit.scale if unit else 0)
+    return (*unlikely, KIND_ORDER[kind], is_vague, scope, order, unit.scale if unit else np.inf)
 
 
 def _proportional(first: Cells, second: Cells) -> bool:
@@ -175,19 +172,11 @@ def _unnamed(table: Table, free: list[str]) -> str | None:
     levels = {name: len(np.unique(table[name].sample.numbers)) for name in figures}
 
     def unlikeliness(name: str) -> tuple[bool, ...]:
-        is_coarse, is_signed = (
-            2 * levels[name] < max(levels.values()),
-            bool((table[name].sample.numbers <= 0).mean() > 0.3),
-        )
-        return (
-            not re.search("speedup|^total$", words_of(name)),
-            only_rises(table[name]),
-            is_signed,
-            is_coarse,
-            hint_of(name) == "outcome",
-        )
+        is_coarse = 2 * levels[name] < max(levels.values())
+        is_signed = bool((table[name].sample.numbers <= 0).mean() > 0.3)
+        is_overall = re.search("speedup|^total$", words_of(name))
+        return not is_overall, only_rises(table[name]), is_signed, is_coarse, hint_of(name) == "outcome"
 
-    whole = [
-        name for name in free[-1:] if name == next(reversed(table)) and table[name].is_numeric and len(table[name]) > 2
-    ]
-    return min(figures or whole, key=lambda name: unlikeliness(name) if figures else (), default=None)
+    last = next(reversed(table))
+    may_be_last = last in free and table[last].is_numeric and len(table[last]) > 2
+    return min(figures, key=unlikeliness, default=last if may_be_last else None)

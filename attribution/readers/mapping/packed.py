@@ -20,6 +20,7 @@ TAG = re.compile(r"(?:([A-Za-z]+)[=_-]?|\b(?=\d+x\d))(\d+(?:x\d+)*)")
 ARGUMENTS = re.compile(r"[A-Za-z][^/]*(/\d{1,18}){1,8}")  # as in BM_gemm/512/64
 SPELLED_NUMBER = re.compile(r"\d+\^\d+ = (\d+)|([1-9]\d{0,2}(?:[,\xa0\u202f]\d{3})+)")
 TUNED, SIZED = ("param", "config", "choice"), ("shape", "size", "letter", "case", "task")
+NAMES = ("operator", "dtype", "device", "name")
 LEVELS_TRIED, MOST_DIMENSIONS = 40, 8
 
 
@@ -72,7 +73,8 @@ def _pairs(text: str) -> LogLine:
 
 def _spelled_out(name: str, table: Table, hints: Mapping[str, str], has_params: bool) -> Table:
     cells, hint, some = table[name], hints[name], _some_levels(table[name])
-    if some and all(map(dimensions_in, some)):
+    is_number = len(name) == 1 or any(re.search(r",0\d\d\b", str(level)) for level in some)  # as in "1,024"
+    if some and all(map(dimensions_in, some)) and not (is_number and all(type(_plain(one)) is int for one in some)):
         counts = {len(dimensions_in(level) or ()) for level in cells.column.levels if level is not None}
         axes = _axes(name, table, hints, counts.pop()) if len(counts) == 1 else []
         return _spread(cells, lambda level: dict(zip(axes, dimensions_in(level) or (), strict=False)))
@@ -125,14 +127,21 @@ def _recoded(cells: Cells, levels: list[Value]) -> Cells:
 
 
 def _tidied(cells: Cells, hint: str) -> Cells:
-    """ "2^10 = 1024" and "1,024" are 1024, and 1×3 is 1x3. "GEMM" and "gemm" take the spelling that most rows have."""
-    if hint in ("operator", "dtype", "device", "name") and len(levels := cells.column.levels) <= LEVELS_TRIED:
-        keys = [folded(str(level)).rstrip(".") for level in levels]
-        uses = np.bincount(cells.column.codes + 1, minlength=len(keys) + 1)[1:]
-        usual = {keys[code]: levels[code] for code in uses.argsort(kind="stable")}
-        return _recoded(cells, [usual[key] for key in keys]) if len(usual) < len(keys) else cells
-    is_spelled = hint in (*TUNED, *SIZED, "unknown") and any(_plain(level) != level for level in _some_levels(cells))
-    return _recoded(cells, list(map(_plain, cells.column.levels))) if is_spelled else cells
+    """ "2^10 = 1024" and "1,024" are 1024, and 1×3 is 1x3."""
+    if hint in (*TUNED, *SIZED, "unknown") and any(_plain(level) != level for level in _some_levels(cells)):
+        return _recoded(cells, list(map(_plain, cells.column.levels)))
+    is_few = hint in (*NAMES, *TUNED, *SIZED, "unknown") and len(cells.factorized[1]) <= LEVELS_TRIED
+    return _in_one_spelling(cells, 1 if hint in NAMES else 3) if is_few else cells
+
+
+def _in_one_spelling(cells: Cells, rarer: int) -> Cells:
+    """ "GEMM" is "gemm", if it is so many times `rarer`. Loop orders such as aBc and Abc are tried equally often."""
+    levels = cells.column.levels
+    keys = [folded(level).rstrip(".") if isinstance(level, str) else repr(level) for level in levels]
+    uses = np.bincount(cells.column.codes + 1, minlength=len(keys) + 1)[1:]
+    usual = {keys[code]: code for code in uses.argsort(kind="stable")}
+    codes = [usual[key] if rarer * uses[code] <= uses[usual[key]] else code for code, key in enumerate(keys)]
+    return _recoded(cells, [levels[code] for code in codes]) if len(set(codes)) < len(cells.factorized[1]) else cells
 
 
 def _plain(level: Value) -> Value:

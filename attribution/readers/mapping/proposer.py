@@ -10,7 +10,7 @@ import re
 import numpy as np
 
 from attribution.readers.mapping.evidence import FEW_LEVELS, counts_up, distinct
-from attribution.readers.mapping.inputs import SEPARATES, SIZES, WORKLOAD, Inputs, Proposal
+from attribution.readers.mapping.inputs import CROSSES, FOLLOWS, SEPARATES, SIZES, WORKLOAD, Inputs, Proposal
 from attribution.readers.mapping.measure import ANOTHER, scope_of
 from attribution.readers.mapping.names import is_kernel, says
 from attribution.readers.mapping.status import baseline_marks
@@ -27,6 +27,7 @@ AS_WORK, FLAT, FALLS = 0.6, 0.03, -0.1
 DISAGREE = math.log(1.15)
 WIDEST_VECTOR = 512  # lanes or bits of a register; a longer vector is the data
 UNNAMED, GROWS = Message("doubt.unnamed_input"), Message("doubt.grows")
+CHOICES = ("param", "unknown", "choice")
 # With nothing else tuned, the first of these that varies was.
 MAY_BE_TUNED = ("dtype", "batch", "choice", "unknown", "name", "note", "label", "task", "device", "size", "letter")
 
@@ -56,15 +57,9 @@ class Proposer:
         """A rate that picks another winner than the time does, or the reverse."""
         evidence, kind = self.evidence, "time" if self.evidence.is_rate else "rate"
         workloads = evidence.key([name for name in self.inputs.names if self.roles[name].role in WORKLOAD])
-        rivals = (name for name in evidence.varying if self.hints[name] == kind and scope_of(name) != ANOTHER)
-        return next(
-            (
-                name
-                for name in sorted(rivals, key=self.inputs.places.__getitem__)
-                if evidence.loss(name, workloads) > DISAGREE
-            ),
-            None,
-        )
+        named = (name for name in evidence.table if name in evidence.varying and self.hints[name] == kind)
+        rivals = (name for name in named if scope_of(name) != ANOTHER)
+        return next((name for name in rivals if evidence.loss(name, workloads) > DISAGREE), None)
 
     def _side(self, name: str, cells: Cells) -> Proposal:
         hint, words, varies = self.hints[name], words_of(name), name in self.evidence.varying
@@ -90,11 +85,8 @@ class Proposer:
             return Proposal("param")
         if self.evidence.gain(name, self.problems) == 1 and 2 * distinct(self.problems) <= len(cells):
             return Proposal("shape", UNNAMED) if proposal.role == "param" else proposal
-        return (
-            Proposal("param", UNNAMED)
-            if self.knobs and self.evidence.gain(name, self.settings) == 1 and distinct(self.problems) == 1
-            else proposal
-        )
+        follows_knobs = self.knobs and self.evidence.gain(name, self.settings) == 1 and distinct(self.problems) == 1
+        return Proposal("param", UNNAMED) if follows_knobs else proposal
 
     def _of_numbers(self, name: str, cells: Cells) -> Proposal:
         hint, evidence = self.hints[name], self.evidence
@@ -104,11 +96,9 @@ class Proposer:
             and "per" not in words_of(self.inputs.measure.names[0]).split()
             and not says(name, "less_work")
         )
-        is_among, has_company = (
-            self._is_among_sizes(name),
-            len(self.sizes) - (name in self.sizes)
-            >= 2 - (hint == "letter" and "n" in map(words_of, self.sizes[:9]) and words_of(name) == "k"),
-        )
+        is_among = self._is_among_sizes(name)
+        is_n_and_k = hint == "letter" and words_of(name) == "k" and "n" in map(words_of, self.sizes[:9])
+        has_company = len(self.sizes) - (name in self.sizes) >= (1 if is_n_and_k else 2)
         if hint == "name":  # a kernel's number is no amount
             return Proposal("param", UNNAMED)
         if hint == "param":
@@ -118,6 +108,10 @@ class Proposer:
         )
         if hint in ("batch", "unknown") and counts_up(cells) and is_flat and len(self.inputs.names) > 1:
             return Proposal("label", SEPARATES)
+        if hint == "shape" and name in evidence.varying and self._follows_choice(name):
+            choices = evidence.key([other for other in self.inputs.names if self.hints[other] in CHOICES])
+            if evidence.gain(name, choices) < CROSSES:
+                return Proposal("shape", FOLLOWS)  # or the size of the binary
         if hint in ("shape", "case") or (
             has_company and (hint in ("letter", "batch") or (hint == "size" and is_among))
         ):
@@ -145,8 +139,7 @@ class Proposer:
         is_size |= hint == "task" or (
             hint == "batch" and not (growth < 0 or (evidence.is_rate and name in evidence.varying))
         )
-        is_sampled = 2 * evidence.levels(name) > len(cells) > FEW_LEVELS and self._follows_choice(name)
-        return Proposal("shape" if (is_size or is_among) and not is_sampled else "param", UNNAMED)
+        return Proposal("shape" if (is_size or is_among) and not self._is_sampled(name) else "param", UNNAMED)
 
     def _of_words(self, name: str, cells: Cells) -> Proposal:
         hint, levels, others = self.hints[name], cells.factorized[1][:50].tolist(), self.inputs.others(name)
@@ -175,13 +168,13 @@ class Proposer:
         )
         return Proposal("shape" if is_problem else "param", UNNAMED)
 
+    def _is_sampled(self, name: str) -> bool:
+        return 2 * self.evidence.levels(name) > len(self.evidence.cost) > FEW_LEVELS and self._follows_choice(name)
+
     def _follows_choice(self, name: str) -> bool:
         """People write the problem first."""
         places = self.inputs.places
-        return any(
-            places[other] < places[name] and self.hints[other] in ("param", "unknown", "choice")
-            for other in self.inputs.names[:50]
-        )
+        return any(places[other] < places[name] and self.hints[other] in CHOICES for other in self.inputs.names[:50])
 
     def _is_among_knobs(self, name: str) -> bool:
         """And what they tune. Sorted keys do not."""
@@ -194,13 +187,8 @@ class Proposer:
         """People keep the sizes of a problem together."""
         places = self.inputs.places
         first, last = (places[self.sizes[0]], places[self.sizes[-1]]) if self.sizes else (0, 0)
-        is_beside = (
-            first
-            < places[name]
-            < last
-            + 2
-            * (bool(self.sizes) and (name not in self.evidence.varying or words_of(name) in ("kernel", "kernel size")))
-        )
+        may_close = name not in self.evidence.varying or words_of(name) in ("kernel", "kernel size")
+        is_beside = first < places[name] < last + (2 if self.sizes and may_close else 0)
         return is_beside and not any(first < places[knob] < places[name] for knob in self.knobs[:50])
 
     def _find_something_tuned(self) -> None:

@@ -87,11 +87,8 @@ def proposed_options(table: Provenance) -> dict[str, str]:
     )
     if codes - {"role", "doubt.direction", "doubt.no_unit"}:
         options["time"] = names["time"] or next(one.name for one in table.columns if one.is_measure)
-    options |= (
-        {"direction": table.direction}
-        if codes & {"doubt.direction", "doubt.unnamed", "doubt.from_headers", "doubt.rivals"}
-        else {}
-    )
+    if codes & {"doubt.direction", "doubt.unnamed", "doubt.from_headers", "doubt.rivals"}:
+        options["direction"] = table.direction
     return options | ({"unit": "ms"} if "doubt.no_unit" in codes else {})
 
 

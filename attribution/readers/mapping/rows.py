@@ -9,7 +9,6 @@ import numpy as np
 from attribution.readers.mapping.evidence import is_fractional, varies
 from attribution.readers.mapping.measure import column_unit, qualifier_of
 from attribution.readers.mapping.names import WORDS, hint_of, is_measure, says
-from attribution.readers.mapping.status import Flags
 from attribution.readers.parsing.cells import Cells, Table, end_to_end, row_count, without_rows
 from attribution.records.units import unit_in
 from attribution.records.words import words_of
@@ -29,13 +28,12 @@ def with_unit_row(table: Table) -> Table:
         for name, cells in _past_constants(table).items()
         if len(cells) > 1 and (cell := cells.values[0]) == cell
     }
-    if not all(isinstance(cell, str) and re.fullmatch(r"\D{1,11}", cell) for cell in first.values()) or not any(
-        map(unit_in, first.values())
-    ):
+    is_short = all(isinstance(cell, str) and re.fullmatch(r"\D{1,11}", cell) for cell in first.values())
+    tops_numbers = (table[name].take(slice(1, None)).retyped().is_numeric for name in first)
+    if not (first and is_short and (any(map(unit_in, first.values())) or all(tops_numbers))):
         return table
-    units = {
-        name: f" ({cell.strip('()[]')})" for name, cell in first.items() if hint_of(name) not in ("param", "shape")
-    }
+    named = (name for name in first if hint_of(name) not in ("param", "shape"))
+    units = {name: f" ({first[name].strip('()[]')})" for name in named}
     return {name + units.get(name, ""): cells.take(slice(1, None)).retyped() for name, cells in table.items()}
 
 
@@ -63,12 +61,8 @@ def without_strays(table: Table) -> tuple[Table, int]:
             and first.values[-1] not in first.values[:-1]
         )
     for name in (name for name in table if name.casefold() in ("event", "type", "kind", "record")):
-        stray |= saying(table[name], OTHER_EVENTS)
+        stray |= table[name].column.where(lambda word: str(word).casefold() in OTHER_EVENTS)
     return (table, 0) if stray.all() else (without_rows(table, stray), int(stray.sum()))
-
-
-def saying(cells: Cells, words: tuple[str, ...]) -> Flags:
-    return cells.column.where(lambda word: str(word).casefold() in words)
 
 
 def with_dittos(table: Table) -> Table:
@@ -105,13 +99,8 @@ def time_columns(table: Table) -> list[str]:
             alike[_crossed(name)[0], unit_in(name), *WORDS["statistic"].findall(words_of(name))].append(name)
     (axis, *_), headers = max(alike.items(), key=lambda item: len(item[1]), default=(("",), []))
     if axis:
-        return (
-            headers
-            if len(headers) > 1
-            and axis not in table
-            and all(name in headers or says(name, "library") for name in times)
-            else []
-        )
+        has_all = all(name in headers or says(name, "library") for name in times)
+        return headers if len(headers) > 1 and axis not in table and has_all else []
     has_choice = any(
         hint_of(name) in CHOSEN and not is_result[name] and varies(table[name]) for name in table.keys() - headers
     )
@@ -135,17 +124,10 @@ def one_below_another(table: Table, headers: list[str]) -> Table:
     ]
     axis, levels = (axes[0], numbers) if all(axes) and len(set(axes)) == 1 else ("variant", labels)
     unit = column_unit(headers[0], table[headers[0]])
-    measure = (
-        ("time" if is_measure(headers[0]) or axes[0] else "value")
-        if unit is None
-        else unit.name
-        if unit.is_rate
-        else f"time ({unit.name})"
-    )
-    rows, owners = (
-        np.tile(np.arange(row_count(table)), len(headers)),
-        np.repeat(np.arange(len(headers)), row_count(table)),
-    )
+    measure = "time" if is_measure(headers[0]) or axes[0] else "value"
+    if unit:
+        measure = unit.name if unit.is_rate else f"time ({unit.name})"
+    owners, rows = np.divmod(np.arange(len(headers) * row_count(table)), row_count(table))
     kept = {
         name: cells.take(rows)
         for name, cells in table.items()

@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from attribution.readers.layout import Layout
+from attribution.readers.mapping.mapped import MappedTable
 from attribution.readers.mapping.read import read_columns
 from attribution.readers.options import ReadOptions
 from attribution.readers.parsing import delimited
@@ -40,7 +41,6 @@ def read_run_sheet(source: Source, options: ReadOptions) -> Trials:
     time, relative = names[status + 1], RELATIVE.fullmatch(names[status + 1])
     unit = relative[1] if relative else None if unit_in(time) else options.unit
     stated = ReadOptions(roles=roles, time=time, unit=unit, direction=relative[2].lower() if relative else None)  # type: ignore[arg-type]
-    trials = read_columns(
-        source, replace(stated, params=[name for name in roles if roles[name] == "param"]), Layout("run-sheet"), table
-    )
+    stated = replace(stated, params=[name for name in roles if roles[name] == "param"])
+    trials = read_columns(MappedTable(source, stated, Layout("run-sheet"), table, []))
     return trials.with_provenance(winners_only=False, fingerprint=None)

@@ -1,7 +1,6 @@
 """Which trials failed and why, and which is the baseline, from every way of saying so."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,11 +58,11 @@ def baseline_marks(table: Table, marked: list[str], labels: list[str]) -> Flags 
     return next((mark for mark in marks if mark.any() and not mark.all()), None)
 
 
-def failures(table: Table, names: Sequence[str], timed: Flags) -> Column:
+def failures(table: Table, timed: Flags) -> Column:
     """The most telling reason that any of these columns gives for each row, or None."""
     codes, levels = np.full(len(timed), ABSENT), list[Value]()
     is_open = np.ones(len(timed), dtype=np.bool_)
-    for name in sorted(names, key=lambda name: ({"time": 0, "error": 1, "note": 3}.get(hint_of(name), 2), name)):
+    for name in sorted(table, key=lambda name: ({"time": 0, "error": 1, "note": 3}.get(hint_of(name), 2), name)):
         reasons = _reasons(name, table[name].column, timed)
         given = is_open & reasons.where(bool)
         codes[given] = reasons.codes[given] + len(levels)
@@ -98,14 +97,10 @@ def _reasons(name: str, column: Column, timed: Flags) -> Column:
 
 def _text_reason(text: str, hint: str, plain: str, has_time: bool) -> str | None:
     shown = " ".join(text.split())[:LONGEST_REASON]
+    if hint == "error" and re.fullmatch("(?i)yes|y|t|是", text):
+        return plain
     if hint == "error":
-        return (
-            plain
-            if re.fullmatch("(?i)yes|y|t|是", text)
-            else None
-            if PASSED.fullmatch(text) or NO.fullmatch(text)
-            else shown
-        )
+        return None if PASSED.fullmatch(text) or NO.fullmatch(text) else shown
     if hint == "note":
         return shown if not has_time or WRONG.search(text) or VAGUE.fullmatch(text) else None
     if PASSED.fullmatch(text) or (hint == "passed" and has_time and re.match(r"(?i)skip", text)):

@@ -2,7 +2,7 @@
 
 import math
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from attribution.readers.assemble import padded
 from attribution.readers.mapping.measure import Measure, column_unit, holds_lists, is_rate
 from attribution.readers.mapping.names import hint_of
 from attribution.readers.options import ReadOptions
-from attribution.readers.parsing.cells import Cells, Table, typed
+from attribution.readers.parsing.cells import Cells, Table, row_count, typed
 from attribution.readers.source import Source
 from attribution.records.messages import Message
 from attribution.records.trials import UNSTATED_UNIT, Floats
@@ -21,8 +21,20 @@ ROUND = {10.0**power for power in range(3, 18)} | {2.0**31 - 1, 2.0**32 - 1}
 NINES = {float("9" * whole + "." + "9" * places) for whole in range(3, 16) for places in range(5)}
 
 
-def unit_of(source: Source, table: Table, measure: Measure, options: ReadOptions) -> Unit | None:
-    """As far as the user or the file says."""
+class Readings(NamedTuple):
+    unit: Unit | None  # as far as the user or the file says
+    figures: Floats  # for each row, in that unit
+    repeats: Floats | None = None
+
+
+def readings_of(source: Source, table: Table, measure: Measure, options: ReadOptions) -> Readings:
+    if not measure.names:
+        return Readings(None, np.full(row_count(table), np.nan))
+    unit = _unit_of(source, table, measure, options)
+    return Readings(unit, *_figures_of(source, table, measure, unit or Unit("", "cost"), bool(options.unit)))
+
+
+def _unit_of(source: Source, table: Table, measure: Measure, options: ReadOptions) -> Unit | None:
     name, named = measure.names[0], (column_unit(name, table[name]) for name in measure.names)
     if options.unit and not (unit_in(options.unit) or options.direction):
         raise source.error(Message("table.unknown_unit", unit=options.unit))
@@ -34,14 +46,11 @@ def unit_of(source: Source, table: Table, measure: Measure, options: ReadOptions
     if unit and unit.is_rate == higher:
         return unit
     is_time = hint_of(name) not in ("score", "outcome") and not options.unit
-    return (
-        Unit(options.unit or name, "rate" if higher else "cost")
-        if higher or (options.direction and not is_time)
-        else None
-    )
+    is_own = higher or (options.direction and not is_time)
+    return Unit(options.unit or name, "rate" if higher else "cost") if is_own else None
 
 
-def figures_of(
+def _figures_of(
     source: Source, table: Table, measure: Measure, unit: Unit, stated: bool
 ) -> tuple[Floats, Floats | None]:
     """Each row's figure in `unit`, and its repeats. A `stated` unit overrules the columns' names."""
@@ -55,20 +64,22 @@ def figures_of(
     return means, repeats
 
 
-def in_microseconds(figures: Floats, repeats: Floats | None, unit: Unit, flops: Floats | None) -> dict[str, Any]:
-    """Fields of Trials and of their Provenance. A rate gives the time of one frame, or of each row's `flops`."""
+def in_microseconds(
+    readings: Readings, unit: Unit, flops: Floats | None
+) -> tuple[Floats, Floats | None, dict[str, Any]]:
+    """Times, repeats and fields of their Provenance. A rate gives the time of one frame, or of each row's `flops`."""
+    _, figures, repeats = readings
+    if not np.isfinite(figures).any():
+        return figures, None, {}
     if not unit.is_rate:
         step = _printed_step(figures) if unit.kind == "time" else None
-        scaled = {"time_us": figures * unit.scale, "repeats_us": None if repeats is None else repeats * unit.scale}
-        return scaled | {"relative_time": unit.kind != "time", "resolution_us": step and step * unit.scale}
+        fields = {"unit": unit.name, "relative_time": unit.kind != "time", "resolution_us": step and step * unit.scale}
+        return figures * unit.scale, None if repeats is None else repeats * unit.scale, fields
     work = flops if unit.kind == "flops" and flops is not None else np.array([1e9 if unit.scale > 1 else 1.0])
     scales = work * 1e6 / unit.scale
-    return {
-        "time_us": scales / figures,
-        "repeats_us": None if repeats is None else scales[:, None] / repeats,
-        "rate_scale": float(scales[0]) if scales.min() == scales.max() else None,
-        "relative_time": work is not flops and unit.kind != "items",
-    }
+    fields = {"unit": unit.name, "relative_time": work is not flops and unit.kind != "items"}
+    fields["rate_scale"] = float(scales[0]) if scales.min() == scales.max() else None
+    return scales / figures, None if repeats is None else scales[:, None] / repeats, fields
 
 
 def implied_unit(table: Table, figures: Floats, flops: Floats | None) -> Unit:

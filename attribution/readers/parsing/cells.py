@@ -113,9 +113,9 @@ class Cells:
     def retyped(self) -> "Cells":
         """As numbers, if only numbers are left now that some rows are gone."""
         try:
-            is_text = self.values.dtype == object and set(map(type, self.values)) <= {str, float}
-            return Cells(self.values.astype(np.float64)) if is_text else self
-        except ValueError:
+            numbers = self.values.astype(np.float64) if self.values.dtype == object else None
+            return self if numbers is None or set(map(type, self.values)) - {str, float} else Cells(numbers)
+        except (ValueError, TypeError, OverflowError):
             return self
 
     def _hashable(self) -> NDArray[Any]:
@@ -194,7 +194,11 @@ def end_to_end(parts: Sequence[Cells]) -> Cells:
 
 
 def without_rows(table: Table, rows: NDArray[np.bool_]) -> Table:
-    return {name: cells.take(~rows).retyped() for name, cells in table.items()} if rows.any() else table
+    return retyped({name: cells.take(~rows) for name, cells in table.items()}) if rows.any() else table
+
+
+def retyped(table: Table) -> Table:
+    return {name: cells.retyped() for name, cells in table.items()}
 
 
 def row_count(table: Table) -> int:
@@ -203,7 +207,7 @@ def row_count(table: Table) -> int:
 
 def typed(value: Value) -> Value:
     if isinstance(value, list | tuple):
-        return tuple(item if isinstance(item, str) else typed(item) for item in value)
+        return tuple(item if isinstance(item, str) and not item.isdecimal() else typed(item) for item in value)
     if isinstance(value, dict) or (isinstance(value, float) and not np.isfinite(value)):
         return str(value)
     if not isinstance(value, str):

@@ -9,7 +9,7 @@ from typing import Any
 from attribution.readers import limits
 from attribution.readers.limits import OverLimit
 from attribution.readers.parsing import json_text
-from attribution.readers.parsing.cells import table_of
+from attribution.readers.parsing.cells import retyped, table_of
 from attribution.readers.parsing.found import KEY, MOST_HEADERS, VALUE, Found, Place
 from attribution.readers.parsing.kinds import pasted_json
 from attribution.readers.source import Source
@@ -44,7 +44,7 @@ def _tables(name: str, value: Any, cut_short: bool) -> list[Found]:
         rows[-1:] = [] if len(rows) > 1 and rows[-1].keys() < rows[-2].keys() else rows[-1:]
     largest = sorted(families.values(), key=lambda blocks: -sum(len(rows) for _, rows in blocks))[:MOST_HEADERS]
     return [
-        Found.at(table_of(list(chain(*lists)), name), list(places), list(map(len, lists)))
+        Found.at(retyped(table_of(list(chain(*lists)), name)), list(places), list(map(len, lists)))
         for places, lists in (zip(*blocks, strict=True) for blocks in largest)
     ]
 

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from attribution.readers.parsing.cells import table_of
-from attribution.readers.source import Source
+from attribution.readers.source import COLOUR, Source
 from attribution.records.column import Column, group_ids
 from attribution.records.values import Config, Value
 from hwmodel.precisions import precision_of
@@ -18,13 +18,12 @@ from hwmodel.precisions import precision_of
 Key = TypeVar("Key", bound=Hashable)
 Columns = dict[str, Column]
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NAMES = {sign: re.compile(rf", (\w+){sign}") for sign in ("=", ": ")}
 
 
 def plain_lines(source: Source) -> list[str]:
     """Without a terminal's colours, or the no-break spaces of a page that the log was copied from."""
-    text = _COLOUR.sub("", source.text) if "\x1b" in source.text else source.text
+    text = COLOUR.sub("", source.text) if "\x1b" in source.text else source.text
     return text.replace("\xa0", " ").split("\n")
 
 

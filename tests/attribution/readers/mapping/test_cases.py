@@ -1,6 +1,7 @@
 """Tables whose names mislead: the cells decide, or there is a question."""
 
 import math
+import re
 
 import pytest
 
@@ -81,3 +82,43 @@ def test_a_failed_check_marks_a_timed_row_as_wrong():
 def test_versions_and_confirmed_labels_are_setups():
     rows = [f"{block},{name},3.{at}.0,{block + at}.5" for at, name in enumerate("ab") for block in (16, 32)]
     assert list(log("block,server,triton,time_us", *rows, roles={"server": "label"}).setup) == ["server", "triton"]
+
+
+def test_a_name_with_a_comma_can_be_listed():
+    trials = log('"tile (m, n)",mode,time_us', "a,x,2.5", "b,x,1.5", params=["tile (m", "n)", "mode"])
+    assert list(trials.params) == ["tile (m, n)", "mode"]
+
+
+def test_a_size_that_the_configuration_decides_is_in_doubt():
+    rows = ["1,2,17552,20.4", "1,4,17720,18.7", "2,2,17584,6.4", "2,4,17584,7.2"]
+    assert in_doubt(log("unroll,vec,size,time_s", *rows)) == ["size"]
+
+
+NOTES = "| Block size | Time |\n|--|--|\n| 256 | 1.25 ms |\n| 512 | 950 us |\n"
+ORDERS = ["M,order,time_us", *(f"{m},{order},{m}.5" for m in (1024, 2048, 4096, 8192) for order in ("aBc", "Abc"))]
+
+
+@pytest.mark.parametrize(
+    ("clean", "saved"),
+    [
+        (NOTES, NOTES.replace("\n", "\r")),
+        (NOTES, NOTES.replace(" ", "\xa0")),
+        (NOTES, f"\x1b[32m{NOTES}".replace("|\n", "|\x1b[0m\n", 1)),
+        (text := "\n".join(ORDERS), re.sub(r"(?m)^(\d)(\d+)", r'"\1,\2"', text)),
+        (text, text.replace("\n", "\nm,,-\n", 1)),
+        (text := "\n".join(ORDERS).replace("Abc", "row"), text.replace("row", " Row. ", 1)),
+        (
+            text := '{"M": 8, "trials": [{"tile": 2, "times_us": [1.5, 2]}, {"tile": 4, "times_us": [3, 3.5]}]}',
+            re.sub(r"([\d.]+)", r'"\1"', text),
+        ),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(clean, saved):
+    def rows(trials):
+        return [(trials.shape_of(row), trials.config(row), trials.time_us[row]) for row in range(len(trials))]
+
+    assert rows(log(saved)) == rows(log(clean))
+
+
+def test_values_that_differ_in_case_and_were_tried_alike_stay_apart():
+    assert log(*ORDERS).params["order"].levels == ("Abc", "aBc")
