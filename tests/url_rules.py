@@ -122,7 +122,7 @@ RULES = [
     *rules("manuals/<manual>/evidence/", get=Who.EDITOR),
     *rules("manuals/<manual>/edit/", get=Who.EDITOR, post=Who.EDITOR),
     *rules(under("manuals/<manual>/", "preview/ redraft/<report>/ submit/ comments/"), post=Who.EDITOR),
-    *rules(under("manuals/revisions/<revision>/", "approve/ request-changes/"), post=Who.EDITOR),
+    *rules(under("manuals/revisions/<revision>/", "approve/ request-changes/ reviewers/"), post=Who.EDITOR),
     *rules(under("manuals/", "from/<report>/ comments/<comment>/resolve/"), post=Who.EDITOR),
     *rules("manuals/contradictions/<contradiction>/dismiss/", post=Who.EDITOR),
     *rules("manuals/<manual>/delete/", post=Who.OWNER),

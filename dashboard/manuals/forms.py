@@ -1,6 +1,10 @@
+from typing import Any
+from uuid import UUID
+
 from django import forms
 
 from dashboard.manuals.markup import Document
+from dashboard.teams.models import User
 
 LONGEST_MANUAL, MOST_LINES, MOST_EVIDENCE = 100_000, 3000, 60
 LONGEST_COMMENT = 10_000
@@ -24,7 +28,15 @@ class NoteForm(forms.Form):
     note = forms.CharField(required=False, max_length=LONGEST_COMMENT)
 
 
-class SubmitForm(NoteForm):
+class ReviewersForm(forms.Form):
+    reviewers = forms.ModelMultipleChoiceField(User.objects.none(), required=False)
+
+    def __init__(self, data: Any, team_id: UUID) -> None:
+        super().__init__(data)
+        self.fields["reviewers"].queryset = User.objects.filter(memberships__team=team_id)  # type: ignore[attr-defined]
+
+
+class SubmitForm(NoteForm, ReviewersForm):
     version = forms.IntegerField()
 
 

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from dashboard.manuals.models import Comment, Manual, Revision
+from dashboard.manuals.roles import ManualRoles
 from dashboard.teams.models import Membership, Role
 
 State = Revision.State
@@ -23,23 +25,33 @@ class Task:
 def tasks_of(member: Membership) -> list[Task]:
     if member.role < Role.EDITOR:
         return []
-    return [*_reviews(member), *_own_revisions(member), *_remarks(member), *_drafts(member)]
+    roles = ManualRoles(member.team_id)
+    return [*_reviews(member, roles), *_own_revisions(member, roles), *_remarks(member), *_drafts(member)]
 
 
-def _reviews(member: Membership) -> list[Task]:
-    waiting = Revision.objects.filter(team=member.team, state=State.IN_REVIEW).select_related("author")
-    if member.team.memberships.count() > 1:
-        waiting = waiting.exclude(author=member.user_id)
-    return [_task("Review", one, f"Revision {one.number}, by {one.author}") for one in waiting.order_by("created")]
+def _reviews(member: Membership, roles: ManualRoles) -> list[Task]:
+    waiting = _revisions(member).filter(state=State.IN_REVIEW).prefetch_related("writers", "reviewers")
+    mine = [one for one in waiting if member.user in roles.awaited(one)]
+    return [_task("Review", one, f"Revision {one.number}, by {one.author}") for one in mine]
 
 
-def _own_revisions(member: Membership) -> list[Task]:
-    own = Revision.objects.filter(team=member.team, author=member.user_id)
-    stale = own.filter(state=State.APPROVED, contradictions__dismissed=False).distinct()
+def _own_revisions(member: Membership, roles: ManualRoles) -> list[Task]:
+    returned = _revisions(member).filter(state=State.CHANGES_REQUESTED)
+    stale = _revisions(member).filter(state=State.APPROVED, contradictions__dismissed=False).distinct()
     return [
-        *(_task("Revise", one, "Changes were requested") for one in own.filter(state=State.CHANGES_REQUESTED)),
-        *(_task("Update", one, "A newer run contradicts it") for one in stale),
+        _task(action, one, reason)
+        for action, found, reason in [
+            ("Revise", returned, "Changes were requested"),
+            ("Update", stale, "A newer run contradicts it"),
+        ]
+        for one in found
+        if member.user in roles.keepers(one.author)
     ]
+
+
+def _revisions(member: Membership) -> QuerySet[Revision]:
+    revisions = Revision.objects.filter(team=member.team_id).defer("text", "plain_text", "search_text")
+    return revisions.select_related("author").order_by("created")
 
 
 def _remarks(member: Membership) -> list[Task]:

@@ -17,7 +17,7 @@ class Manual(TeamOwned):
     device = models.TextField(blank=True)
     draft = models.TextField()
     version = models.PositiveIntegerField(default=1)  # counts changes to the draft
-    writers = models.ManyToManyField(User, related_name="+")  # of what has not been approved yet
+    writers = models.ManyToManyField(User, related_name="+")  # of what has not been submitted yet
     last_writer = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     source = models.ForeignKey(Report, models.SET_NULL, null=True, related_name="+")
     generated = models.TextField()  # the text as drafted from `source`, to tell people's edits from it
@@ -48,6 +48,8 @@ class Revision(TeamOwned):
         APPROVED = "approved", "Approved"
         SUPERSEDED = "superseded", "Superseded"
 
+    UNDECIDED = (State.IN_REVIEW, State.CHANGES_REQUESTED)
+
     manual = models.ForeignKey(Manual, models.CASCADE, related_name="revisions")
     number = models.PositiveIntegerField()
     version = models.PositiveIntegerField()  # of the draft that it froze
@@ -59,6 +61,8 @@ class Revision(TeamOwned):
     search_text = models.TextField()
     source = models.ForeignKey(Report, models.PROTECT, null=True, related_name="+")
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    writers = models.ManyToManyField(User, related_name="+")  # of what is new since the last approved revision
+    reviewers = models.ManyToManyField(User, related_name="+")  # those who were asked; none means anyone
     state = models.CharField(max_length=20, choices=State, default=State.IN_REVIEW)
     approver = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     approved = models.DateTimeField(null=True)
@@ -116,6 +120,8 @@ class Comment(TeamOwned):
         REMARK = "remark", "commented on"
         SUBMITTED = "submitted", "submitted"
         CHANGES_REQUESTED = "changes_requested", "requested changes to"
+        ASKED = "asked", "changed the reviewers of"
+        CHECKED = "checked", "approved the others' part of"
         APPROVED = "approved", "approved"
 
     manual = models.ForeignKey(Manual, models.CASCADE, related_name="comments")

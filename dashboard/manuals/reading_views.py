@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -13,6 +14,7 @@ from dashboard.manuals.markup import comment_html
 from dashboard.manuals.merging import has_conflicts
 from dashboard.manuals.models import Comment, Manual, Revision
 from dashboard.manuals.rendering import Text, evidence_file
+from dashboard.manuals.roles import ManualRoles, writers_of_draft
 from dashboard.runs.models import Report
 from dashboard.teams.access import fetch, may, user_of
 from dashboard.teams.models import Role
@@ -34,6 +36,8 @@ def draft(request: HttpRequest, manual_id: UUID) -> HttpResponse:
     context = {
         "is_submitted": review.is_submitted(manual, text.reports),
         "has_conflicts": has_conflicts(manual.draft),
+        "candidates": ManualRoles(manual.team_id).independent_of(writers_of_draft(manual) or {user_of(request)}),
+        "picked": manual.latest.reviewers.all() if manual.latest else [],
         "newer_report": current if current != source else None,
     }
     return render(request, "manuals/draft.html", _page(request, manual, text) | context)
@@ -42,13 +46,11 @@ def draft(request: HttpRequest, manual_id: UUID) -> HttpResponse:
 def revision(request: HttpRequest, revision_id: UUID) -> HttpResponse:
     shown = fetch(request, Revision.objects.select_related("manual", "author", "approver"), revision_id)
     standing = shown.contradictions.filter(dismissed=False).select_related("report")
-    context = {
+    context: dict[str, Any] = {
         "revision": shown,
-        "undecided": shown.state in review.UNDECIDED,
-        "may_approve": review.may_approve(shown, user_of(request)),
-        "has_reviewer": shown.team.memberships.filter(role__gte=Role.EDITOR).exclude(user=request.user.pk).exists(),
         "contradictions": standing if shown.is_stale else [],
     }
+    context |= _review(request, shown) if shown.state in Revision.UNDECIDED else {}
     return render(request, "manuals/revision.html", _page(request, shown.manual, Text.of_revision(shown)) | context)
 
 
@@ -81,6 +83,19 @@ def export_revision(request: HttpRequest, revision_id: UUID, extension: str) -> 
 
 def evidence(request: HttpRequest, report_id: UUID, kind: str, part: str, extension: str) -> HttpResponse:
     return evidence_file(fetch(request, Report, report_id), kind, part, extension)
+
+
+def _review(request: HttpRequest, shown: Revision) -> dict[str, Any]:
+    prefetch_related_objects([shown], "writers", "reviewers")
+    roles = ManualRoles(shown.team_id)
+    return {
+        "undecided": True,
+        "may_approve": request.user in roles.approvers(shown),
+        "is_joint": roles.is_joint(shown),
+        "awaited": roles.awaited(shown),
+        "candidates": roles.independent_of(shown.writers.all()),
+        "picked": shown.reviewers.all(),
+    }
 
 
 def _page(request: HttpRequest, manual: Manual, text: Text) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """Draft, in review, approved, superseded: the steps of a review and who may take them."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
+from attribution.records.messages import say
 from attribution.text.strings import folded
 from dashboard.manuals import staleness
 from dashboard.manuals.citations import current_reports
@@ -13,12 +15,12 @@ from dashboard.manuals.evidence import find_evidence
 from dashboard.manuals.markup import Document
 from dashboard.manuals.merging import has_conflicts
 from dashboard.manuals.models import Citation, Comment, Manual, Revision
+from dashboard.manuals.roles import ManualRoles, writers_of_draft
 from dashboard.runs.models import Report
 from dashboard.teams import audit
 from dashboard.teams.models import User
 
 State = Revision.State
-UNDECIDED = [State.IN_REVIEW, State.CHANGES_REQUESTED]
 
 
 class Refusal(Exception):
@@ -26,33 +28,42 @@ class Refusal(Exception):
 
 
 @transaction.atomic
-def submit(manual: Manual, version: int, by: User, note: str = "") -> Revision:
+def submit(manual: Manual, version: int, by: User, note: str = "", reviewers: Collection[User] = ()) -> Revision:
     """Freezes the draft, if it is still the `version` that the submitter read."""
     manual = locked(manual)
     document = Document(manual.draft)
     reports = current_reports(manual.team_id, document.references)
     _check_submittable(manual, version, document, reports)
-    manual.revisions.filter(state__in=UNDECIDED).update(state=State.SUPERSEDED)
-    revision = manual.latest = _freeze(manual, document, _author(manual, by))
+    writers = writers_of_draft(manual) or {by}
+    manual.revisions.filter(state__in=Revision.UNDECIDED).update(state=State.SUPERSEDED)
+    revision = manual.latest = _freeze(manual, document, by if by in writers else manual.last_writer or by)
     manual.save()
+    manual.writers.clear()
+    revision.writers.set(writers)
+    _pick(revision, reviewers)
     Citation.objects.bulk_create(Citation(revision=revision, named=name, report=one) for name, one in reports.items())
     _note(revision, Comment.Kind.SUBMITTED, by, note)
     return revision
 
 
-def may_approve(revision: Revision, user: User) -> bool:
-    return revision.author_id != user.id or revision.team.memberships.count() == 1
+@transaction.atomic
+def ask(revision: Revision, by: User, reviewers: Collection[User]) -> None:
+    _undecided(revision)
+    if set(reviewers) != set(revision.reviewers.all()):
+        _pick(revision, reviewers)
+        _note(revision, Comment.Kind.ASKED, by, "")
 
 
 @transaction.atomic
 def approve(revision: Revision, by: User, note: str = "") -> None:
-    manual = _undecided(revision)
-    if not may_approve(revision, by):
-        raise Refusal("Someone other than the author approves.")
+    manual, roles = _undecided(revision), ManualRoles(revision.team_id)
+    if by not in roles.approvers(revision):
+        raise Refusal(say("review.checked_already" if roles.is_joint(revision) else "review.own_text"))
+    if roles.is_joint(revision) and not roles.checkers(revision):
+        _note(revision, Comment.Kind.CHECKED, by, note)
+        return
     manual.revisions.filter(state=State.APPROVED).update(state=State.SUPERSEDED)
     manual.revisions.filter(id=revision.id).update(state=State.APPROVED, approver=by, approved=timezone.now())
-    if not manual.has_unsubmitted_changes:
-        manual.writers.clear()
     _note(revision, Comment.Kind.APPROVED, by, note)
     audit.record(revision.team, by, "approved", f"the manual {revision}")
     staleness.ask_for_check(revision)
@@ -83,10 +94,12 @@ def _check_submittable(manual: Manual, version: int, document: Document, reports
         raise Refusal("Nothing has changed since the last revision.")
 
 
-def _author(manual: Manual, submitter: User) -> User:
-    """Whoever submits another's text does not become its author, or the writer could approve it."""
-    wrote_some = manual.writers.filter(id=submitter.id).exists() or not manual.writers.exists()
-    return submitter if wrote_some else manual.last_writer or submitter
+def _pick(revision: Revision, reviewers: Collection[User]) -> None:
+    independent = ManualRoles(revision.team_id).independent_of(revision.writers.all())
+    for user in reviewers:
+        if user not in independent:
+            raise Refusal(say("review.not_a_reviewer", name=str(user)))
+    revision.reviewers.set(reviewers)
 
 
 def _freeze(manual: Manual, document: Document, author: User) -> Revision:
@@ -108,7 +121,7 @@ def _freeze(manual: Manual, document: Document, author: User) -> Revision:
 
 def _undecided(revision: Revision) -> Manual:
     manual = locked(revision.manual)
-    if not manual.revisions.filter(id=revision.id, state__in=UNDECIDED).exists():
+    if not manual.revisions.filter(id=revision.id, state__in=Revision.UNDECIDED).exists():
         raise Refusal("This revision is no longer in review.")
     return manual
 

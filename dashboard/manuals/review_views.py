@@ -11,8 +11,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from attribution.records.messages import say
 from dashboard.manuals import review
-from dashboard.manuals.forms import CommentForm, NoteForm, SubmitForm
+from dashboard.manuals.forms import CommentForm, NoteForm, ReviewersForm, SubmitForm
 from dashboard.manuals.models import Comment, Contradiction, Manual, Revision
 from dashboard.teams import audit
 from dashboard.teams.access import fetch, user_of
@@ -23,7 +24,9 @@ from dashboard.teams.models import Role
 def submit(request: HttpRequest, manual_id: UUID) -> HttpResponse:
     manual = fetch(request, Manual, manual_id, Role.EDITOR)
     try:
-        return redirect(review.submit(manual, by=user_of(request), **_cleaned(SubmitForm(request.POST))))
+        return redirect(
+            review.submit(manual, by=user_of(request), **_cleaned(SubmitForm(request.POST, manual.team_id)))
+        )
     except review.Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect("draft", manual.id)
@@ -35,6 +38,16 @@ def decide(request: HttpRequest, revision_id: UUID, approve: bool) -> HttpRespon
     step = review.approve if approve else review.request_changes
     try:
         step(revision, user_of(request), **_cleaned(NoteForm(request.POST)))
+    except review.Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect(revision)
+
+
+@require_POST
+def pick_reviewers(request: HttpRequest, revision_id: UUID) -> HttpResponse:
+    revision = fetch(request, Revision, revision_id, Role.EDITOR)
+    try:
+        review.ask(revision, user_of(request), **_cleaned(ReviewersForm(request.POST, revision.team_id)))
     except review.Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect(revision)
@@ -76,6 +89,8 @@ def _back_to(request: HttpRequest, remark: Comment) -> HttpResponse:
 
 
 def _cleaned(form: forms.Form) -> dict[str, Any]:
+    if "reviewers" in form.errors:
+        raise review.Refusal(say("review.reviewer_left"))
     if not form.is_valid():
         raise BadRequest
     return form.cleaned_data

@@ -29,6 +29,7 @@ _one_manual: list[URLPattern | URLResolver] = [
 _one_revision = [
     path("", reading_views.revision, name="revision"),
     path("approve/", review_views.decide, {"approve": True}, name="revision-approve"),
+    path("reviewers/", review_views.pick_reviewers, name="revision-reviewers"),
     path("request-changes/", review_views.decide, {"approve": False}, name="revision-request-changes"),
     *export_paths(reading_views.export_revision, "revision"),
 ]

@@ -18,7 +18,7 @@ def inbox(user):
 
 def test_the_author_cannot_approve_but_a_teammate_can(manual, owner, teammate):
     revision = submit(manual, owner)
-    with pytest.raises(review.Refusal, match="other than the author"):
+    with pytest.raises(review.Refusal, match="someone who wrote none"):
         review.approve(revision, owner)
     review.approve(revision, teammate)
     assert states(manual) == ["approved"]
