@@ -3,9 +3,14 @@ x-retrotune: &retrotune
   build: .
   restart: unless-stopped
   environment:
-    DATABASE_URL: postgres://retrotune:${POSTGRES_PASSWORD:?set it in .env}@postgres/retrotune
+    DATABASE_URL: postgres://retrotune@postgres/retrotune
+    PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env} # not in the address, where / or # would end it
     REDIS_URL: redis://redis/0
     RETROTUNE_URL: ${RETROTUNE_URL:-http://127.0.0.1:8000}
+    RETROTUNE_NOTICE_HOSTS: ${RETROTUNE_NOTICE_HOSTS:-}
+    RETROTUNE_SMTP_URL: ${RETROTUNE_SMTP_URL:-}
+    RETROTUNE_MAIL_FROM: ${RETROTUNE_MAIL_FROM:-}
+    RETROTUNE_MAIL_DOMAINS: ${RETROTUNE_MAIL_DOMAINS:-}
   volumes: [data:/data]
 
 services:

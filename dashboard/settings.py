@@ -73,6 +73,7 @@ INSTALLED_APPS = [
     "dashboard.knowledge",
     "dashboard.whatif",
     "dashboard.manuals",
+    "dashboard.notices",
     "dashboard.sharing",
     "dashboard.api",
     "dashboard.examples",
@@ -162,6 +163,19 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 
 REQUESTS_PER_MINUTE = env.int("RETROTUNE_REQUESTS_PER_MINUTE", 6000)  # from one address
 
+
+def _names_in(variable: str) -> list[str]:
+    return env.str(variable, "").replace(",", " ").lower().split()
+
+
+# Notices go nowhere until these name somewhere: see docs/notices.md.
+NOTICE_HOSTS = _names_in("RETROTUNE_NOTICE_HOSTS")
+EMAIL_HOST, EMAIL_TIMEOUT = "", 10
+if env.str("RETROTUNE_SMTP_URL", ""):
+    vars().update(env.email_url("RETROTUNE_SMTP_URL"))
+DEFAULT_FROM_EMAIL = env.str("RETROTUNE_MAIL_FROM", "") or f"retrotune@{_site.hostname}"
+MAIL_DOMAINS = _names_in("RETROTUNE_MAIL_DOMAINS") or [DEFAULT_FROM_EMAIL.rpartition("@")[2].rstrip(">").lower()]
+
 REDIS_URL = env.str("REDIS_URL", "")
 # A job's kind names its handler: see dashboard/jobs/queue.py.
 JOB_HANDLERS = {
@@ -170,6 +184,7 @@ JOB_HANDLERS = {
     "compare_runs": "dashboard.comparisons.job.compare_runs",
     "check_manual": "dashboard.manuals.staleness.check_manual",
     "read_peaks": "dashboard.devices.store.read_peaks",
+    "send_notice": "dashboard.notices.delivery.send_notice",
 }
 
 LOGGING = {

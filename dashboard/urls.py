@@ -17,6 +17,7 @@ urlpatterns = [
     path("", include("dashboard.comparisons.urls")),
     path("", include("dashboard.whatif.urls")),
     path("manuals/", include("dashboard.manuals.urls")),
+    path("team/notices/", include("dashboard.notices.urls")),
     path("", include("dashboard.sharing.urls")),
     path("", include("dashboard.devices.urls")),
     path("", include("dashboard.api.urls")),

@@ -14,6 +14,7 @@ from django.utils.module_loading import import_string
 
 from attribution.records.errors import InputError
 from attribution.records.messages import Message
+from dashboard.jobs.failure import fail
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import LEASE, Progress
 from dashboard.site.disk import is_disk_full
@@ -36,7 +37,7 @@ def attempt(job_id: UUID | str) -> None:
     except Exception as error:
         if not isinstance(error, InputError):
             log.exception("Job %s failed", job.id)
-        mine.update(state=Job.State.FAILED, error=explain(error), finished=timezone.now())
+        fail(mine, explain(error))
 
 
 def explain(error: Exception) -> Message:
