@@ -14,6 +14,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from attribution.records.messages import Message
+from dashboard.jobs.failure import fail
 from dashboard.jobs.models import Job
 
 Progress = Callable[[float, Message], None]  # the share done, and what is being done
@@ -58,7 +59,7 @@ def sweep(*, all_workers_lost: bool = False) -> None:
     overdue = Job.objects.all() if all_workers_lost else Job.objects.filter(due__lte=now)
     lost = overdue.filter(state=Job.State.RUNNING)
     if lost.exists():
-        lost.filter(attempt__gte=MAX_ATTEMPTS).update(state=Job.State.FAILED, error=LOST, finished=now)
+        fail(lost.filter(attempt__gte=MAX_ATTEMPTS), LOST)
         lost.update(state=Job.State.QUEUED, stage=Message("job.restarting"), progress=0)
     for job_id in overdue.filter(state=Job.State.QUEUED).order_by("created").values_list("id", flat=True):
         send(job_id)

@@ -1,5 +1,6 @@
 import pytest
 
+from dashboard.jobs import queue
 from dashboard.jobs.models import Job
 from dashboard.manuals import review
 from dashboard.notices.models import Mailbox, Topic, Webhook
@@ -61,6 +62,12 @@ def test_a_failed_job_reaches_the_runs_author(make_run, chat, webhook, mailed):
     make_run(("empty.csv", ""))
     assert mailed() == ["owner"]
     assert chat.lines == ["Retrotune, Kernels: The analysis of “empty” did not finish."]
+
+
+def test_so_does_a_job_whose_worker_was_lost(manual, chat, webhook, mailed):
+    Job.objects.filter(kind="analyse_run").update(state="running", attempt=queue.MAX_ATTEMPTS)
+    queue.sweep(all_workers_lost=True)
+    assert mailed() == ["owner"] and "The worker stopped twice" in chat.posts[0][1]["message"]
 
 
 def test_nothing_is_sent_unless_it_was_asked_for(manual, owner, teammate, stranger, chat, webhook):
