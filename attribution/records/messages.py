@@ -8,8 +8,8 @@ from typing import Any
 
 from attribution.records.values import Config, brief, show_config, show_shape, show_value
 from attribution.text import figures
-from attribution.text.catalogue import template_of
-from attribution.text.language import language
+from attribution.text.catalogue import site_code, template_of
+from attribution.text.language import language, on_site
 
 LITERAL, PARAGRAPH = "", "list.paragraph"
 MOST_LISTED = 5
@@ -36,7 +36,7 @@ class Message:
         values = self.values
         if self.code == LITERAL:
             return values["text"]
-        pieces = _pieces(language.get(), self.code, values.get("count", 1))
+        pieces = _pieces(language.get(), site_code(self.code) if on_site.get() else self.code, values.get("count", 1))
         return "".join([words + show(values[name]) if name else words for words, name, show in pieces])
 
     def __repr__(self) -> str:

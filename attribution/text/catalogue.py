@@ -25,3 +25,10 @@ def template_of(language: str, code: str, count: int) -> str:
     if isinstance(english, str):
         return translations(language).pgettext(code, english)
     return translations(language).npgettext(code, english[0], english[1], count)
+
+
+@cache
+def site_code(code: str) -> str:
+    """The entry of sentences/site.toml that stands for this one, if there is one."""
+    key = code.replace(".", "_")
+    return f"site.{key}" if key in topic("site") else code

@@ -10,6 +10,7 @@ from pathlib import Path
 LOCALES = Path(__file__).with_name("locale")
 
 language: ContextVar[str] = ContextVar("language", default="en")
+on_site: ContextVar[bool] = ContextVar("on_site", default=False)  # the reader has forms, and no command-line options
 
 
 @contextmanager
@@ -19,6 +20,15 @@ def speaking(name: str) -> Iterator[None]:
         yield
     finally:
         language.reset(token)
+
+
+@contextmanager
+def wording_for_site() -> Iterator[None]:
+    token = on_site.set(True)
+    try:
+        yield
+    finally:
+        on_site.reset(token)
 
 
 @cache

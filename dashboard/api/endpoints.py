@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -140,7 +141,8 @@ def _named(sent: Sent, files: list[UploadedFile]) -> list[NamedFile]:
 def _change(run: Run, sent: Sent, files: list[UploadedFile]) -> Run:
     restated(RunOptions(), sent.options())  # refuses bad options before anything is stored
     intake.add_files(run, _named(sent, files), sent.step, sent.options())
-    if title := printable(sent.title).strip():
-        run.title = title
-        run.save(update_fields=["title"])
+    if (title := printable(sent.title).strip()) and title != run.title:
+        with transaction.atomic():
+            Run.objects.filter(id=run.id).update(title=title)
+            intake.reanalyse(run)  # a report never changes, and its exports carry the title
     return run

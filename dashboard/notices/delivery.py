@@ -11,6 +11,7 @@ from django.utils import timezone
 from attribution.records.codec import decode, encode
 from attribution.records.errors import InputError
 from attribution.records.messages import Message
+from attribution.text.language import wording_for_site
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import Commit, Progress, enqueue
 from dashboard.notices import mail, webhooks
@@ -37,6 +38,7 @@ def ask_to_send(team_id: UUID, destination_id: UUID, notice: Notice, retries: in
     enqueue(KIND, team_id, destination_id, notice=encode(notice).decode(), retries=retries)
 
 
+@wording_for_site()
 def send_notice(job: Job, progress: Progress) -> Commit:
     """A refusal ends the job well: it is noted on the destination, and a later job tries again."""
     progress(0, Message("notice.sending"))

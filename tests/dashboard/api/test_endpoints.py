@@ -114,3 +114,11 @@ def test_the_reference_lists_the_endpoints_and_loads_nothing_from_elsewhere(db, 
 def test_an_unknown_address_is_refused_in_json(db, client, address):
     response = client.get(f"/api/v1/{address}")
     assert (response.status_code, response.json()) == (404, {"detail": "Not Found"})
+
+
+def test_a_rename_reaches_the_exports(owner, token_of, make_run, run_jobs, signed_in):
+    run = make_run(PUBLISHED / "synergy.csv")
+    bearer(token_of(owner)).patch(f"{RUNS}/{run.id}", {"title": "Renamed"}, content_type="application/json")
+    run_jobs()
+    run.refresh_from_db()
+    assert signed_in(owner).get(f"{run.current_report.get_absolute_url()}export.md").text.startswith("# Renamed")
