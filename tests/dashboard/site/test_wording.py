@@ -8,7 +8,7 @@ from tests.manuals import log
 
 OPTION = re.compile(r"(?<![\w-])--[a-z]{2}")
 OF_OTHER_PROGRAMS = "bottleneck.unit_unnamed file.ncu_report"
-NEVER_ON_A_PAGE = """device.several device.unknown guide.more_configs guide.or_function options.* outline.featured
+NEVER_ON_A_PAGE = """ask.others device.several device.unknown guide.more_configs guide.or_function options.* outline.featured
     outline.more_shapes outline.name_baseline run.* setup.choose steps.unreadable_iterations"""
 ENTRIES = {
     f"{path.stem}.{key}": str(entry) for path in SENTENCES.glob("*.toml") for key, entry in topic(path.stem).items()
