@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from attribution.records.messages import Message, variant
 from dashboard.jobs.models import Job
-from dashboard.manuals.models import Comment
+from dashboard.manuals.models import Comment, Contradiction
 from dashboard.manuals.roles import ManualRoles, writers_of_draft
 from dashboard.notices.delivery import KIND, announce
 from dashboard.notices.models import Topic
@@ -35,6 +35,13 @@ def on_comment(instance: Comment, created: bool, raw: bool, **extra: Any) -> Non
     path = page if topic != Topic.COMMENT else f"{page}#comment-{comment.id}"
     notice = Notice(comment.team.name, _headline(comment), path, Message.literal(comment.text))
     announce(comment.team, topic, notice, [user for user in _concerned(comment, topic) if user != comment.author])
+
+
+def on_stale(contradiction: Contradiction, **extra: Any) -> None:
+    revision, team = contradiction.revision, contradiction.team
+    headline = Message("notice.stale", title=revision.title, run=contradiction.report.title)
+    notice = Notice(team.name, headline, revision.get_absolute_url(), contradiction.text)
+    announce(team, Topic.STALE, notice, ManualRoles(team.id).keepers(revision.author))
 
 
 def on_failed_job(job: Job, **extra: Any) -> None:

@@ -75,7 +75,7 @@ def _send_test(request: HttpRequest, team: Team, destination_id: UUID) -> HttpRe
 
 def _mailbox_form(request: HttpRequest, data: Any = None) -> MailboxForm:
     stored = Mailbox.objects.filter(user=user_of(request)).values("address", "topics").first()
-    return MailboxForm(data, initial=stored, prefix="mail")
+    return MailboxForm(data, initial=dict(stored or {}), prefix="mail")
 
 
 def _page(request: HttpRequest, **forms: Any) -> HttpResponse:

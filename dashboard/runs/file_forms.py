@@ -16,6 +16,7 @@ from dashboard.runs.forms import MOST_CHOICES, suggesting
 from dashboard.runs.loose_profiles import LooseProfile
 from dashboard.runs.models import Run, RunFile, WorkloadResult
 from dashboard.runs.options import Attach, FileAnswers, answers_of, understood_of
+from dashboard.site.forms import EditsForm
 
 UNITS = ["us", "ms", "s", "ns", "cycles", "FPS", "GFLOP/s", "TFLOP/s", "GB/s"]
 ATTACH_ROLES = {
@@ -35,7 +36,7 @@ class AssignmentsField(forms.CharField):
             raise forms.ValidationError(str(error)) from error
 
 
-class ReadingForm(forms.Form):
+class ReadingForm(EditsForm):
     """For a log whose format fixes its columns. Only what the user changes is stored."""
 
     def __init__(self, file: RunFile, *args: Any, **kwargs: Any) -> None:

@@ -18,6 +18,7 @@ from attribution.records.messages import Message
 from attribution.records.toolchain import typed_toolchain
 from attribution.records.values import show_config
 from attribution.text.strings import printable
+from dashboard.jobs.queue import latest_job
 from dashboard.runs.column_form import ColumnForm
 from dashboard.runs.deletion import remove_file
 from dashboard.runs.file_forms import ATTACH_ROLES, AttachForm, QuestionForm, ReadingForm
@@ -89,12 +90,14 @@ def files(request: HttpRequest, id: UUID) -> HttpResponse:
             if form.has_changed():
                 reanalyse(run, form.options(stated))
         return redirect(run)
+    job = latest_job(run.id)  # before the files: if it ends in between, the page polls and does not stay half told
     page = Paginator(run.files.select_related("upload"), PAGE_SIZE).get_page(request.GET.get("page"))
     has_log = run.current_kind() == Report.Kind.RETROSPECTIVE
     context = {
         "run": run,
         "form": form,
         "page": page,
+        "awaited": job,
         "limits": DROP_LIMITS,
         "can_edit": may(request, run, Role.EDITOR),
     }

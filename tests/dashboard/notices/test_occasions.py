@@ -4,10 +4,11 @@ from dashboard.jobs import queue
 from dashboard.jobs.models import Job
 from dashboard.manuals import review
 from dashboard.notices.models import Mailbox, Topic, Webhook
+from dashboard.runs.intake import reanalyse
 from dashboard.teams import members
 from dashboard.teams.models import Role
 from tests.conftest import member
-from tests.manuals import submit
+from tests.manuals import TIMES, approved_manual, log, submit
 from tests.page_forms import form_on
 
 
@@ -55,6 +56,20 @@ def test_each_step_of_a_review_reaches_the_chat_and_those_whom_it_concerns(
         "owner commented on it.",
         "teammate requested changes to it, revision 1.",
         "third approved it, revision 1.",
+    ]
+
+
+def test_a_stale_manual_is_told_of_once_and_to_the_owners_if_its_author_left(
+    manual, owner, teammate, third, make_run, chat, webhook, mailed
+):
+    revision = approved_manual(manual.source.run, teammate, third)
+    members.remove(teammate.memberships.get(), owner)
+    mailed()
+    chat.posts.clear()
+    reanalyse(make_run(log(TIMES | {(64, 2): 90}), title="Rerun"))
+    assert mailed() == ["owner"]
+    assert chat.lines == [
+        f"Retrotune, Kernels: The manual “{revision.title}” is stale: the run “Rerun” contradicts it."
     ]
 
 
