@@ -137,6 +137,10 @@ RULES = [
     *rules("api/v1/runs/<run>/report", get=Who.VIEWER),
     *rules("api/v1/compare", post=Who.EDITOR),
     *rules("api/v1/recommend", get=Who.VIEWER),
+    # Notices
+    *rules("team/notices/", get=Who.VIEWER, post=Who.OWNER),
+    *rules("team/notices/mail/", get=Who.VIEWER, post=Who.VIEWER),
+    *rules(under("team/notices/<webhook>/", "test/ remove/"), post=Who.OWNER),
     # Sharing
     *rules("shares/", get=Who.VIEWER),
     *rules("shares/report/<report>/ shares/revision/<revision>/", get=Who.EDITOR, post=Who.EDITOR),

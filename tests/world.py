@@ -22,6 +22,7 @@ from dashboard.jobs.models import Job
 from dashboard.manuals import review
 from dashboard.manuals.drafting import draft_manual
 from dashboard.manuals.markup import Document, Reference
+from dashboard.notices.models import Webhook
 from dashboard.teams import links
 from dashboard.teams.models import OneTimeLink, Role
 from dashboard.teams.recovery import recovery_link
@@ -102,6 +103,7 @@ def build_world(team, owner, teammate, make_run):
         "api_token": ApiToken.objects.get().id,
         "job": Job.objects.filter(subject=run.id).get().id,
         "peaks": peaks.id,
+        "webhook": Webhook.objects.create(team=team, service="json", last_failed=team.created, last_error=HOSTILE).id,
         "device": device.id,
         "catalogue_device": slugify(catalogue()[0].name),
         "operator": Operator.objects.get().id,

@@ -25,6 +25,7 @@ from dashboard.runs import intake
 from dashboard.runs.deletion import delete_run
 from dashboard.runs.intake import NamedFile
 from dashboard.runs.models import Run
+from dashboard.runs.resending import start_run
 from dashboard.teams.tokens import digest
 
 REFUSALS = frozenset({400, 401, 403, 404})
@@ -65,9 +66,12 @@ def list_runs(request: HttpRequest, window: Query[Window]) -> Any:
 
 @api.post("/runs", response={201: RunStatus, REFUSALS: Problem}, url_name="runs")
 def create_run(request: HttpRequest, sent: Form[Sent], files: File[list[UploadedFile]] = []) -> Any:  # noqa: B006
-    """Start a run, with or without files. Poll it until its status is neither `queued` nor `running`."""
+    """Start a run, with or without files. Poll it until its status is neither `queued` nor `running`.
+
+    The same files and options again give the first run, so it is safe to retry.
+    """
     token, options = _token(request), restated(RunOptions(), sent.options())
-    run = intake.create_run(token.team, token.membership.user, _named(sent, files), sent.title, options, sent.step)
+    run, _ = start_run(token.team, token.membership.user, _named(sent, files), sent.title, options, sent.step)
     return Status(201, status_of(run))
 
 
@@ -141,7 +145,7 @@ def _named(sent: Sent, files: list[UploadedFile]) -> list[NamedFile]:
 def _change(run: Run, sent: Sent, files: list[UploadedFile]) -> Run:
     restated(RunOptions(), sent.options())  # refuses bad options before anything is stored
     intake.add_files(run, _named(sent, files), sent.step, sent.options())
-    if (title := printable(sent.title).strip()) and title != run.title:
+    if (title := intake.tidy_title(sent.title)) and title != run.title:
         with transaction.atomic():
             Run.objects.filter(id=run.id).update(title=title)
             intake.reanalyse(run)  # a report never changes, and its exports carry the title

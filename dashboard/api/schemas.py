@@ -16,6 +16,7 @@ from dashboard.jobs.models import Job
 from dashboard.jobs.queue import latest_job
 from dashboard.runs.models import Run, RunFile
 from dashboard.runs.options import understood_of
+from dashboard.runs.questions import is_refused
 
 Status = Literal["empty", "queued", "running", "done", "question", "failed"]
 
@@ -96,6 +97,7 @@ class RunStatus(RunBrief):
     progress: float
     stage: str | None
     error: str | None
+    refused: bool = Field(description="It failed because its options do not fit its files, and never had a report")
     headline: str | None
     files: list[FileStatus]
 
@@ -121,6 +123,7 @@ def status_of(run: Run) -> dict[str, Any]:
         "progress": job.progress if job else 0,
         "stage": str(job.stage) if job and job.pending else None,
         "error": (str(job.error) or None) if job else None,
+        "refused": is_refused(run),
         "headline": str(report.headline) if report else None,
         "files": list(map(_file_status, files)),
     }

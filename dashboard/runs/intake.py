@@ -26,6 +26,7 @@ from dashboard.runs.options import options_of, to_json
 from dashboard.teams.models import Team, User
 
 NamedFile = tuple[str, "File[Any]"]  # the path relative to what the user dropped, and the content
+StoredFile = tuple[str, Upload]
 PATH_LENGTH = 500
 EXTENSION = re.compile(r"(?<=.)\.(?!(?<=\d\.)\d)")  # the dot in triton3.6 starts none
 
@@ -39,12 +40,21 @@ def create_run(
     step: str = "",
 ) -> Run:
     """With `step`, the files are one step of a journey."""
-    stored = store_files(team, files, step)
-    title = printable(title).strip()[:200] or default_title([path for path, _ in stored if not is_mapping_file(path)])
-    with transaction.atomic():
-        run = Run.objects.create(team=team, author=author, title=title, options=to_json(options or RunOptions()))
-        _take_in(run, stored, step, {})
+    return new_run(team, author, store_files(team, files, step), title, options or RunOptions(), step)
+
+
+@transaction.atomic
+def new_run(
+    team: Team, author: User | None, stored: Sequence[StoredFile], title: str, options: RunOptions, step: str
+) -> Run:
+    title = tidy_title(title) or default_title([path for path, _ in stored if not is_mapping_file(path)])
+    run = Run.objects.create(team=team, author=author, title=title, options=to_json(options))
+    _take_in(run, stored, step, {})
     return run
+
+
+def tidy_title(title: str) -> str:
+    return printable(title).strip()[:200]
 
 
 def add_files(run: Run, files: Sequence[NamedFile], step: str = "", stated: Mapping[str, Any] | None = None) -> int:
@@ -53,14 +63,17 @@ def add_files(run: Run, files: Sequence[NamedFile], step: str = "", stated: Mapp
 
 
 @transaction.atomic
-def _take_in(run: Run, stored: Sequence[tuple[str, Upload]], step: str, stated: Mapping[str, Any]) -> int:
+def _take_in(run: Run, stored: Sequence[StoredFile], step: str, stated: Mapping[str, Any]) -> int:
     added = link_files(run, stored)
     run.refresh_from_db()  # under the lock, so that options stated meanwhile are kept
-    step_of_file = dict.fromkeys(added, _folder_of(step)) if _folder_of(step) else {}
-    options = restated(options_of(run), stated).with_steps(step_of_file)
+    options = step_options(restated(options_of(run), stated), added, step)
     if added or to_json(options) != to_json(options_of(run)):
         reanalyse(run, options)
     return len(added)
+
+
+def step_options(options: RunOptions, paths: Sequence[str], step: str) -> RunOptions:
+    return options.with_steps(dict.fromkeys(paths, _folder_of(step)) if _folder_of(step) else {})
 
 
 def _folder_of(step: str) -> str:
@@ -84,7 +97,7 @@ def reanalyse_many(runs: Iterable[Run]) -> None:
         reanalyse(run)
 
 
-def store_files(team: Team, files: Sequence[NamedFile], step: str = "") -> list[tuple[str, Upload]]:
+def store_files(team: Team, files: Sequence[NamedFile], step: str = "") -> list[StoredFile]:
     for path, file in files:
         if file.size > limits.FILE_BYTES:
             raise limits.OverLimit(path, limits.FILE_BYTES, "for one file")
@@ -113,17 +126,17 @@ def store_upload(team: Team, file: "File[Any]") -> Upload:
     return upload
 
 
-def link_files(run: Run, stored: Sequence[tuple[str, Upload]]) -> list[str]:
-    """Returns the new files' paths. Equal bytes in two folders are two files, since a folder can be a step."""
+def link_files(run: Run, stored: Sequence[StoredFile]) -> list[str]:
+    """Returns the new files' paths."""
     if stored and run.is_comparison:
         raise InputError(Message("compare.no_files"))
     Run.objects.select_for_update().filter(id=run.id).first()
     held = list(run.files.values_list("path", "upload"))
-    seen = {(PurePosixPath(path).parent, upload_id) for path, upload_id in held}
+    seen = {place_of(path, upload_id) for path, upload_id in held}
     taken = {path for path, _ in held}
     added = []
     for path, upload in stored:
-        if (place := (PurePosixPath(path).parent, upload.id)) not in seen:
+        if (place := place_of(path, upload.id)) not in seen:
             seen.add(place)
             added.append(_unused(path, taken))
             taken.add(added[-1])
@@ -131,6 +144,11 @@ def link_files(run: Run, stored: Sequence[tuple[str, Upload]]) -> list[str]:
     if len(held) + len(added) > limits.MEMBERS:
         raise InputError(f"A run holds at most {limits.MEMBERS:,} files. Start another run.")
     return added
+
+
+def place_of(path: str, upload_id: uuid.UUID) -> tuple[PurePosixPath, uuid.UUID]:
+    """Equal bytes in two folders are two files, since a folder can be a step."""
+    return PurePosixPath(path).parent, upload_id
 
 
 def _tidy(path: str) -> str:

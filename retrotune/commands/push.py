@@ -48,6 +48,9 @@ def run(args: argparse.Namespace) -> int:
         with client, Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
             status = _upload(client, args, progress)
             status = _wait(client, status, args.wait, progress) if args.wait else status
+            if status.get("refused") and not args.run:
+                client.delete(f"runs/{status['id']}")
+                raise InputError(status["error"])
     except (httpx.TransportError, httpx.InvalidURL) as error:
         raise InputError(f"{args.url}: the dashboard could not be reached ({error}).") from error
     _report(status, args)

@@ -10,10 +10,13 @@ from django.views.decorators.http import require_POST
 
 from attribution.readers import limits
 from attribution.records.errors import InputError
+from attribution.records.messages import say
 from attribution.retrospective.options import RunOptions
 from dashboard.runs.forms import RunForm
-from dashboard.runs.intake import NamedFile, add_files, create_run
+from dashboard.runs.intake import NamedFile, add_files
 from dashboard.runs.models import Run
+from dashboard.runs.resending import start_run
+from dashboard.site.requests import from_script
 from dashboard.teams.access import current_team, fetch, user_of
 from dashboard.teams.models import Role
 
@@ -29,9 +32,11 @@ def upload(request: HttpRequest) -> HttpResponse:
         if not form.is_valid():
             raise InputError(" ".join(f"{field.label}: {field.errors[0]}" for field in form if field.errors))
         options = form.options(RunOptions())
-        run = create_run(team, user_of(request), posted_files(request), form.cleaned_data["title"], options)
+        run, is_new = start_run(team, user_of(request), posted_files(request), form.cleaned_data["title"], options)
     except InputError as error:
         return _refused(request, error, request.path)
+    if not is_new:
+        messages.info(request, say("form.uploaded_already"))
     return _accepted(request, run)
 
 
@@ -55,17 +60,13 @@ def posted_files(request: HttpRequest) -> list[NamedFile]:
     return list(zip(names, files, strict=True))
 
 
-def _from_script(request: HttpRequest) -> bool:
-    return not request.accepts("text/html")
-
-
 def _accepted(request: HttpRequest, run: Run) -> HttpResponse:
     url = run.url_at(request.GET.get("shape"))
-    return JsonResponse({"url": url}) if _from_script(request) else redirect(url)
+    return JsonResponse({"url": url}) if from_script(request) else redirect(url)
 
 
 def _refused(request: HttpRequest, error: InputError, back: str) -> HttpResponse:
-    if _from_script(request):
+    if from_script(request):
         return JsonResponse({"detail": str(error)}, status=400)
     messages.error(request, str(error))
     return redirect(back)

@@ -1,4 +1,5 @@
 import json
+import zipfile
 from functools import partial
 
 import httpx
@@ -7,10 +8,14 @@ from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections
 
+from dashboard.jobs.failure import fail
+from dashboard.jobs.models import Job
+from dashboard.jobs.queue import LOST
 from dashboard.runs.models import Run
 from retrotune import cli
 from retrotune.commands import push
 from tests.data import CASES, PUBLISHED, RECORDED
+from tests.manuals import log
 
 
 @pytest.fixture
@@ -76,3 +81,37 @@ def test_push_sends_the_answers_that_lie_beside_a_log(pushed, tmp_path):
     assert (status, "--shape atoms" in printed.err) == (2, True)
     assert cli.run(["inspect", str(log), "--guess", "--save"]) == 0
     assert pushed(log, "--wait")[0] == 0
+
+
+def test_the_same_push_again_gives_the_first_run(pushed, tmp_path):
+    with zipfile.ZipFile(tmp_path / "logs.zip", "w") as archive:
+        archive.write(PUBLISHED / "synergy.csv", "synergy.csv")
+
+    def id_of(*arguments):
+        return json.loads(pushed(*arguments, "--json")[1].out)["id"]
+
+    for sent in ([tmp_path / "logs.zip"], [PUBLISHED / "edge-model-journey.csv", "--step", "v1"]):
+        assert id_of(*sent, "--wait") == id_of(*sent)
+    assert Run.objects.count() == 2
+    others = [["--dtype", "fp16"], ["--title", "Second"], [PUBLISHED / "ascend-conv2d.csv"], []]
+    assert len({id_of(tmp_path / "logs.zip", *more) for more in others * 2}) == 4
+
+
+def test_a_misspelt_baseline_leaves_no_run_behind(pushed, run_jobs, tmp_path):
+    name, text = log()
+    (path := tmp_path / name).write_text(text)
+    status, printed = pushed(path, "--baseline", "blok=32,stages=1", "--wait")
+    assert (status, "blok" in printed.err, Run.objects.count()) == (2, True, 0)
+
+    pushed(path, "--baseline", "blok=32,stages=1")
+    run_jobs()
+    assert "2.50×" in pushed(path, "--baseline", "block=32,stages=1", "--wait")[1].out
+    assert pushed(path, "--baseline", "blok=32", "--wait", "--run", Run.objects.get().id)[0] == 2
+    assert Run.objects.count() == 1
+
+
+def test_a_push_again_retries_a_run_whose_worker_was_lost(pushed):
+    pushed(PUBLISHED / "synergy.csv")
+    fail(Job.objects.all(), LOST)
+    assert pushed(PUBLISHED / "synergy.csv", "--wait")[0] == 0
+    assert Run.objects.count() == 1

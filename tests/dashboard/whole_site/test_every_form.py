@@ -25,17 +25,21 @@ from tests.world import undone
 TYPED = {
     "manual-edit": {"text": "# Another text"},
     "device-add": {"gflops_fp16": "100"},
+    "notices": {"webhook-address": "http://127.0.0.1/hook"},
+    "notices-mail": {"mail-address": "a@example.test"},
     "run-files": {"title": "Renamed"},
     "password": {"old_password": PASSWORD, "new_password1": "a new one 1", "new_password2": "a new one 1"},
 }
 MUST_ACT = """api-tokens team-invite member-password-link share-report share-revision manual-draft manual-comment
     manual-edit manual-submit revision-approve team-new device-add run-files run-add-files manual-delete
-    examples-load"""
+    notices notices-mail webhook-test examples-load upload"""
 
 
 @pytest.fixture
-def browser_of(team, world, signed_in):
+def browser_of(team, world, signed_in, settings):
     """An owner who has written nothing, with every form that their pages hold."""
+    settings.EMAIL_HOST, settings.MAIL_DOMAINS = "127.0.0.1", ["example.test"]
+    settings.NOTICE_HOSTS = ["127.0.0.1"]  # only to draw the forms: no job runs here, so nothing is sent
     user = member("second owner", team, Role.OWNER)
     other_team = create_team("Other", user)
     client = signed_in(user)
@@ -75,7 +79,7 @@ def test_a_form_that_is_sent_twice_acts_once(browser_of):
             assert second["Location"] == first["Location"], form.name
         return once != before
 
-    acted = tried(client, [form for form in forms if form.name != "upload"], twice)
+    acted = tried(client, forms, twice)
     assert [name for name in MUST_ACT.split() if not acted.get(name)] == []
 
 
