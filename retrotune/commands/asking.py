@@ -1,5 +1,6 @@
 """The question about a table's columns: asked at a terminal, and printed with options to paste for a script."""
 
+import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -40,6 +41,8 @@ def run_asking(run: Callable[[], int], files: list[Path]) -> int:
 
 
 def in_full(question: AmbiguousInput, table: Provenance) -> str:
+    if question.option == "unit":  # as an option of this command, it would apply to every file
+        return f"{question}\n{printable(say('ask.unit', file=shlex.quote(question.message.values['file'])))}"
     options = say("table.settle", options=as_flags(question.proposal))
     return "\n".join(
         [str(question), "", *_proposal(table), "", printable(options), say("ask.others", file=MAPPING_FILE)]
@@ -74,7 +77,10 @@ def _ask(question: AmbiguousInput, table: Provenance) -> ReadOptions:
         if (typed := _typed(say("ask.prompt", name=example))) is None:
             raise question
         try:
-            return _corrected(mapping_of(table, ReadOptions()), typed)
+            mapping = _corrected(mapping_of(table, ReadOptions()), typed)
+            if mapping.unit or "unit" not in question.proposal:
+                return mapping
+            print(say("ask.needs_unit"), file=sys.stderr)
         except InputError as error:
             print(error, file=sys.stderr)
 

@@ -130,8 +130,16 @@ class Inputs:
         if self.evidence.timed.all() and self._crosses(name) and self.evidence.gain(name, self.key) == 2:
             is_flag = self.names and set(cells.column.levels) == {0, 1}
             return None if is_flag else Proposal("status")
+        if self._may_be_switch(name, cells):
+            return Proposal("status", SET_OR_MEASURED)
         is_setting = cells.is_numeric and re.fullmatch("timeout|check|verify|checked", words_of(name))
         return Proposal("label" if is_setting and not 0 < cells.numbers.max() <= 1 else "status")
+
+    def _may_be_switch(self, name: str, cells: Cells) -> bool:
+        """A random search seldom tries one configuration both ways, but it tries each way about as often."""
+        is_flag = self.evidence.timed.all() and not self._trails(name) and set(cells.column.levels) == {0, 1}
+        is_verdict = re.fullmatch(r"(is )?(ok|passed|correct|valid|success|status|failed|error)", words_of(name))
+        return bool(is_flag and not is_verdict and 0.25 < cells.column.codes.mean() < 0.75 and len(cells) > 7)
 
     def _bookkeeping(self, name: str, cells: Cells) -> Proposal | None:
         """Rows that differ in it alone are repeats, if it counts them or their times agree."""

@@ -12,6 +12,7 @@ from attribution.records.errors import AmbiguousInput, InputError, about_file
 from attribution.records.messages import Message
 from attribution.records.names import plain_name
 from attribution.records.trials import UNSTATED_UNIT, ColumnRole, Provenance, Trials
+from attribution.records.units import unit_in
 
 MAPPING_FILE = "retrotune-columns.json"
 Mappings = dict[str, ReadOptions]  # by the fingerprint of the header, which is the keys of `roles`
@@ -50,12 +51,26 @@ def open_doubts(logs: Sequence[Trials], tuned: Collection[str] = ()) -> list[lis
 
 def checked(logs: Sequence[tuple[str, Trials]], tuned: Collection[str] = ()) -> list[ColumnRole]:
     """Asks about the first of these files that is in doubt, unless it may be guessed. Returns what was guessed."""
+    _refuse_shared_unit(logs)
     guessed: dict[str, ColumnRole] = {}
     for (file, log), doubts in zip(logs, open_doubts([log for _, log in logs], tuned), strict=True):
         if doubts and not log.provenance.guessing:
             raise question(file, with_only(doubts, log.provenance))
         guessed |= {column.name: column for column in doubts}
     return list(guessed.values())
+
+
+def _refuse_shared_unit(logs: Sequence[tuple[str, Trials]]) -> None:
+    """A unit that was given for a file which lacks one must not rescale a file which has its own."""
+    lacking, overruled = {}, {}
+    for file, table in ((file, log.provenance) for file, log in logs):
+        for column in (one for one in table.columns if one.role == "time" and not one.is_stated):
+            if (own := unit_in(column.name)) is None:
+                lacking[table.unit] = shlex.quote(file)
+            elif own.name != table.unit and own.kind == "time":
+                overruled[table.unit] = file
+    for unit in lacking.keys() & overruled.keys():
+        raise InputError(Message("table.unit_for_all", unit=unit, file=overruled[unit], lacking=lacking[unit]))
 
 
 def with_only(doubts: list[ColumnRole], table: Provenance) -> Provenance:
@@ -71,6 +86,7 @@ def question(file: str, table: Provenance) -> AmbiguousInput:
     choices = {"direction": ["lower", "higher"], "unit": ["ms", "us", "ns", "s"]}.get(option, [value])
     is_measure = all(column.is_measure for column in table.columns if column.doubt)
     text = Message("table.which_measure") if is_measure else Message("table.question", names=asked, count=len(asked))
+    text = Message("table.which_unit") if option == "unit" else text
     error = AmbiguousInput(about_file(file, text), option, choices)
     error.table, error.proposal = table, proposed_options(table)
     return error

@@ -76,7 +76,7 @@ def read_columns(mapped: MappedTable, doubts: Doubts | None = None) -> Trials:
         _drop_planned(mapped)
         proposer, readings = _propose(mapped)
         if "time" not in mapped.stated.values() and not mapped.measure.doubt and (rival := proposer.rival()):
-            mapped.measure = _between(mapped.measure, rival)
+            mapped.measure = _between(mapped, rival)
             proposer, readings = _propose(mapped)
         mapped.proposals = _settled(mapped, proposer, doubts or {})
         for name in mapped.measure.names[:1]:
@@ -127,12 +127,12 @@ def _propose(mapped: MappedTable) -> tuple[Proposer, times.Readings]:
     return Proposer(Inputs(evidence, mapped.stated | own, inputs, measure)), readings
 
 
-def _between(measure: Measure, rival: str) -> Measure:
+def _between(mapped: MappedTable, rival: str) -> Measure:
     """With requests or frames to count, it is mostly their number that was sought."""
-    unit = unit_in(rival)
+    measure, unit = mapped.measure, unit_in(rival)
     is_count = hint_of(rival) == "rate" and not (unit and re.search("OP/s|B/s", unit.name))
     doubt = Message("doubt.winners", names=[measure.names[0], rival])
-    return (Measure(rival) if is_count else measure)._replace(doubt=doubt)
+    return (Measure(rival) if is_count and not mapped.options.presumed else measure)._replace(doubt=doubt)
 
 
 def _settled(mapped: MappedTable, proposer: Proposer, doubts: Doubts) -> dict[str, Proposal]:

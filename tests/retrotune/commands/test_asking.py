@@ -82,3 +82,19 @@ def test_python_raises_the_question_with_keywords(logs):
     assert len(retrotune.analyze(logs[0], **asked.value.proposal).to_dict()["workloads"]) == 2
     with pytest.warns(retrotune.GuessWarning, match="sz"):
         retrotune.analyze(logs[0], guess=True)
+
+
+def test_a_unit_that_one_file_lacks_never_rescales_another(tmp_path, request):
+    (first := tmp_path / "a.csv").write_text("block,time_us\n16,2500\n32,1500\n")
+    (second := tmp_path / "b.csv").write_text("block,time\n64,1.2\n128,1.9\n")
+    for options in ([], ["--unit", "ms"]):
+        status, _, errors = call(first, second, *options)
+        assert (status, "inspect b.csv --unit ms --save" in errors) == (2, True)
+    request.getfixturevalue("typing")("\nunit=ms\nn\n")
+    assert analyze(first, second, "--baseline", "block=16")["workloads"][0]["speedup"] == pytest.approx(2500 / 1200)
+
+
+def test_a_column_that_differs_only_between_files_is_asked_about(tmp_path):
+    for mode, scale in (("x", 1), ("y", 9)):
+        (tmp_path / f"{mode}.csv").write_text(f"mode,block,time_us\n{mode},16,{25 * scale}\n{mode},32,{15 * scale}\n")
+    assert (call(tmp_path / "x.csv")[0], call(tmp_path)[0]) == (0, 2)

@@ -37,6 +37,11 @@ def test_a_rate_and_a_latency_that_disagree_are_a_question():
     assert (status, "latency_ms and tokens_per_s disagree" in errors) == (2, True)
 
 
+def test_the_measure_that_an_earlier_version_took_stays_until_it_is_confirmed():
+    trials = log((CASES / "vllm.csv").read_text(), presumed={"latency_ms": "time"})
+    assert (trials.provenance.time_column, in_doubt(trials)) == ("latency_ms", ["latency_ms"])
+
+
 def test_cutlass_kernels_that_differ_in_name_are_no_repeats():
     baseline = "cta_m=128,cluster_m=1"
     (workload,) = analyze(CASES / "cutlass_cluster_in_name.csv", "--baseline", baseline)["workloads"]
@@ -122,3 +127,15 @@ def test_a_table_reads_the_same_however_it_was_saved(clean, saved):
 
 def test_values_that_differ_in_case_and_were_tried_alike_stay_apart():
     assert log(*ORDERS).params["order"].levels == ("Abc", "aBc")
+
+
+@pytest.mark.parametrize(("name", "asked"), [("bounds_check", ["bounds_check"]), ("correct", [])])
+def test_a_check_that_half_of_a_random_search_fails_may_be_a_switch(name, asked):
+    rows = [f"{16 * (1 + row)},{row % 3 + 1},{row % 2 == 0},{9 + row * 7 % 5}.5" for row in range(10)]
+    assert in_doubt(log(f"block_m,num_warps,{name},time_us", *rows)) == asked
+
+
+def test_a_flag_under_a_name_of_failure_is_proposed_as_a_parameter():
+    rows = [f"{block},{skip},{170 / block / (1 + skip)}" for block in (16, 32, 64) for skip in (0, 1)]
+    trials = log("block,skip,time_us", *rows)
+    assert (list(trials.params), trials.ran.all(), in_doubt(trials)) == (["block", "skip"], True, ["skip"])
