@@ -110,17 +110,20 @@ def _errors(
 ) -> Iterator[tuple[WorkloadDetail, float, list[bool]]]:
     separation = Separation(sweep.workloads)
     for detail in details:
-        truth = _truth(sweep.by_key[detail.key], separation, baseline, detail.best.params) if detail.best else {}
+        truth = true_split(sweep.by_key[detail.key], separation, baseline, detail.best.params) if detail.best else {}
         if len(truth) < 2 or sum(truth.values()) < LEAST_GAIN:
             continue
-        said = {name: part.log_gain / len(part.params) for part in detail.contributions for name in part.params}
-        wrong = sum(abs(said.get(name, 0) - gain) for name, gain in truth.items()) / 2
         estimated = [part for part in detail.contributions if part.basis == "estimated"]
         held = [(part.low or 0) <= sum(map(truth.__getitem__, part.params)) <= (part.high or 0) for part in estimated]
-        yield detail, wrong / sum(truth.values()), held
+        yield detail, misplaced_share(detail, truth), held
 
 
-def _truth(workload: Workload, separation: Separation, baseline: Config, best: Config) -> dict[str, float]:
+def misplaced_share(detail: WorkloadDetail, truth: dict[str, float]) -> float:
+    said = {name: part.log_gain / len(part.params) for part in detail.contributions for name in part.params}
+    return sum(abs(said.get(name, 0) - gain) for name, gain in truth.items()) / 2 / sum(truth.values())
+
+
+def true_split(workload: Workload, separation: Separation, baseline: Config, best: Config) -> dict[str, float]:
     """The measured split of the whole sweep; empty where no order of the changes runs."""
     workload = replace(workload, trials=marked(workload.trials, complete=True))
     start, end = (int(workload.matching(config)[0]) for config in (baseline, best))

@@ -45,7 +45,7 @@ def measure(threads: int, seconds: float) -> CpuPeaks:
         wall, cpu = time.perf_counter(), time.process_time()
         gflops = {dtype: best_rate(list(_products(dtype, threads)), seconds) for dtype in ("float32", "float64")}
         cpu_share = (time.process_time() - cpu) / (time.perf_counter() - wall) / threads
-        return CpuPeaks(_cpu_name(), threads, gflops, best_rate(list(_streams(threads)), seconds), cpu_share)
+        return CpuPeaks(cpu_name(), threads, gflops, best_rate(list(_streams(threads)), seconds), cpu_share)
 
 
 def best_rate(works: list[Work], seconds: float, clock: Callable[[], float] = time.perf_counter) -> float:
@@ -80,6 +80,6 @@ def _streams(threads: int) -> Iterator[Work]:
         yield 24 * half, partial(blas.daxpy, *updated.reshape(2, half))
 
 
-def _cpu_name() -> str:
+def cpu_name() -> str:
     named = re.search(r"^model name\s*: *(.+)", CPUINFO.read_text(), re.MULTILINE) if CPUINFO.exists() else None
     return named[1].strip() if named else f"{platform.machine()} CPU"

@@ -12,11 +12,14 @@ from dashboard import __version__
 if TYPE_CHECKING:
     from attribution.records.errors import AmbiguousInput, GuessWarning, InputError, LeftOutWarning
     from retrotune.functions import analyze, compare, predict, recommend, shrink
+    from retrotune.measuring import measure
     from retrotune.results.analysis import AnalysisResult
     from retrotune.results.comparison import ComparisonResult
     from retrotune.results.guidance import RecommendationResult, ShrinkResult
+    from retrotune.results.measurement import MeasureResult
     from retrotune.results.prediction import PredictionResult
     from retrotune.results.run_comparison import RunComparisonResult
+    from retrotune.triton_recorder import record_triton
 
 __all__ = [
     "AmbiguousInput",
@@ -25,6 +28,7 @@ __all__ = [
     "GuessWarning",
     "InputError",
     "LeftOutWarning",
+    "MeasureResult",
     "PredictionResult",
     "RecommendationResult",
     "RunComparisonResult",
@@ -32,8 +36,10 @@ __all__ = [
     "__version__",
     "analyze",
     "compare",
+    "measure",
     "predict",
     "recommend",
+    "record_triton",
     "shrink",
 ]
 
@@ -43,6 +49,9 @@ _MODULES = {
     **dict.fromkeys(["RecommendationResult", "ShrinkResult"], "retrotune.results.guidance"),
     "AnalysisResult": "retrotune.results.analysis",
     "ComparisonResult": "retrotune.results.comparison",
+    "measure": "retrotune.measuring",
+    "MeasureResult": "retrotune.results.measurement",
+    "record_triton": "retrotune.triton_recorder",
     "PredictionResult": "retrotune.results.prediction",
     "RunComparisonResult": "retrotune.results.run_comparison",
 }

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from attribution.records.errors import AmbiguousInput, GuessWarning, InputError, LeftOutWarning
+from retrotune.environment import set_default
 from retrotune.threads import start_with_one_blas_thread
 
 COMMANDS = {
@@ -22,6 +23,7 @@ COMMANDS = {
     "worker": "Run one more worker, for a team's set-up",
     "inspect": "Show what Retrotune understands of a file",
     "analyze": "Say which parameter bought how much, and why",
+    "measure": "Run your benchmark until the split is measured",
     "predict": "Estimate the time of configurations that were not run",
     "plan": "Write a small orthogonal plan of configurations to run first",
     "recommend": "Pick a configuration for a new shape",
@@ -29,6 +31,7 @@ COMMANDS = {
     "compare": "Compare two tuning runs, or a model's steps, optionally as a CI gate",
     "roofline": "Place kernels on a roofline",
     "peaks": "Measure this CPU's compute and memory roofs",
+    "example": "Tune and measure a small kernel on this CPU",
     "push": "Upload files to a dashboard",
     "backup": "Write everything stored to one archive",
     "restore": "Load a backup into an empty installation",
@@ -46,7 +49,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main() -> None:
     start_with_one_blas_thread()
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
+    set_default("DJANGO_SETTINGS_MODULE", "dashboard.settings")
     # A large log or report is millions of objects that all stay alive, so looking for cycles as usual only costs.
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -40,7 +40,7 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 
-def _public(keywords: type) -> Callable[[Callable[Arguments, Returned]], Callable[Arguments, Returned]]:
+def public(keywords: type) -> Callable[[Callable[Arguments, Returned]], Callable[Arguments, Returned]]:
     """What the public functions share. It spells `**options` out, for help() and to refuse any other keyword."""
 
     def decorate(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
@@ -66,7 +66,7 @@ def _public(keywords: type) -> Callable[[Callable[Arguments, Returned]], Callabl
     return decorate
 
 
-@_public(ReportKeywords)
+@public(ReportKeywords)
 def analyze(
     source: Logs,
     *,
@@ -93,11 +93,11 @@ def analyze(
     peaks = [ceilings_at(path_of(ceilings))] if ceilings else []
     attachments = attachments_at(only, *profiles, device=options.get("device"))
     given, background = all_given(source), Background(attachments=attachments, ceilings=peaks)
-    run = _run_of(given, options, background)
+    run = run_of(given, options, background)
     return AnalysisResult(report_of(run, only), run, ", ".join(one.name for one in given))
 
 
-@_public(ModelKeywords)
+@public(ModelKeywords)
 def predict(source: Logs, configs: Tabular | Mapping[str, Any], **options: Unpack[ModelKeywords]) -> PredictionResult:
     """Estimate the time of configurations that were not run.
 
@@ -106,21 +106,21 @@ def predict(source: Logs, configs: Tabular | Mapping[str, Any], **options: Unpac
     from attribution.retrospective.predictions import predictions_of
     from retrotune.results.prediction import PredictionResult
 
-    table, run = one_given(configs), _run_of(all_given(source), options)
+    table, run = one_given(configs), run_of(all_given(source), options)
     return PredictionResult(predictions_of(run, table), run.trials)
 
 
-@_public(ModelKeywords)
+@public(ModelKeywords)
 def recommend(source: Logs, for_: TypedConfig | None = None, **options: Unpack[ModelKeywords]) -> RecommendationResult:
     """Pick a configuration for the shape `for_`, which may also name an operator, dtype or device."""
     from attribution.retrospective.guidance import recommendation_of
     from retrotune.results.guidance import RecommendationResult
 
     wanted = as_config(for_)
-    return RecommendationResult(*recommendation_of(_run_of(all_given(source), options), wanted))
+    return RecommendationResult(*recommendation_of(run_of(all_given(source), options), wanted))
 
 
-@_public(ModelKeywords)
+@public(ModelKeywords)
 def shrink(
     source: Logs, budget: int | None = None, *, for_: TypedConfig | None = None, **options: Unpack[ModelKeywords]
 ) -> ShrinkResult:
@@ -134,10 +134,10 @@ def shrink(
     if budget is not None and not (isinstance(budget, Integral) and budget > 0):
         raise InputError(Message("run.bad_budget", budget=repr(budget)))
     wanted = as_config(for_)
-    return ShrinkResult(guide_of(_run_of(all_given(source), options), wanted, budget and int(budget)))
+    return ShrinkResult(guide_of(run_of(all_given(source), options), wanted, budget and int(budget)))
 
 
-@_public(RunKeywords)
+@public(RunKeywords)
 def compare(
     *steps: Logs,
     latency: Tabular | None = None,
@@ -181,7 +181,7 @@ def _compare_logs(
     )
 
 
-def _run_of(given: list[Given], options: Mapping[str, Any], background: Background | None = None) -> TuningRun:
+def run_of(given: list[Given], options: Mapping[str, Any], background: Background | None = None) -> TuningRun:
     from attribution.retrospective.tuning import load_run
 
     stated, read = restated(RunOptions(), options), partial(read_records, given)

@@ -4,13 +4,17 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
+
+from retrotune.environment import set_default
 
 _LIMITING = threading.RLock()  # two calls at once would each restore the other's limit
+_LIMITS: list[Any] = []  # those in force, the outermost first
 
 
 def start_with_one_blas_thread() -> None:
     """For a process of our own, before NumPy is imported."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    set_default("OPENBLAS_NUM_THREADS", "1")
 
 
 @contextmanager
@@ -22,5 +26,24 @@ def one_blas_thread() -> Iterator[None]:
     import scipy.linalg  # noqa: F401 - it brings a BLAS of its own, and only one that is loaded can be limited
     from threadpoolctl import threadpool_limits
 
-    with _LIMITING, threadpool_limits(1, user_api="blas"):
+    with _LIMITING, threadpool_limits(1, user_api="blas") as limit:
+        _LIMITS.append(limit)
+        try:
+            yield
+        finally:
+            _LIMITS.pop()
+
+
+@contextmanager
+def users_blas_threads() -> Iterator[None]:
+    """Inside `one_blas_thread`, for the user's own code."""
+    if not _LIMITS:
         yield
+        return
+    from threadpoolctl import threadpool_limits
+
+    _LIMITS[0].restore_original_limits()
+    try:
+        yield
+    finally:
+        threadpool_limits(1, user_api="blas")

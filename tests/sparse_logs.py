@@ -38,7 +38,7 @@ def filled_in(sheet, time_of=true_us):
     rows = list(csv.DictReader(io.StringIO(sheet)))
     for row in rows:
         values = {name: row[name] if name == "layout" else json.loads(row[name]) for name in ("M", *SPACE)}
-        row["time_us"] = time_of(**values)
+        row[list(row)[-1]] = time_of(**values)
     return log_text(rows)
 
 

@@ -17,7 +17,7 @@ def run_sheet(runs: Sequence[tuple[Config, Config]], measure: str = TIME) -> str
     """From (workload, configuration) pairs. A row with neither a status nor a time is skipped on reading."""
     shape, params = (list(dict.fromkeys(name for run in runs for name in run[side])) for side in (0, 1))
     rows = (
-        [*_cells(workload, shape), number, *_cells(config, params), None, None]
+        [*sheet_cells(workload, shape), number, *sheet_cells(config, params), None, None]
         for number, (workload, config) in enumerate(runs, 1)
     )
     return to_csv([*shape, MARKER, *params, STATUS, measure], rows)
@@ -25,10 +25,16 @@ def run_sheet(runs: Sequence[tuple[Config, Config]], measure: str = TIME) -> str
 
 def plan_sheet(configs: Sequence[Config], shape: Config) -> str:
     """The first configuration is marked as the baseline."""
-    names = [name.casefold() for name in (*shape, *configs[0], MARKER, BASELINE, STATUS, TIME)]
+    require_distinct([*shape, *configs[0], MARKER, BASELINE, STATUS, TIME])
+    return run_sheet([(shape, config | {BASELINE: config == configs[0]}) for config in configs])
+
+
+def require_distinct(header: Sequence[str]) -> None:
+    """A size and a parameter may differ in case alone, as K and k do."""
+    own = {MARKER, BASELINE, STATUS, TIME}
+    names = [name.casefold() if name.casefold() in own else name for name in header]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InputError(Message("plan.column_twice", name=twice))
-    return run_sheet([(shape, config | {BASELINE: config == configs[0]}) for config in configs])
 
 
 def relative_measure(unit: str, *, is_rate: bool) -> str:
@@ -36,7 +42,7 @@ def relative_measure(unit: str, *, is_rate: bool) -> str:
     return f"{unit} ({'higher' if is_rate else 'lower'} is better)"
 
 
-def _cells(values: Config, names: list[str]) -> list[Value]:
+def sheet_cells(values: Config, names: list[str]) -> list[Value]:
     """An empty cell is a name that the row does not have. Text that would be read as something else is quoted."""
     cells = {name: identity(value) if _is_mistakable(value) else value for name, value in values.items()}
     return [cells.get(name) for name in names]

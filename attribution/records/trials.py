@@ -109,6 +109,8 @@ class Trials:
     conditions: dict[Condition, Floats] = field(default_factory=dict)  # read while it ran, never set by the tuner
     errors: dict[str, Floats] = field(default_factory=dict)  # of its result: infinite for NaN, NaN if not checked
     is_wrong: NDArray[np.bool_] | None = None  # it failed a check of its result
+    sheet_number: Floats | None = None  # of its row in a run sheet
+    turn: dict[str, Column] = field(default_factory=dict)  # of a run that `measure` made, by sheet_columns.TURN
 
     def __len__(self) -> int:
         return len(self.time_us)

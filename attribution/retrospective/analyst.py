@@ -1,8 +1,8 @@
 """The retrospective of one workload."""
 
 import math
-from functools import partial
-from typing import get_args
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,6 +16,7 @@ from attribution.records.values import Config
 from attribution.records.workloads import Workload
 from attribution.retrospective import headlines as narration
 from attribution.retrospective.findings import workload_findings
+from attribution.retrospective.measured_findings import measured_findings
 from attribution.retrospective.report import Timed, WorkloadDetail
 from attribution.retrospective.timing_findings import timing_findings
 from attribution.retrospective.tuning import TuningRun
@@ -27,6 +28,10 @@ from attribution.split.separation import Separation
 from attribution.split.sweeps import sweeps
 from attribution.split.trust import trust
 from attribution.timing.noise import BORDERLINE_UNKNOWN, judge, luck, ties
+from attribution.timing.notes import TimingNotes
+
+if TYPE_CHECKING:
+    from attribution.retrospective.measured import Measured, Measurements
 
 MOST_TIES = 8
 MOST_EXPERIMENTS = 8
@@ -41,18 +46,30 @@ class Analyst:
         self._separation = Separation(run.workloads)
         self.explainer = Explainer(run.workloads, run.hardware)
 
+    @cached_property
+    def _measurements(self) -> "Measurements | None":
+        if not self._run.merged.turn:
+            return None
+        from attribution.retrospective.measured import Measurements
+
+        return Measurements(self._run)
+
     def analyse(self, workload: Workload, located: Located | None) -> WorkloadDetail:
-        timing = self._run.timing
+        timing, measured = self._run.timing, self._measurements and self._measurements.of(workload, located)
+        if measured:
+            workload, located = measured.workload, measured.located
         detail = _describe(timing.as_logged(workload), located.baseline if located else None)
         detail.suspects, detail.timing = timing.suspects(workload.index), timing.notes(workload.index)
-        split = None if workload.best is None else self._compare(detail, workload, workload.best, located)
-        if split:
+        if measured:
+            split = _fill_measured(detail, measured)
+        elif split := None if workload.best is None else self._compare(detail, workload, workload.best, located):
             _fill_split(detail, split)
         if located and _wants_timing(detail, located):
             detail.next_experiments = [*self._rerun(located.baseline), *detail.next_experiments][:MOST_EXPERIMENTS]
         detail.no_split = None if split else narration.no_split(detail, self._provenance, located)
         self._explain(detail, workload, split)
-        detail.findings = [*timing_findings(detail), *workload_findings(detail), *detail.why.findings]
+        detail.findings = [*measured_findings(detail), *timing_findings(detail), *workload_findings(detail)]
+        detail.findings += detail.why.findings
         detail.findings += [*self._ranges(detail, workload), *latency_findings(workload)]
         detail.headline = narration.headline(detail, self._provenance)
         return detail
@@ -143,6 +160,21 @@ def _tie(workload: Workload, index: int, best: int) -> Timed:
     cells = zip(workload.names, workload.columns, *workload.codes[[index, best]].tolist(), strict=True)
     changes = {name: column.levels[own] if own >= 0 else None for name, column, own, top in cells if own != top}
     return Timed(changes, float(workload.time_us[index]))
+
+
+def _fill_measured(detail: WorkloadDetail, measured: "Measured") -> Split | None:
+    """What the review made of set-ups and drift gives way to the references that were timed for the purpose."""
+    workload, start = measured.workload, measured.located.index
+    detail.timing = (
+        TimingNotes(suspects=detail.timing.suspects, best_error=detail.timing.best_error) if detail.timing else None
+    )
+    _fill_best(detail, workload, workload.best or 0, start)
+    detail.speedup = float(workload.time_us[start] / workload.time_us[workload.best])
+    (detail.verdict, detail.noise), detail.measured = measured.verdict, measured.notes()
+    if split := measured.split:
+        _fill_split(detail, split)
+        detail.next_experiments = measured.next_experiments(MOST_EXPERIMENTS)
+    return split
 
 
 def _fill_split(detail: WorkloadDetail, split: Split) -> None:

@@ -21,7 +21,7 @@ EXAMPLES = 3
 
 def report_of(run: TuningRun, only: Config | None = None, progress: Progress | None = None) -> Retrospective:
     """`only` is the shape to report on; the others still inform its estimates."""
-    timing, chosen = run.timing, _choose(run, only)
+    timing, chosen = run.timing, chosen_workloads(run, only)
     baselines = Baselines(timing.logged, run.stated.baseline, run.saved_baselines)
     located = [baselines.locate(timing.as_logged(workload)) for workload in chosen]
     baselines.require_given(located)
@@ -34,7 +34,7 @@ def report_of(run: TuningRun, only: Config | None = None, progress: Progress | N
     return Retrospective(summarise(timing, details, analyst.explainer.findings()), details)
 
 
-def _choose(run: TuningRun, only: Config | None) -> list[Workload]:
+def chosen_workloads(run: TuningRun, only: Config | None) -> list[Workload]:
     if chosen := [workload for workload in run.workloads if not only or workload.is_called(only)]:
         return chosen
     examples = [show_shape(workload.shape) for workload in islice(run.workloads, EXAMPLES)]

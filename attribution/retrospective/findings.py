@@ -59,7 +59,7 @@ def _baseline(detail: WorkloadDetail) -> Iterator[_Note]:
 
 
 def _noise(detail: WorkloadDetail) -> Iterator[_Note]:
-    if not detail.noise or not detail.speedup or detail.speedup <= 1 or detail.follows_drift:
+    if not detail.noise or not detail.speedup or detail.speedup <= 1 or detail.follows_drift or detail.measured:
         return
     gain, rerun = detail.speedup - 1, Message("finding.rerun")
     luck = {"count": detail.configs, "luck": math.expm1(detail.noise.threshold)}
@@ -98,7 +98,7 @@ def _trust(detail: WorkloadDetail) -> Iterator[_Note]:
     step = Message("finding.run_experiments", count=len(detail.next_experiments))
     if detail.configs >= LARGE_SWEEP:
         step = paragraph([step, Message("finding.mark_complete")])
-    yield "missing_mixes", "info" if detail.trust == "good" else "warning", text, step
+    yield "missing_mixes", "info" if detail.trust == "good" else "warning", text, None if detail.measured else step
 
 
 def _opposite_signs(detail: WorkloadDetail) -> Iterator[_Note]:

@@ -9,6 +9,7 @@ import msgspec
 
 from attribution.experiments.suggestions import NextRuns
 from attribution.hardware.why import Why
+from attribution.measuring.notes import MeasuredNotes
 from attribution.models.failures.rules import Failures
 from attribution.records.findings import Finding
 from attribution.records.messages import NOTHING, Message
@@ -65,6 +66,7 @@ class WorkloadDetail(msgspec.Struct, kw_only=True):
     findings: list[Finding] = []
     suspects: list[Suspect] = []  # the fastest first
     timing: TimingNotes | None = None  # None in a report of 0.1.0
+    measured: MeasuredNotes | None = None  # where `measure` timed it
 
     @property
     def suspect_count(self) -> int:

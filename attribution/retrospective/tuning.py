@@ -12,6 +12,7 @@ from attribution.hardware.inputs import Attachment, HardwareInputs
 from attribution.readers.files import Records
 from attribution.readers.mapping.questions import checked
 from attribution.readers.merging.merge import merge_trials
+from attribution.readers.merging.sheets import in_logs_measure, on_logs_scale
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import IN_MEMORY
 from attribution.records.ceilings import Ceilings
@@ -126,8 +127,9 @@ def _merged(records: Records, reread: Reread, stated: RunOptions) -> Trials:
         raise InputError(Message("run.no_logs", files=[name for name, _ in records]))
     if roles := _misread(logs_in(records), stated):
         records = reread(msgspec.structs.replace(stated.read, roles=roles | stated.read.roles))
-    guessed = checked([(name, record) for name, record in records if isinstance(record, Trials)], stated.tuned)
-    trials = merge_trials(logs_in(records))
+    logs, names = in_logs_measure(logs_in(records)), [name for name, record in records if isinstance(record, Trials)]
+    guessed = checked(list(zip(names, logs, strict=True)), stated.tuned)
+    trials = on_logs_scale(merge_trials(logs))
     return trials.with_provenance(guessed=guessed)
 
 

@@ -57,6 +57,13 @@ class Split:
         own = tilt[self.mixes.index]
         return weights @ np.where(self.mixes.index < 0, (own[0] + own[-1]) / 2, own)
 
+    def variance_of(self, weights: Floats) -> Floats:
+        """Of each row of `weights @ log_time`. With unknown noise a measured split has none; others allow for drift."""
+        tilted, own = self.tilted(weights), self.variances
+        own = np.nan_to_num(own) if self.trust or np.any(tilted) else own
+        variance = weights**2 @ (own + np.isfinite(self.mixes.log_time) * DRIFT**2 / 2) + tilted**2
+        return variance + self.belief.spread(weights[:, self.mixes.missing]) ** 2 if self.belief else variance
+
     def rated(self) -> Trust:
         """Where noise is unknown, it may be as large as the doubt about the missing mix that is easiest to predict."""
         own = np.nan_to_num(self.variances, nan=self.belief.covariance.diagonal().min() if self.belief else 0)
@@ -87,7 +94,7 @@ def contributions(split: Split) -> list[Contribution]:
     fails = mixes.may_run == 0
     gains, margins = (
         split.weights @ split.log_time,
-        Z90 * np.sqrt(_variances(split, split.weights) + _of_sampling(split)),
+        Z90 * np.sqrt(split.variance_of(split.weights) + _of_sampling(split)),
     )
     figures = [gains, gains - margins, gains + margins]
     figures += [mixes.log_time[0] - mixes.log_time[alone], mixes.log_time[reverted] - mixes.log_time[-1]]
@@ -136,14 +143,6 @@ def _estimate(mixes: Mixes, log_time: Floats, surrogate: "Surrogate") -> Split:
     return Split(mixes, log_time, runs, weights, belief.spread(weights[:, missing]), belief=belief)
 
 
-def _variances(split: Split, weights: Floats) -> Floats:
-    """Of each row of `weights @ log_time`. With unknown noise a measured split has none; any other allows for drift."""
-    tilted, own = split.tilted(weights), split.variances
-    own = np.nan_to_num(own) if split.trust or np.any(tilted) else own
-    variance = weights**2 @ (own + np.isfinite(split.mixes.log_time) * DRIFT**2 / 2) + tilted**2
-    return variance + split.belief.spread(weights[:, split.mixes.missing]) ** 2 if split.belief else variance
-
-
 def _of_sampling(split: Split) -> Floats | float:
     mixes = split.mixes
     return 0 if mixes.paths is None else sampling_variance(mixes.members, mixes.paths, split.runs, split.log_time)
@@ -153,6 +152,6 @@ def _pair_margins(split: Split, squares: Indices, shares: Floats, best_luck: flo
     """`squares` is pairs x corners x contexts. Every pair has a chance to look strong, in either direction."""
     weights = np.zeros((len(squares), len(split.log_time)))
     weights[np.arange(len(squares))[:, None, None], squares] = CORNERS * shares[:, None, :]
-    margins = luck(1, 2 * len(squares)) * np.sqrt(_variances(split, weights)) + np.abs(weights[:, -1]) * best_luck
+    margins = luck(1, 2 * len(squares)) * np.sqrt(split.variance_of(weights)) + np.abs(weights[:, -1]) * best_luck
     # With no noise to go by, a pair's four times may be as far off as the best's two, twice over.
     return np.nan_to_num(margins, nan=4 * best_luck or np.nan)

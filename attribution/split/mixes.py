@@ -91,23 +91,36 @@ class Mixes:
 
 def find_mixes(workload: Workload, baseline: int, best: int, separation: Separation) -> Mixes:
     """Every mix of the result's groups can exist, and some order of them always runs."""
-    changed = np.flatnonzero(workload.codes[baseline] != workload.codes[best]).tolist()
-    mixes = _lay_out(workload, baseline, best, [[position] for position in changed])
+    mixes = _each_apart(workload, baseline, best, MOST_ESTIMATED)
     if np.isfinite(mixes.log_time).all():
         return mixes
-    conditionals = separation.conditionals(workload)
-    moves = [*_tied_moves(changed, partial(separation.tied, workload)), *_switched_moves(mixes, conditionals)]
-    if moves:
-        mixes = _lay_out(workload, baseline, best, _join(mixes.groups, np.array(moves)))
+    tied = _tied_moves([position for (position,) in mixes.groups], partial(separation.tied, workload))
+    return _regrouped(mixes, list(tied), separation.conditionals(workload), MOST_ESTIMATED)
+
+
+def mixes_to_run(workload: Workload, baseline: int, best: int, conditionals: Sequence[Conditional]) -> Mixes:
+    """Where runs are still to come: parameters that have not yet varied apart stay apart, and more is laid out."""
+    return _regrouped(_each_apart(workload, baseline, best, 2**MOST_EXACT), [], conditionals, 2**MOST_EXACT)
+
+
+def _each_apart(workload: Workload, baseline: int, best: int, most_missing: int) -> Mixes:
+    changed = np.flatnonzero(workload.codes[baseline] != workload.codes[best]).tolist()
+    return _lay_out(workload, baseline, best, most_missing, [[position] for position in changed])
+
+
+def _regrouped(mixes: Mixes, moves: list[Flags], conditionals: Sequence[Conditional], most_missing: int) -> Mixes:
+    lay_out = partial(_lay_out, mixes.workload, mixes.baseline, mixes.best, most_missing)
+    if moves := [*moves, *_switched_moves(mixes, conditionals)]:
+        mixes = lay_out(_join(mixes.groups, np.array(moves)))
     while not mixes.weights.any():
-        mixes = _lay_out(workload, baseline, best, _join(mixes.groups, _forced_moves(mixes)))
+        mixes = lay_out(_join(mixes.groups, _forced_moves(mixes)))
     return replace(mixes, conditionals=conditionals) if conditionals else mixes
 
 
-def _lay_out(workload: Workload, baseline: int, best: int, groups: Groups) -> Mixes:
+def _lay_out(workload: Workload, baseline: int, best: int, most_missing: int, groups: Groups) -> Mixes:
     tried, members = _tried_mixes(workload, baseline, best, groups)
     missing = 0 if workload.trials.provenance.complete else 2 ** len(groups) - len(tried)
-    if len(groups) <= MOST_EXACT and missing <= MOST_ESTIMATED:
+    if len(groups) <= MOST_EXACT and missing <= most_missing:
         index = np.full(2 ** len(groups), NOT_TRIED)
         index[members @ (1 << np.arange(len(groups)))] = tried
         return Mixes(workload, baseline, best, groups, all_mixes(len(groups)), index)

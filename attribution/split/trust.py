@@ -8,7 +8,11 @@ from attribution.split.parts import Trust
 GOOD, ROUGH = 0.15, 0.3
 
 
+def misplaced(spread: Floats, log_gain: float) -> Floats:
+    """From the contributions' deviations. A normal error averages 0.8 of one, and each share is counted twice."""
+    return 0.4 * spread.sum(axis=0) / max(abs(log_gain), 1e-12)
+
+
 def trust(spread: Floats, log_gain: float) -> Trust:
-    """A normal error averages 0.8 of its deviation, and each misplaced share is counted twice."""
-    misplaced = 0.4 * spread.sum() / max(abs(log_gain), 1e-12)
-    return "good" if misplaced <= GOOD else "rough" if misplaced <= ROUGH else "unreliable"
+    share = misplaced(spread, log_gain)
+    return "good" if share <= GOOD else "rough" if share <= ROUGH else "unreliable"

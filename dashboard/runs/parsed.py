@@ -16,7 +16,7 @@ from dashboard.runs.models import RunFile
 from dashboard.runs.options import to_json
 
 PROFILE = "profile.msgpack"
-LAYOUT = 6  # raised when records change within a version
+LAYOUT = 7  # raised when records change within a version
 
 
 def place_of(file: RunFile, options: ReadOptions) -> Path:

@@ -1,19 +1,16 @@
 """The file of runs to do, the what-if section, and the plan's page."""
 
-from collections.abc import Iterable
 from functools import partial
 
 import msgspec
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from attribution.experiments.run_sheet import run_sheet
 from attribution.models.surrogate.stored import load_model
 from attribution.records.codec import decode
-from attribution.records.values import Config
-from attribution.retrospective.report import Summary, WorkloadDetail
 from dashboard.reports import stored
-from dashboard.reports.estimate_tables import MOST_SHAPES_IN_SHEET, measure_of, plan_table
+from dashboard.reports.estimate_tables import MOST_SHAPES_IN_SHEET, plan_table
+from dashboard.reports.next_runs import next_runs_sheet, wanting_runs
 from dashboard.reports.scope import ReportScope
 from dashboard.runs.models import Report
 from dashboard.site.downloads import download
@@ -33,10 +30,10 @@ def next_runs_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     """For one shape, or for all of them."""
     report, summary, key = scope.report, stored.summary_of(scope.report), request.GET.get("shape")
     first = report.workloads.filter(position__lt=MOST_SHAPES_IN_SHEET).order_by("position")
-    rows = _rows(summary, [stored.detail_of(report, key)] if key else stored.decoded(first))
-    if not rows:
+    details = wanting_runs([stored.detail_of(report, key)] if key else stored.decoded(first))
+    if not details:
         raise Http404
-    return download(run_sheet(rows, measure_of(summary)), f"{report.title} next runs", "csv", "text/csv")
+    return download(next_runs_sheet(summary, details), f"{report.title} next runs", "csv", "text/csv")
 
 
 def what_if(request: HttpRequest, scope: ReportScope, key: str) -> HttpResponse:
@@ -65,14 +62,3 @@ def _hardware_of(report: Report) -> KnownHardware:
     """As it was when the report was made."""
     inputs = decode(report.inputs, _Inputs)
     return KnownHardware(inputs.devices, dict(inputs.operators.items()))
-
-
-def _rows(summary: Summary, details: Iterable[WorkloadDetail]) -> list[tuple[Config, Config]]:
-    """A label that the whole run shares is left out: the added file inherits it."""
-    labels = {"operator": summary.operators, "dtype": summary.dtypes, "device": summary.devices}
-    varied = [name for name, values in labels.items() if len(values) > 1]
-    return [
-        ({name: label for name in varied if (label := getattr(detail, name))} | detail.shape, config)
-        for detail in details
-        for config in detail.next_experiments
-    ]

@@ -1,11 +1,12 @@
 """`analyze`: which parameter bought how much, and why."""
 
 import argparse
+import json
 from pathlib import Path
 
 from attribution.retrospective.options import ReportKeywords, options_in
 from retrotune.commands.options import add_options, keywords_of
-from retrotune.commands.output import add_json_option, print_result, write_file
+from retrotune.commands.output import add_json_option, add_page_options, print_result, write_file, write_pages
 from retrotune.functions import analyze
 
 ATTACHED = {
@@ -20,8 +21,9 @@ ATTACHED = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="tuner logs; several merge into one run")
     parser.add_argument("--for", dest="for_", metavar="M=16,N=4096", help="report on this shape only")
-    parser.add_argument("--html", type=Path, metavar="OUT", help="write the page as one file that works offline")
-    parser.add_argument("--markdown", type=Path, metavar="OUT", help="write the report as Markdown")
+    add_page_options(parser)
+    parser.add_argument("--next-runs", type=Path, metavar="CSV", help="write the runs to make next, to fill in")
+    parser.add_argument("--enqueue", type=Path, metavar="JSON", help="write them for Optuna's enqueue_trial")
     add_json_option(parser)
     add_options(parser, options_in(ReportKeywords))
     group = parser.add_argument_group("profiles")
@@ -32,8 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     attached = {name: getattr(args, name) for name in ATTACHED}
     result = analyze(args.files, for_=args.for_, **attached, **keywords_of(args))
-    for path, write in ((args.markdown, result.to_markdown), (args.html, result.to_html)):
-        if path:
-            write_file(path, write(), [*args.files, *filter(None, attached.values())])
+    inputs = [*args.files, *filter(None, attached.values())]
+    write_pages(result, args, inputs)
+    if args.next_runs:
+        write_file(args.next_runs, result.to_run_sheet(), inputs)
+    if args.enqueue:
+        write_file(args.enqueue, json.dumps(result.trials_to_enqueue(), indent=2) + "\n", inputs)
     print_result(result, args)
     return 0

@@ -2,17 +2,31 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attribution.records.codec import encode_in_words, versioned
 from attribution.records.errors import InputError
 from retrotune.results.base import Result
 
+if TYPE_CHECKING:
+    from retrotune.results.analysis import AnalysisResult
+
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_page_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--html", type=Path, metavar="OUT", help="write the page as one file that works offline")
+    parser.add_argument("--markdown", type=Path, metavar="OUT", help="write the report as Markdown")
+
+
+def write_pages(result: "AnalysisResult", args: argparse.Namespace, inputs: Sequence[str | Path]) -> None:
+    for path, write in ((args.markdown, result.to_markdown), (args.html, result.to_html)):
+        if path:
+            write_file(path, write(), inputs)
 
 
 def print_json(fields: dict[str, Any]) -> None:

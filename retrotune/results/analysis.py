@@ -10,8 +10,11 @@ import numpy as np
 
 from attribution.records.clock import Clock
 from attribution.records.column import ABSENT, Column
+from attribution.records.errors import InputError
 from attribution.records.findings import Finding
+from attribution.records.messages import Message
 from attribution.records.trials import LABELS
+from attribution.records.values import Config
 from attribution.retrospective.json_output import retrospective_json
 from attribution.retrospective.report import Retrospective, WorkloadDetail
 from attribution.retrospective.tuning import TuningRun
@@ -91,6 +94,20 @@ class AnalysisResult(PageResult):
         from dashboard.reports.export import as_markdown
 
         return as_markdown(self._excerpt())
+
+    def to_run_sheet(self) -> str:
+        """The baseline, the best and the next experiments, as a CSV to fill in and give to `analyze` with the log."""
+        from dashboard.reports.next_runs import next_runs_sheet, wanting_runs
+
+        return next_runs_sheet(self._report.summary, wanting_runs(self.workloads) or self.workloads)
+
+    def trials_to_enqueue(self) -> list[Config]:
+        """The same runs, each for Optuna's `study.enqueue_trial`."""
+        from dashboard.reports.next_runs import runs_of
+
+        if len(self.workloads) > 1:
+            raise InputError(Message("measure.enqueue_one_shape", count=len(self.workloads)))
+        return runs_of(self.workloads[0])
 
     def __repr__(self) -> str:
         from dashboard.reports.terminal import terminal_text

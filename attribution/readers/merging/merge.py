@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from attribution.readers.merging.align import aligned, file_name, is_unknown
+from attribution.readers.merging.sheets import without_superseded
 from attribution.records.column import ABSENT, Column
 from attribution.records.errors import InputError
 from attribution.records.identity import in_one_spelling
@@ -36,8 +37,9 @@ def merge_trials(parts: Sequence[Trials]) -> Trials:
     merged, notes = _comparable([part for part in parts if len(part)])
     notes += empty
     merged, groups, from_names = aligned(_with_toolchains(merged))
-    notes += from_names
     _name_unrelated(merged, groups)
+    merged, doubled = without_superseded(merged)
+    notes += [*from_names, *doubled]
     return _complete_if_swept(_concatenated(merged, notes), merged)
 
 

@@ -116,6 +116,7 @@ _is_serving_console = _anywhere(rb"= Serving Benchmark Result =+ *[\r\n]")
 
 _ROWS: list[tuple[str, str, Test, str]] = [
     ("triton-cache", "Triton autotune cache", _keys("key", "configs_timings"), "triton_cache:read_cache"),
+    ("triton-recorded", "Triton trials, recorded", _keys("retrotune_triton"), "triton_recorded:read_recorded"),
     ("triton-dejavu", "triton-dejavu cache", _keys("signature", "evaluated_configs"), "triton_cache:read_dejavu"),
     ("serving-configs", "vLLM or SGLang tuned configurations", _is_serving_configs, "serving_configs:read"),
     ("kernel-tuner", "Kernel Tuner cache", _is_kernel_tuner, "kernel_tuner:read"),

@@ -10,7 +10,7 @@ OPTION = re.compile(r"(?<![\w-])--[a-z]{2}")
 OF_OTHER_PROGRAMS = "amd.no_times bottleneck.unit_unnamed file.ncu_report"
 NEVER_ON_A_PAGE = """ask.others device.several device.unknown guide.more_configs guide.or_function options.*
     outline.featured outline.more_shapes outline.name_baseline peaks.* run.* setup.choose
-    steps.unreadable_iterations"""
+    steps.unreadable_iterations measure.*"""
 ENTRIES = {
     f"{path.stem}.{key}": str(entry) for path in SENTENCES.glob("*.toml") for key, entry in topic(path.stem).items()
 }

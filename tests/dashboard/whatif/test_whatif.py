@@ -1,7 +1,9 @@
 import csv
+import html
 import io
 import random
 import re
+import shlex
 
 import msgspec
 import pytest
@@ -17,6 +19,7 @@ from dashboard.catalog import models as catalog
 from dashboard.reports import stored
 from hwmodel.devices import Device
 from hwmodel.operators import OperatorModel
+from retrotune import cli
 from tests.analysis import log_text
 from tests.guide_logs import SHAPES, as_csv, sweep_rows
 from tests.sparse_logs import BASELINE, CONFIGS, filled_in, sparse_log, trial, true_us
@@ -49,6 +52,11 @@ def sheet_url(run):
     return reverse("report-next-runs", args=[run.current_report_id])
 
 
+def runs_for(detail):
+    """With the baseline and the best."""
+    return len(detail.next_experiments) + 2 if detail.next_experiments else 0
+
+
 def add(client, run, run_jobs, text):
     client.post(
         reverse("run-add-files", args=[run.id]), {"files": SimpleUploadedFile("log-next-runs.csv", text.encode())}
@@ -66,16 +74,40 @@ def test_the_runs_come_back_into_the_same_workload_and_the_intervals_close(run, 
     after = add(client, run, run_jobs, filled_in(client.get(sheet_url(run), {"shape": shape.key}).text))
     assert [detail.key for detail in after] == [detail.key for detail in before]
     settled = after[shape.index]
-    assert (settled.trials, settled.baseline) == (shape.trials + len(shape.next_experiments), shape.baseline)
+    assert (settled.trials, settled.baseline.params) == (shape.trials + runs_for(shape), shape.baseline.params)
     assert settled.mixes_measured > shape.mixes_measured
     page = client.get(run.current_report.get_absolute_url(), {"shape": shape.key}).text
-    assert re.search(rf"What the {len(shape.next_experiments)} new trials? settled", page)
+    assert re.search(rf"What the {runs_for(shape)} new trials? settled", page)
+
+
+def test_the_page_s_command_measures_the_shape_and_its_file_joins_the_run(
+    run, owner, viewer, signed_in, run_jobs, tmp_path, monkeypatch
+):
+    client, shape = signed_in(owner), max(details(run), key=lambda detail: len(detail.next_experiments))
+    address = f"{run.current_report.get_absolute_url()}?shape={shape.key}"
+    shown = re.search(r'id="measure-commands">(.*?)</code>', client.get(address).text, re.DOTALL)[1]
+    measure, push = map(shlex.split, html.unescape(shown).splitlines())
+    assert push[-2:] == ["--run", str(run.id)]
+    assert "measure-commands" not in signed_in(viewer).get(address).text
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "log.csv").write_text(log_text(sparse_log(each=9)))
+    (tmp_path / "benchmark").write_text('#!/bin/sh\necho "$(($1 * 64000 / $2 / $3)) ns"\n')
+    (tmp_path / "benchmark").chmod(0o755)
+    assert cli.run(measure[1:]) == 0
+    after = add(client, run, run_jobs, (tmp_path / push[2]).read_text())
+    measured = after[shape.index]
+    assert [bool(detail.measured) for detail in after] == [detail is measured for detail in after]
+    assert measured.speedup == pytest.approx(
+        measured.best.params["tile"] / 16 * measured.best.params["unroll"], rel=0.01
+    )
+    assert "timed afresh" in client.get(run.current_report.get_absolute_url(), {"shape": shape.key}).text
 
 
 def test_rows_left_empty_are_not_failures(run, owner, signed_in, run_jobs):
     client, before = signed_in(owner), details(run)
     sheet = client.get(sheet_url(run)).text
-    assert len(sheet.splitlines()) == 1 + sum(len(detail.next_experiments) for detail in before)
+    assert len(sheet.splitlines()) == 1 + sum(map(runs_for, before))
     header, first, second, *rest = sheet.splitlines()
     after = add(client, run, run_jobs, "\n".join([header, first + "900", second[:-1] + "failed,", *rest]))
     assert sum(detail.trials for detail in after) == sum(detail.trials for detail in before) + 2
@@ -92,10 +124,9 @@ def test_a_sheet_keeps_the_unit_of_its_log(make_run, owner, signed_in, run_jobs,
     run, client = make_run(("log.csv", log_text(log)), baseline=BASELINE), signed_in(owner)
     sheet, before = client.get(sheet_url(run)).text, details(run)
     assert sheet.splitlines()[0].endswith(f",status,{unit} ({better} is better)")
-    after = add(client, run, run_jobs, sheet.replace(",,\n", ",,5000\n"))
-    assert [now.trials - was.trials for now, was in zip(after, before, strict=True)] == [
-        len(detail.next_experiments) for detail in before
-    ]
+    timed = filled_in(sheet, true_us if better == "lower" else lambda **run: 1e6 / true_us(**run))
+    after = add(client, run, run_jobs, timed)
+    assert [now.trials - was.trials for now, was in zip(after, before, strict=True)] == list(map(runs_for, before))
 
 
 def test_the_team_may_ask_and_a_stranger_may_not(run, owner, teammate, viewer, stranger, signed_in, client):

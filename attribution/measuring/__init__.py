@@ -1,0 +1,1 @@
+"""Running the experiments: what to time next, and what the times taken in turn say."""

@@ -1,0 +1,30 @@
+import numpy as np
+
+from attribution.measuring.limits import Limits
+from attribution.measuring.process import Expectation, Kernel, learn_kernel
+from attribution.split.weights import all_mixes
+
+
+def unforeseen(bits):
+    return Expectation(bits, np.zeros(len(bits)), np.zeros((len(bits), 0)))
+
+
+def test_the_quick_product_is_the_plain_one():
+    rng, groups = np.random.default_rng(0), np.array([[1, 0, 1, 0, 0], [0, 1, 0, 0, 0], [0, 0, 0, 0, 1]])
+    mixes = Expectation(all_mixes(3) @ groups > 0, rng.normal(size=8), rng.normal(size=(8, 2)))
+    kernel, weights = Kernel(0.3, rng.random(5) + 0.1, 0.5, 0.7, 0.01), rng.normal(size=(3, 8))
+    assert np.allclose(kernel.applied(weights, mixes, groups > 0), weights @ kernel.between(mixes, mixes))
+
+
+def test_it_learns_which_changes_matter():
+    bits = all_mixes(5)
+    kernel = learn_kernel(unforeseen(bits), 0.8 * (bits[:, 1] ^ bits[:, 3]), 1e-4 * np.eye(32))
+    assert kernel.lengths[[1, 3]].min() > 10 * kernel.lengths[[0, 2, 4]].max()
+
+
+def test_failures_that_share_a_pattern_warn_of_the_other_mixes_with_it():
+    bits = all_mixes(6)
+    fails, tried = bits[:, 0] & ~bits[:, 4], np.random.default_rng(1).random(64) < 0.4
+    chance = Limits(6).worlds(bits[tried & ~fails], bits[tried & fails], bits, 32).mean(axis=0)
+    assert (chance[tried & ~fails] == 1).all()
+    assert chance[~tried & fails].mean() < 0.2 < 0.9 < chance[~tried & ~fails].mean()
