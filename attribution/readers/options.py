@@ -29,7 +29,7 @@ class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     sizes: list[str] | None = None  # names for the sizes in the files' names
     roles: dict[str, Role] = {}  # a name in Provenance.columns, and what the user says it is
     kind: Literal["trials", "steps"] | None = None  # of a plain table that could hold either
-    presumed: dict[str, Role] = {}  # what an earlier version took them for, which nobody confirmed
+    presumed: dict[str, Role] = {}  # what they were taken for before, which nobody confirmed of this file
 
 
 def fingerprint(names: Iterable[str]) -> str:

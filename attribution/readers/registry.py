@@ -60,7 +60,7 @@ def _supplied(trials: Trials, file: str, options: ReadOptions) -> Trials:
     numbers = numbers_in(file) if size_names else []
     sizes = (dict(zip(size_names, numbers, strict=True)) if len(numbers) == len(size_names) else {}) | options.set
     shape = trials.shape | {name: Column.constant(value, len(trials)) for name, value in sizes.items()}
-    complete, guessing = trials.provenance.complete or options.complete, options.guess or bool(options.presumed)
+    complete, guessing = trials.provenance.complete or options.complete, options.guess or trials.provenance.guessing
     supplied = replace(trials, shape=shape, **given)
     return supplied.with_provenance(complete=complete, guessing=guessing, size_names=size_names)
 

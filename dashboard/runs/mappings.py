@@ -5,6 +5,7 @@ from django.db import transaction
 
 from attribution.readers.mapping.questions import Mappings
 from attribution.readers.options import ReadOptions, layered
+from attribution.readers.parsing.delimited import spelled
 from attribution.records.trials import Provenance
 from dashboard.runs.intake import reanalyse, reanalyse_many
 from dashboard.runs.models import RememberedAnswer, Run, RunFile
@@ -47,15 +48,22 @@ def answer(file: RunFile, answers: FileAnswers) -> bool:
     alike = RunFile.objects.filter(team=file.team_id, understood__contains=f'"fingerprint":"{understood.fingerprint}"')
     waiting = list(alike.filter(state=RunFile.State.QUESTION).exclude(run=run))
     for one in {file, *alike.filter(run=run), *waiting}:
-        own = answers if one == file else FileAnswers(msgspec.structs.replace(mapping, set=answers_of(one).read.set))
+        shared = mapping if one.run_id == run.id else _for_other_runs(mapping)
+        own = answers if one == file else FileAnswers(msgspec.structs.replace(shared, set=answers_of(one).read.set))
         RunFile.objects.filter(id=one.id).update(answers=to_json(own), state=RunFile.State.WAITING)
     if understood.fingerprint:
-        _remember(file, understood.fingerprint, mapping)
+        _remember(file, understood.fingerprint, _for_other_runs(mapping))
         reanalyse_many(Run.objects.filter(id__in=[one.run_id for one in waiting]))
     stated = options_of(run)
     is_void = bool(stated.baseline) and file.state == RunFile.State.READ and _changes_params(understood.table, read)
     reanalyse(run, msgspec.structs.replace(stated, baseline=None) if is_void else stated)
     return is_void
+
+
+def _for_other_runs(mapping: ReadOptions) -> ReadOptions:
+    """Tables with no header may share only their width, so their reports say that the roles are a guess."""
+    has_header = list(mapping.roles) != spelled([""] * len(mapping.roles), [])
+    return mapping if has_header else msgspec.structs.replace(mapping, roles={}, presumed=mapping.roles)
 
 
 def _remember(file: RunFile, header: str, mapping: ReadOptions) -> None:

@@ -54,6 +54,7 @@ class MappedTable:
             time_column=self.measure.time or mean,
             fingerprint=fingerprint(self.table),
             size_names=self.options.sizes or [],
+            guessing=bool(self.options.presumed),
             notes=self.notes,
             **fields,
         )

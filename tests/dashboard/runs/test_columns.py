@@ -92,6 +92,10 @@ def test_a_table_with_no_header_or_measure_can_be_mapped(make_run, answer):
     assert labels(run) == ["M=512"]
     assert run.current_report.workloads.get().best_us == 20_000
 
+    later = make_run(("gemm_64.csv", "7,16,4\n8,16,2\n7,32,1\n8,32,3\n"))
+    assert (labels(later), later.current_report.workloads.get().best_us) == (["M=64"], 2000)
+    assert [understood_of(one.files.get()).is_guessed for one in (run, later)] == [False, True]
+
 
 def test_a_file_of_answers_among_the_logs_is_used(make_run):
     saved = json.dumps(
