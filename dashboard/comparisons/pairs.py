@@ -49,16 +49,16 @@ def tuning_report(run: Run) -> Report:
 
 def names_of(old: Run, new: Run) -> list[str]:
     """Runs are named after their files. Where those are called the same, toolchains or dates tell them apart."""
-    names = [clipped(run.title, LONGEST_NAME // 2 if old.title == new.title else LONGEST_NAME) for run in (old, new)]
+    runs, half = (old, new), LONGEST_NAME // 2
     if old.title != new.title:
-        return names
-    tools = [clipped(tuning_report(run).toolchain_label, LONGEST_NAME // 2 - 3) for run in (old, new)]
-    marks = (
-        tools
-        if all(tools) and tools[0] != tools[1]
-        else [f"{localtime(run.created):%Y-%m-%d %H:%M}" for run in (old, new)]
-    )
-    return [say("compare.side", name=name, about=[mark]) for name, mark in zip(names, marks, strict=True)]
+        return [clipped(run.title, LONGEST_NAME) for run in runs]
+    choices = [
+        [clipped(tuning_report(run).toolchain_label, half) for run in runs],
+        [f"{localtime(run.created):%Y-%m-%d}" for run in runs],
+        [say("compare.old"), say("compare.new")],
+    ]
+    marks = next(marks for marks in choices if all(marks) and marks[0] != marks[1])
+    return [say("compare.side", name=clipped(old.title, half), about=[mark]) for mark in marks]
 
 
 def comparisons_of(run_id: UUID) -> QuerySet[Run]:

@@ -72,6 +72,7 @@ def test_it_follows_its_runs_and_a_link_keeps_what_was_shared(make_run, compare,
     again = sweep(1).query("num_warps != 8")
     old, new = (make_run(("matmul.csv", log.to_csv(index=False))) for log in (sweep(), again))
     run = compare(old, new)
+    assert run.title == "matmul (old) → matmul (new)"
     link = run.current_report.share_links.create(team=run.team).get_absolute_url()
     sheet = client.get(f"{link}settling-runs.csv").text.splitlines()
     assert sheet[1] == "512,1,128,64,8,3,,"
