@@ -28,6 +28,7 @@ ODD, LEAST_ODD = (
     4,
     3 * TIE,
 )  # past this many deviations, and this much, one configuration changed for reasons of its own
+WIDE = 0.1  # a spread; those of the recorded reruns are under 0.02
 
 Setting = tuple[str, Value]
 
@@ -39,6 +40,11 @@ class Effects:
     moved: list[MovedValue] = field(default_factory=list)
     spread: float = np.nan  # of one configuration's change, about the fit; NaN where too few were timed in both
     odd: Indices = field(default_factory=lambda: np.empty(0, np.intp))  # in the new run: the fit is far from these
+
+    @property
+    def noise(self) -> float:
+        """Of one time, for a log with no repeats. Beside values that moved, a wide spread is a real change too."""
+        return np.nan if self.moved and self.spread > WIDE else self.spread / np.sqrt(2)
 
     def expected(self, workload: Workload, configs: Indices) -> Floats:
         """The change in each of these."""
@@ -70,7 +76,7 @@ def measured_effects(pair: WorkloadPair) -> Effects | None:
             break
     configs, spread = pair.timed[1], _spread(fit.residuals) if len(pair.change) >= 2 * FEWEST else np.nan
     shift, moved = worded(fit, pair.new, configs, "measured")
-    odd = configs[np.abs(fit.residuals) > LEAST_ODD]
+    odd = configs[np.abs(fit.residuals) > np.fmax(ODD * spread, LEAST_ODD)]
     return Effects(shift + float(np.median(fit.residuals)), "measured", moved, spread, odd)
 
 

@@ -17,7 +17,6 @@ from attribution.retrospective.tuning import TuningRun
 from attribution.timing.noise import TIE, judge
 
 ENOUGH_SHARED = 20  # configurations; with as many, a value that a third of them have shows a change of 10%
-LARGEST_NOISE = 0.1  # a wider scatter between the runs is a real change
 LIKELY_TO_RUN = 0.9
 MOST_PROMISING, MOST_CANDIDATES = 6, 200
 
@@ -82,7 +81,7 @@ def _measured(pair: WorkloadPair, kept: int, best: int, effects: Effects | None)
         if len(promising(pair, effects)) or _slowed_alone(pair):
             return Keeping("unsure", "little_tried", *figures)
         return Keeping("keep", "same" if kept == best else "close", *figures)
-    between = effects.spread / math.sqrt(2) if effects and effects.spread < LARGEST_NOISE else math.nan
+    between = effects.noise if effects else math.nan
     first, second = (between if math.isnan(se) else se for se in new.se[[kept, best]].tolist())
     drift = 0 if new.tilt is None else float(new.tilt[kept] - new.tilt[best])
     rivals = int(np.count_nonzero(new.time_us <= times[0]))  # luck could have crowned any of those ahead of it

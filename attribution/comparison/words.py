@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from attribution.comparison.effects import Effects
+from attribution.comparison.effects import WIDE, Effects
 from attribution.comparison.keeping import Keeping, is_sparse, promising
 from attribution.comparison.pairing import Pairing, WorkloadPair
 from attribution.comparison.report import CommonMove, ComparisonSummary, Difference, MovedValue
@@ -68,6 +68,9 @@ def shape_findings(pair: WorkloadPair, effects: Effects | None, difference: Diff
     if hopeful := len(promising(pair, effects)):
         text = Message("compare.left_out", shape=difference.label, count=hopeful)
         yield Finding("search_missed", "warning", text, run_them, "estimated", key)
+    if effects and effects.spread > WIDE:
+        text = Message("compare.scattered", shape=difference.label, spread=math.expm1(effects.spread))
+        yield Finding("wide_scatter", "warning", text, workload=key)
     if effects and len(effects.odd) >= max(FEWEST, ODD_SHARE * count):
         text = Message("compare.unexplained", shape=difference.label, count=len(effects.odd), shared=count)
         text = paragraph([text, _in_common(pair.new, effects.odd, pair.timed[1])])

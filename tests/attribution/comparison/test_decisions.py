@@ -2,7 +2,9 @@
 
 import io
 import json
+from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -33,6 +35,15 @@ def test_a_loss_that_noise_could_explain_asks_for_both_winners():
     [found] = retrotune.compare(sweep(), noisy).workloads
     assert found.keeping_loss > 0.05
     assert (found.decision, found.next_experiments) == ("unsure", [WINNER, found.new_best.params])
+
+
+def test_without_repeats_the_scatter_between_the_runs_is_the_noise():
+    log, rng = pd.read_csv(RECORDED / "conv2d-rerun.csv").iloc[:, :14], np.random.default_rng(0)
+    runs = [log.assign(time_us=log.time_us * rng.lognormal(0, 0.09, len(log))) for _ in range(7)]
+    results = [retrotune.compare(old, new) for old, new in pairwise(runs)]
+    assert max(result.workloads[0].keeping_loss for result in results) > 0.2
+    assert {result.decision for result in results} <= {"keep", "unsure"}
+    assert {finding.code for result in results for finding in result.findings} == {"wide_scatter"}
 
 
 def test_a_winner_that_was_not_run_again_is_estimated_from_the_others():
