@@ -109,12 +109,21 @@ def load_run(records: Records, reread: Reread, stated: RunOptions, background: B
         devices=background.devices,
         attachments=background.attachments,
         operators={name: model for name, model in models.items() if model != OperatorModel()},
-        ceilings=[*background.ceilings, *(record for _, record in records if isinstance(record, Ceilings))],
+        ceilings=[*background.ceilings, *_peaks(records)],
     )
     refuse_other_device(stated.read.device, trials.device.levels, file_names(trials))
     refuse_other_peaks(hardware.ceilings, trials.device.levels, hardware.devices)
     baselines = {name: operator.baseline for name, operator in saved.items() if operator.baseline}
     return TuningRun(trials, stated, baselines, hardware)
+
+
+def _peaks(records: Records) -> list[Ceilings]:
+    """Imported late: most runs have none."""
+    if not any(isinstance(record, Ceilings) for _, record in records):
+        return []
+    from attribution.readers.counters.parts import peaks_in
+
+    return peaks_in(records)
 
 
 def logs_in(records: Records) -> list[Trials]:

@@ -139,6 +139,8 @@ def test_a_workloads_peaks_are_of_the_gpu_that_its_folder_describes(tmp_path):
     assert workload["roofline"]["after"]["attainable_gflops"] == 150_000.5
     with pytest.raises(InputError, match="measured on gfx90a, so they are no roofs for MI300X"):
         retrotune.analyze(log, device="MI300X", **options)
+    with pytest.raises(InputError, match="measured on gfx90a"):
+        retrotune.analyze([log, options.pop("ceilings")], device="MI300X", **options)
 
 
 def test_a_stored_file_can_still_be_joined():
