@@ -80,10 +80,7 @@ def _own_rows(source: SourceReport, results: list[ShapeResult], number: int, ope
         shape={name: shape[name] for name in sizes},
         params=_in_use(own.params),
         dtype=own.dtype.compacted(),
-        counters={},
-        outcomes={},
         setup={name: column for name, column in shape.items() if name not in sizes},
-        conditions={},
         started_s=source.trial_stamps[rows],
         **{name: Column.constant(value, len(own)) for name, value in labels.items()},  # type: ignore[arg-type]
     )

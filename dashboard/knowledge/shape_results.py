@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -67,8 +67,9 @@ class SourceReport:
 
     @cached_property
     def workloads(self) -> Workloads:
-        """In the order of the report's results."""
-        return group_workloads(believed_trials(self.report.folder))
+        """In the order of the report's results. A copy, since each mapped array would hold a file open."""
+        trials = replace(believed_trials(self.report.folder), counters={}, outcomes={}, conditions={})
+        return group_workloads(trials.take(np.arange(len(trials))))
 
     @cached_property
     def trial_stamps(self) -> Floats:

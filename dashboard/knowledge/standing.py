@@ -22,7 +22,7 @@ from dashboard.knowledge.shape_results import ShapeResult, SourceReport
 
 MARGIN = math.log(1.1)  # a time that is less than 10% off still holds
 MOST_LINKS = 20  # runs that are searched for a shared configuration
-MOST_TRIALS = 3_000_000
+MOST_REPORTS, MOST_TRIALS = 1000, 3_000_000
 Ids = NDArray[np.int64]
 
 
@@ -45,7 +45,7 @@ class Trialbook:
         self.sources: dict[SourceReport, None] = {}
         trials = 0
         for source in dict.fromkeys(result.source for result in results):
-            if trials < MOST_TRIALS and source.has_trials:
+            if len(self.sources) < MOST_REPORTS and trials < MOST_TRIALS and source.has_trials:
                 self.sources[source] = None
                 trials += source.report.trial_count
         self._ids: dict[SourceReport, Ids] = {}

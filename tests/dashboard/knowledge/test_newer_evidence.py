@@ -1,10 +1,14 @@
 """The best known configuration, and what is recommended, after a second run."""
 
+import os
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from dashboard.catalog.lookup import Catalog
 from dashboard.knowledge.models import BestKnown, Knowledge
+from dashboard.knowledge.shape_results import results_of
 from dashboard.runs.intake import add_files, reanalyse
 from tests.data import LATER_RUNS, recorded_shapes
 from tests.manuals import TIMES, log
@@ -130,3 +134,10 @@ def test_a_size_may_have_a_thousands_separator_but_no_fraction(make_run, client)
     make_run(log(sizes=[256, 4096]))
     assert ask(client, "4,096").context["answer"].basis == "measured"
     assert "M needs a whole number" in ask(client, "1.5").text
+
+
+def test_reading_a_runs_trials_leaves_no_file_open(make_run):
+    run = make_run(log())
+    [result, _] = results_of(run.reports.all(), Catalog.of(run.team_id))
+    before = len(os.listdir("/dev/fd"))
+    assert len(result.source.workloads) == 2 and len(os.listdir("/dev/fd")) <= before
