@@ -45,9 +45,18 @@ def log(operator="scan", device="", sizes=(256,), times=TIMES[0], length="N"):
 
 logs = st.builds(
     log,
-    *map(st.sampled_from, [OPERATORS, DEVICES[:3], [(256,), (512,), (256, 512)], TIMES[::-1], "Nn"]),
+    *map(st.sampled_from, [OPERATORS[::-1], DEVICES[:3], [(256,), (512,), (256, 512)], TIMES[::-1], "Nn"]),
 )
 places = st.integers(0, 5)
+ACTIONS = {}
+
+
+def action(**strategies):
+    def register(method):
+        ACTIONS[method.__name__] = st.fixed_dictionaries(strategies)
+        return method
+
+    return register
 
 
 def work(team, order="created"):
@@ -103,7 +112,7 @@ class BusyTeam(RuleBasedStateMachine):
         super().__init__()
         self.team, self.user = Team.objects.create(name="Kernels"), User.objects.create_user(get_random_string(12))
         Membership.objects.create(team=self.team, user=self.user, role=Role.OWNER)
-        self.client, self.steps = Client(SERVER_NAME="127.0.0.1"), 0
+        self.client, self.steps, self.untried = Client(SERVER_NAME="127.0.0.1"), 0, []
         self.client.force_login(self.user, "django.contrib.auth.backends.ModelBackend")
 
     def post(self, page, *ids, **data):
@@ -129,51 +138,51 @@ class BusyTeam(RuleBasedStateMachine):
         self.approve(0)
         self.upload(log(device=device, times=TIMES[1]))
 
-    @rule(content=logs, toolchain=st.sampled_from(["", "Triton 3.5", "Triton 3.6"]))
+    @action(content=logs, toolchain=st.sampled_from(["", "Triton 3.5", "Triton 3.6"]))
     def upload(self, content, toolchain=""):
         self.post("upload", files=SimpleUploadedFile("log.csv", content), toolchain=toolchain)
 
-    @rule(place=places, content=logs)
+    @action(place=places, content=logs)
     def add_a_log(self, place, content):
         if run := self.one(Run, place):
             self.post("run-add-files", run.id, files=SimpleUploadedFile("more.csv", content))
 
-    @rule(place=places, operator=st.sampled_from(OPERATORS[::-1]), dtype=st.sampled_from(["", "fp16"]))
+    @action(place=places, operator=st.sampled_from(OPERATORS[::-1]), dtype=st.sampled_from(["", "fp16"]))
     def correct_and_rename_a_run(self, place, operator, dtype):
-        if run := self.one(Run, place):
+        if run := self.one(Run, place + 1):
             self.post("run-files", run.id, title=f"Run of {operator}", operator=operator, dtype=dtype)
 
-    @rule(place=places, role=st.sampled_from(["after", "before"]))
+    @action(place=places, role=st.sampled_from(["after", "before"]))
     def attach(self, place, role):
         if (run := self.one(Run, place)) and run.current_report and (result := run.current_report.workloads.first()):
             self.post("run-add-files", run.id, files=SimpleUploadedFile("kernel.csv", PROFILE))
             self.settle()
             self.post("run-file", run.files.get(path="kernel.csv").id, role=role, workload=result.key)
 
-    @rule(place=places, unroll=st.sampled_from([1, 2, 9]), remember=st.sampled_from(["on", ""]))
+    @action(place=places, unroll=st.sampled_from([1, 2, 9]), remember=st.sampled_from(["on", ""]))
     def set_a_baseline(self, place, unroll, remember):
         if run := self.one(Run, place):
             self.post(
                 "run-baseline", run.id, baseline=json.dumps({"unroll": unroll, "num_stages": 1}), remember=remember
             )
 
-    @rule(place=places, device=st.sampled_from(DEVICES[::-1]))
+    @action(place=places, device=st.sampled_from(DEVICES[::-1]))
     def set_a_device(self, place, device):
         if run := self.one(Run, place):
             self.post("run-device", run.id, device=device)
 
-    @rule(place=places, name=st.sampled_from(DEVICES[1:]), alias=st.sampled_from(DEVICES), peak=st.integers(1, 2))
+    @action(place=places, name=st.sampled_from(DEVICES[:0:-1]), alias=st.sampled_from(DEVICES), peak=st.integers(1, 2))
     def add_or_rename_a_device(self, place, name, alias, peak):
         figures = {"family": "other", "basis": "stated", "gflops_fp16": 100 * peak, "gb_per_s_DRAM": 900}
         row = self.one(Device, place)
         self.post(*(["device-edit", row.id] if row else ["device-add"]), name=name, aliases=alias, **figures)
 
-    @rule(place=places, flops=st.sampled_from(["2 * N", ""]))
+    @action(place=places, flops=st.sampled_from(["2 * N", ""]))
     def state_formulas(self, place, flops):
         if operator := self.one(Operator, place):
             self.post("operator-hardware", operator.id, flops=flops, bytes=flops)
 
-    @rule(place=places)
+    @action(place=places)
     def merge_or_part(self, place):
         source, target = self.one(Operator, place), self.one(Operator, place + 1)
         if source != target:
@@ -181,17 +190,17 @@ class BusyTeam(RuleBasedStateMachine):
         elif source:
             self.post("operator-settings", source.id, aliases="" if source.aliases else "scan\nprefix sum")
 
-    @rule(place=places)
+    @action(place=places)
     def remove_a_file(self, place):
         if file := self.one(RunFile, place):
             self.post("run-file-remove", file.id)
 
-    @rule(place=places, kind=st.sampled_from([(Run, "run-delete"), (Device, "device-delete")]))
+    @action(place=places, kind=st.sampled_from([(Run, "run-delete"), (Device, "device-delete")]))
     def delete(self, place, kind):
         if row := self.one(kind[0], place + 1):
             self.post(kind[1], row.id)
 
-    @rule(place=places)
+    @action(place=places)
     def approve(self, place):
         """A stale manual is first brought up to date."""
         if mark := self.one(Contradiction, place, dismissed=False, revision__state=Revision.State.APPROVED):
@@ -205,18 +214,26 @@ class BusyTeam(RuleBasedStateMachine):
         with suppress(review.Refusal):  # its evidence may have been removed
             self.post("revision-approve", review.submit(manual, manual.version, self.user).id)
 
+    @rule(data=st.data())
+    def act(self, data):
+        """Each action once, then each again. With a rule for each, a short run tries only a few, many times over."""
+        self.untried = self.untried or list(ACTIONS)
+        self.untried.remove(name := data.draw(st.sampled_from(tuple(self.untried))))
+        getattr(self, name)(**data.draw(ACTIONS[name]))
+
     @invariant()
     def equals_a_rebuild(self):
         self.settle()
         assert derived(self.team) == rebuilt(self.team)
 
 
-def run_machine(examples, steps, number, has_worker=False):
-    """RETROTUNE_EXAMPLES asks for a longer search."""
+def run_machine(examples, number, has_worker=False):
+    """RETROTUNE_EXAMPLES asks for more examples, each twice as long."""
+    asked = int(os.environ.get("RETROTUNE_EXAMPLES", "0"))
     BusyTeam.has_worker = has_worker
     chosen = settings(
-        max_examples=int(os.environ.get("RETROTUNE_EXAMPLES", examples)),
-        stateful_step_count=steps,
+        max_examples=asked or examples,
+        stateful_step_count=1 + len(ACTIONS) * (2 if asked else 1),
         deadline=None,
         database=None,
         phases=[Phase.generate],

@@ -1,6 +1,6 @@
 """The best known configuration, and what is recommended, after a second run."""
 
-import os
+from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -139,5 +139,5 @@ def test_a_size_may_have_a_thousands_separator_but_no_fraction(make_run, client)
 def test_reading_a_runs_trials_leaves_no_file_open(make_run):
     run = make_run(log())
     [result, _] = results_of(run.reports.all(), Catalog.of(run.team_id))
-    before = len(os.listdir("/dev/fd"))
-    assert len(result.source.workloads) == 2 and len(os.listdir("/dev/fd")) <= before
+    before = len([*Path("/dev/fd").iterdir()])
+    assert len(result.source.workloads) == 2 and len([*Path("/dev/fd").iterdir()]) <= before

@@ -6,7 +6,7 @@ from tests.derived_state import run_machine
 
 
 def test_derived_state_equals_a_rebuild_after_every_step(team, no_what_if):
-    run_machine(examples=2, steps=14, number=1)
+    run_machine(examples=2, number=1)
 
 
 def test_so_it_does_on_postgresql_with_a_worker_behind_redis(tmp_path, postgres, redis):
@@ -14,7 +14,7 @@ def test_so_it_does_on_postgresql_with_a_worker_behind_redis(tmp_path, postgres,
     assert site.spawn("migrate").wait() == 0, site.log.read_text()
     worker = site.spawn("worker")
     try:
-        site.python("import tests.derived_state as d; d.run_machine(examples=2, steps=5, number=2, has_worker=True)")
+        site.python("import tests.derived_state as d; d.run_machine(examples=1, number=2, has_worker=True)")
     finally:
         os.killpg(worker.pid, signal.SIGKILL)
         worker.wait()
