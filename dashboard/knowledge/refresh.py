@@ -14,7 +14,7 @@ from attribution.models import saving
 from attribution.records.messages import Message, paragraph
 from attribution.records.toolchain import changed_tools, show_toolchain
 from attribution.timing.advisable import advisable
-from dashboard.catalog.lookup import Catalog
+from dashboard.catalog.lookup import Catalog, lock_catalog
 from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import Commit, Progress, is_overtaken
@@ -119,7 +119,8 @@ def _stored(knowledge: Knowledge, position: int, builder: GuideBuilder) -> Store
 
 
 def _store(job: Job, learnt: list[_Learnt]) -> None:
-    operator = Operator.objects.select_for_update().filter(id=job.subject).first()
+    lock_catalog(job.team_id)
+    operator = Operator.objects.filter(id=job.subject).first()
     if operator is None or is_overtaken(job):
         return
     operator.knowledge.all().delete()

@@ -23,13 +23,13 @@ from dashboard.teams.models import User
 @transaction.atomic
 def delete_run(run: Run, user: User | None) -> None:
     """Its reports and their share links go with it. A report that a submitted manual cites keeps the run alive."""
+    Job.objects.filter(subject=run.id).delete()  # first, as a job that ends locks its own row first
     lock_catalog(run.team_id)
     run = Run.objects.select_for_update().get(id=run.id)
     deleting_run.send(Run, run=run, user=user)
     folders = [report.folder for report in run.reports.only("id", "run")]
     upload_ids = list(run.files.values_list("upload", flat=True))
     file_under(run, [])
-    Job.objects.filter(subject=run.id).delete()
     try:
         run.delete()
     except ProtectedError as error:

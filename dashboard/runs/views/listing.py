@@ -31,7 +31,7 @@ def runs(request: HttpRequest) -> HttpResponse:
     ids = _filtered(everything, query).order_by("-updated").values_list("id", flat=True)
     page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
     device_lines = everything.values_list("devices", flat=True).distinct()[:MOST_FILTER_CHOICES]
-    operators = Operator.objects.filter(team=membership.team_id).order_by("slug")
+    operators = Operator.objects.filter(team=membership.team_id).exclude(runs=None).order_by("slug")
     rows = _rows(list(page))
     context = {
         "page": page,

@@ -69,7 +69,8 @@ def test_a_run_with_no_files_has_no_report_and_is_not_counted(make_run, client, 
     run_jobs()
     run.refresh_from_db()
     assert (run.current_report, run.reports.count(), pages()) == (None, 1, [])
-    assert "2.50×" not in client.get(reverse("runs")).text
+    listed = client.get(reverse("runs"))
+    assert "2.50×" not in listed.text and not listed.context["operators"]
 
 
 def test_a_run_whose_last_change_gave_no_report_counts_again_once_it_is_put_right(make_run, client, run_jobs):
