@@ -29,7 +29,7 @@ def publish(job: Job, report: Report, answer: Answer, catalog: Catalog) -> None:
     own.update(
         current_report=report,
         devices="\n".join(answer.devices),
-        search_text="\n".join([*words, *answer.keywords])[:4000],
+        search_text="\n".join([report.toolchain_label, *words, *answer.keywords])[:4000],
         updated=timezone.now(),
     )
     file_under(run, operators)
