@@ -35,12 +35,13 @@ def submit(manual: Manual, version: int, by: User, note: str = "", reviewers: Co
     reports = current_reports(manual.team_id, document.references)
     _check_submittable(manual, version, document, reports)
     writers = writers_of_draft(manual) or {by}
+    _check_reviewers(manual, writers, reviewers)
     manual.revisions.filter(state__in=Revision.UNDECIDED).update(state=State.SUPERSEDED)
     revision = manual.latest = _freeze(manual, document, by if by in writers else manual.last_writer or by)
     manual.save()
     manual.writers.clear()
     revision.writers.set(writers)
-    _pick(revision, reviewers)
+    revision.reviewers.set(reviewers)
     Citation.objects.bulk_create(Citation(revision=revision, named=name, report=one) for name, one in reports.items())
     _note(revision, Comment.Kind.SUBMITTED, by, note)
     return revision
@@ -48,9 +49,9 @@ def submit(manual: Manual, version: int, by: User, note: str = "", reviewers: Co
 
 @transaction.atomic
 def ask(revision: Revision, by: User, reviewers: Collection[User]) -> None:
-    _undecided(revision)
+    _check_reviewers(_undecided(revision), revision.writers.all(), reviewers)
     if set(reviewers) != set(revision.reviewers.all()):
-        _pick(revision, reviewers)
+        revision.reviewers.set(reviewers)
         _note(revision, Comment.Kind.ASKED, by, "")
 
 
@@ -94,12 +95,11 @@ def _check_submittable(manual: Manual, version: int, document: Document, reports
         raise Refusal("Nothing has changed since the last revision.")
 
 
-def _pick(revision: Revision, reviewers: Collection[User]) -> None:
-    independent = ManualRoles(revision.team_id).independent_of(revision.writers.all())
+def _check_reviewers(manual: Manual, writers: Collection[User], reviewers: Collection[User]) -> None:
+    independent = ManualRoles(manual.team_id).independent_of(writers)
     for user in reviewers:
         if user not in independent:
             raise Refusal(say("review.not_a_reviewer", name=str(user)))
-    revision.reviewers.set(reviewers)
 
 
 def _freeze(manual: Manual, document: Document, author: User) -> Revision:

@@ -71,7 +71,9 @@ def test_a_writer_a_viewer_or_an_outsider_cannot_be_picked(manual, owner, teamma
     client = signed_in(owner)
     form = form_on(client, manual.get_absolute_url(), "manual-submit")
     for user in (owner, viewer, stranger):
-        page = client.get(form.send(client, reviewers=user.id)["Location"]).text
+        response = form.send(client, reviewers=user.id)
+        page = client.get(response["Location"]).text
+        assert "retrotune_saved" not in response.cookies  # so the browser keeps the note
         assert "Choose again" in page and "stranger" not in page
     assert not Revision.objects.exists()
 
