@@ -14,6 +14,7 @@ def upload_and_read(site, page):
     sign_up(page, site.setup_link)
     page.get_by_role("link", name="Upload a log").click()
     page.get_by_label("Device").fill("H100 SXM")
+    page.get_by_label("Data type").fill("fp16")
     page.set_input_files("input[name=files]", RECORDED / "conv2d.csv")
     page.get_by_text("3,456 trials of 6 parameters on 8 shapes").wait_for()
     for name, value in BASELINE.items():

@@ -8,7 +8,7 @@ from tests.manuals import log
 
 OPTION = re.compile(r"(?<![\w-])--[a-z]{2}")
 OF_OTHER_PROGRAMS = "amd.no_times bottleneck.unit_unnamed file.ncu_report"
-NEVER_ON_A_PAGE = """ask.others device.several device.unknown guide.more_configs guide.or_function options.*
+NEVER_ON_A_PAGE = """ask.* device.several device.unknown guide.more_configs guide.or_function options.*
     outline.featured outline.more_shapes outline.name_baseline peaks.* run.* setup.choose
     steps.unreadable_iterations measure.*"""
 ENTRIES = {
