@@ -8,7 +8,7 @@ import numpy as np
 
 from attribution.readers.merging.align import in_agreement, is_unknown
 from attribution.readers.merging.file_names import facts_of
-from attribution.readers.merging.merge import measure_of
+from attribution.readers.merging.merge import scale_of
 from attribution.records.column import ABSENT, Column, group_ids
 from attribution.records.errors import InputError
 from attribution.records.identity import workload_key
@@ -104,7 +104,7 @@ class Pairing:
     def __init__(self, old: NamedRun, new: NamedRun) -> None:
         self.old, self.new = _agreeing(old, new)
         self.is_timed = self.old.is_timed and self.new.is_timed
-        if self.is_timed and measure_of(self.old.provenance) != measure_of(self.new.provenance):
+        if self.is_timed and scale_of(self.old.provenance) != scale_of(self.new.provenance):
             first, second = (f"{side.name} ({side.provenance.unit or '?'})" for side in (self.old, self.new))
             raise InputError(Message("compare.different_measures", first=first, second=second))
         # A label with one value on each side is what the comparison is about, or says nothing.

@@ -144,7 +144,7 @@ def _describe(workload: Workload, baseline: Baseline | None) -> WorkloadDetail:
 
 def _fill_best(detail: WorkloadDetail, workload: Workload, best: int, baseline: int | None) -> None:
     provenance, params = workload.trials.provenance, workload.config(best)
-    untimed = provenance.winners_only and provenance.relative_time and provenance.unit is None
+    untimed = provenance.untimed
     detail.best = Timed(params, None if untimed else float(workload.time_us[best]))
     if untimed or len(workload) < 2:
         return

@@ -49,7 +49,7 @@ def _comparable(parts: Sequence[Trials]) -> tuple[list[Trials], list[Message]]:
     untimed = (
         [part for part in parts if part.provenance.relative_time and part.provenance.unit is None] if timed else []
     )
-    kinds = {measure_of(part.provenance): part for part in timed}
+    kinds = {scale_of(part.provenance): part for part in timed}
     if len(kinds) > 1:
         first, second = (f"{file_name(part)} ({part.provenance.unit})" for part in list(kinds.values())[:2])
         raise InputError(Message("read.different_measures", first=first, second=second))
@@ -57,7 +57,7 @@ def _comparable(parts: Sequence[Trials]) -> tuple[list[Trials], list[Message]]:
     return [part for part in parts if not any(part is other for other in untimed)], notes
 
 
-def measure_of(provenance: Provenance) -> str:
+def scale_of(provenance: Provenance) -> str:
     """Equal where times can be compared, as those from GFLOP/s and TFLOP/s can."""
     return re.sub(r"^[KMGTP]i?", "", provenance.unit or "").casefold() if provenance.relative_time else "time"
 
