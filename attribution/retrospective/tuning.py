@@ -163,7 +163,7 @@ def _with_operator(trials: Trials, records: Records) -> Trials:
     """
     file = next(name for name, record in records if isinstance(record, Trials))
     stem = None if file in IN_MEMORY else stem_of(file)
-    name = stem if stem and qualifies_work(stem) else kind_of(stem, {}) or kind_of(None, trials.shape_of(0)) or stem
+    name = stem if stem and qualifies_work(stem) else kind_of(stem, trials.shape_of(0)) or stem
     operator = trials.operator.mapped(lambda level: name if level is None else str(level))
     provenance = msgspec.structs.replace(trials.provenance, operator_assumed=trials.operator.levels == (None,))
     return in_one_spelling(replace(trials, operator=operator, provenance=provenance))

@@ -285,3 +285,12 @@ def test_the_notebook_view_draws_its_charts_with_no_network(frame, new_page):
     view.click("a[href^='#shape-'] >> nth=-1")
     assert view.url.startswith("about:srcdoc#shape-")
     assert "2.50× faster" in view.inner_text("main")
+
+
+@pytest.mark.parametrize(("depth", "kind"), [({}, "conv2d"), ({"D": 5}, "conv3d")])
+def test_the_sizes_say_which_convolution_a_file_name_means(tmp_path, depth, kind):
+    shape = {"N": 2, "C": 3, "H": 8, "W": 8, "out_channels": 4, "kernel": 3} | depth
+    rows = [shape | {"block": block, "stages": stages, "time_us": time} for (block, stages), time in TIMES.items()]
+    pd.DataFrame(rows).to_csv(tmp_path / "conv_sweep.csv", index=False)
+    (workload,) = retrotune.analyze(tmp_path / "conv_sweep.csv", shape=list(shape)).workloads
+    assert workload.operator == kind

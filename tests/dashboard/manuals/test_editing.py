@@ -69,13 +69,12 @@ def test_the_picker_offers_working_evidence_from_any_run(manual, make_run, owner
 
     assert [line.split()[1] for line in offered("")] == [
         "waterfall",
-        "roofline",
         "costs",
         "guide",
         "space",
         "best",
         "table",
-    ]
+    ]  # no roofline, as the log names no data type
     assert (
         offered("edge") == offered(journey.current_report.get_absolute_url()) == [str(Reference("steps", journey.id))]
     )
