@@ -12,15 +12,7 @@ Figure = Any  # a number, or an array of them
 ACCUMULATOR_BYTES = 4
 WARP_THREADS = 32
 
-ROLES = {
-    "tile_m": "Tile rows (M)",
-    "tile_n": "Tile columns (N)",
-    "tile_k": "Tile depth (K)",
-    "split_k": "Parts that K is split into",
-    "warps": "Warps per block",
-    "stages": "Pipeline stages or buffers",
-    "group": "Order of tiles (grouping or swizzle)",
-}
+ROLES = ("tile_m", "tile_n", "tile_k", "split_k", "warps", "stages", "group")
 _TILE = r"(block|blocksize|blk|tile|tilesize|cta|threadblock|base|macrotile|mt|b){0}|{0}(wg|tile|block|c)"
 _PATTERNS = {
     **{f"tile_{axis}": _TILE.format(axis) for axis in "mnk"},

@@ -13,6 +13,7 @@ from attribution.readers.parsing.cells import Cells, table_of
 from attribution.readers.source import Source
 from attribution.readers.stopped import says_stopped, without_unfinished
 from attribution.records.column import ABSENT, Column
+from attribution.records.messages import Message
 from attribution.records.trials import Condition, Floats, Provenance, Trials
 from attribution.records.values import Value
 
@@ -52,7 +53,7 @@ def assemble(
     times = _floats(time_us)
     rows = len(times)
     if not rows:
-        raise source.error("it holds no trials")
+        raise source.error(Message("read.no_trials"))
     limits.check_table(source.name, rows, 1)
     reasons = _labels(failure, rows)
     stopped = reasons.where(says_stopped)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 from attribution.records.errors import InputError
+from attribution.records.messages import Message
 
 GB = 1_000_000_000
 
@@ -24,21 +25,21 @@ LINE_PATTERNS = 50_000  # lines of a text log that hold fields and differ by mor
 class OverLimit(InputError):
     """Nothing more is read of an upload that passes a limit."""
 
-    def __init__(self, name: str, limit: int, what: str) -> None:
-        amount = f"{limit / GB:g} GB" if limit >= TEXT_BYTES else f"{limit:,}"
-        super().__init__(f"{name}: it is over the limit of {amount} {what}. Split it, or leave part of it out.")
+    def __init__(self, name: str, limit: int, kind: str) -> None:
+        """`kind` is a key of sentences/limit.toml."""
+        super().__init__(Message("limit.over", file=name, limit=Message(f"limit.{kind}", most=limit, gb=limit / GB)))
 
 
 def check_text(name: str, size: int) -> None:
     if size > TEXT_BYTES:
-        raise OverLimit(name, TEXT_BYTES, "for a table or a text log")
+        raise OverLimit(name, TEXT_BYTES, "text")
 
 
 def check_json(name: str, pieces: Iterable[bytes], size: int) -> None:
     """An empty object is 2 bytes in a file and 64 in memory."""
     counts = (piece.count(mark) for piece in pieces for mark in (b",", b"{", b"["))
     if size > JSON_VALUES and any(count > JSON_VALUES for count in accumulate(counts)):
-        raise OverLimit(name, JSON_VALUES, "JSON values")
+        raise OverLimit(name, JSON_VALUES, "values")
 
 
 def check_lines(name: str, text: bytes, columns: int = 1) -> None:
@@ -49,6 +50,6 @@ def check_lines(name: str, text: bytes, columns: int = 1) -> None:
 
 
 def check_table(name: str, rows: int, columns: int) -> None:
-    for amount, limit, what in [(rows, ROWS, "rows"), (columns, COLUMNS, "columns"), (rows * columns, CELLS, "cells")]:
+    for amount, limit, kind in [(rows, ROWS, "rows"), (columns, COLUMNS, "columns"), (rows * columns, CELLS, "cells")]:
         if amount > limit:
-            raise OverLimit(name, limit, what)
+            raise OverLimit(name, limit, kind)

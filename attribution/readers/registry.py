@@ -16,6 +16,7 @@ from attribution.readers.source import Source
 from attribution.readers.timelines.table_shapes import stated_kind
 from attribution.records.column import Column
 from attribution.records.identity import in_one_spelling
+from attribution.records.messages import Message
 from attribution.records.trials import Trials
 from hwmodel.devices import settled_name, surely_same
 
@@ -26,7 +27,7 @@ PLAIN_TABLES = ("operator-table", "step-table", "latency-list", "launch-table")
 
 def read(source: Source, options: ReadOptions) -> Any:
     if source.size == len(source.start) and not re.search(rb"[^\s\xef\xbb\xbf\xff\xfe]", source.start):
-        raise source.unknown("the file is empty")
+        raise source.unknown(Message("file.empty"))
     kind = stated_kind(source, options)
     if kind == "steps" and (
         steps := resolve_name("attribution.readers.timelines.plain_tables:read_as_steps")(source, options)
@@ -38,7 +39,7 @@ def read(source: Source, options: ReadOptions) -> Any:
             with _while_parsing(source):
                 record = resolve_name(candidate.reader)(source, options)
             return _supplied(in_one_spelling(record), source.name, options) if isinstance(record, Trials) else record
-    raise source.unknown("it is not a tuner log or a profile that Retrotune knows")
+    raise source.unknown(Message("table.none"))
 
 
 @contextmanager
@@ -48,7 +49,7 @@ def _while_parsing(source: Source) -> Iterator[None]:
         with np.errstate(all="ignore"):
             yield
     except MemoryError as error:
-        raise source.error("reading it takes more memory than there is. Split it.") from error
+        raise source.error(Message("file.out_of_memory")) from error
 
 
 def _supplied(trials: Trials, file: str, options: ReadOptions) -> Trials:

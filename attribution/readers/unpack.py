@@ -16,7 +16,8 @@ from zlib_ng import gzip_ng, zlib_ng
 from attribution.readers import limits
 from attribution.readers.limits import OverLimit
 from attribution.readers.source import LargeSource, Source, Stream
-from attribution.records.errors import InputError
+from attribution.records.errors import InputError, about_file, os_problem
+from attribution.records.messages import Message
 
 GZIP, ZIP, TAR = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06"), b"ustar"
 CHUNK_BYTES = 1 << 20
@@ -64,7 +65,7 @@ def files_in(folder: Path, name: str, budget: UnpackAllowance) -> list[Path]:
             budget.admit(name, 1)
             files.append(file)
     if not files:
-        raise InputError(f"{name}: the folder is empty")
+        raise InputError(about_file(name, Message("file.empty_folder")))
     return sorted(files)
 
 
@@ -78,9 +79,9 @@ def _read_file(path: Path, name: str) -> Source:
             size = path.stat().st_size  # a pipe has none to check first
             data = file.read(CHUNK_BYTES if size > LARGE_BYTES else size or limits.FILE_BYTES + 1)
     except OSError as error:
-        raise InputError(f"{name}: it cannot be opened ({(error.strerror or 'unreadable').lower()})") from error
+        raise InputError(about_file(name, Message("file.cannot_open", cause=os_problem(error)))) from error
     if max(size, len(data)) > limits.FILE_BYTES:
-        raise OverLimit(name, limits.FILE_BYTES, "for one file")
+        raise OverLimit(name, limits.FILE_BYTES, "file")
     return LargeSource(name, size, data, lambda: path.open("rb")) if size > LARGE_BYTES else Source(name, data)
 
 
@@ -90,13 +91,13 @@ def _unpack(source: Source, budget: UnpackAllowance, depth: int) -> Iterator[Sou
         yield source
         return
     if depth >= limits.NESTING:
-        raise OverLimit(source.name, limits.NESTING, "archives inside one another")
+        raise OverLimit(source.name, limits.NESTING, "archives")
     budget.spend(source.name, 0 if depth else source.size)
     try:
         for member in members_of(source, budget):
             yield from _unpack(member, budget, depth + 1)
     except DAMAGE as error:
-        raise InputError(f"{source.name}: the archive is damaged or cut short ({error})") from error
+        raise InputError(about_file(source.name, Message("file.damaged_archive", detail=str(error)))) from error
 
 
 def _unpacker_of(data: bytes) -> Callable[[Source, UnpackAllowance], Iterator[Source]] | None:
@@ -135,7 +136,7 @@ def _zip_members(packed: Source, budget: UnpackAllowance) -> Iterator[Source]:
     entries = [entry for entry in archive.infolist() if not entry.is_dir() and not _is_clutter(entry.filename)]
     _check_entries(name, archive.infolist(), budget)
     if not entries:
-        raise InputError(f"{name}: the archive is empty")
+        raise InputError(about_file(name, Message("file.empty_archive")))
     members = (
         _drain(name, f"{name}/{_tidy(entry.filename)}", archive.open(entry), partial(archive.open, entry), budget)
         for entry in entries
@@ -153,10 +154,10 @@ def _check_entries(name: str, entries: list[zipfile.ZipInfo], budget: UnpackAllo
     if budget.unpacked + sum(entry.file_size for entry in entries) > limits.UNPACKED_BYTES:
         raise OverLimit(name, limits.UNPACKED_BYTES, "unpacked")
     if any(entry.flag_bits & 1 for entry in entries):
-        raise InputError(f"{name}: the archive is protected by a password")
+        raise InputError(about_file(name, Message("file.password")))
     # One read of a bzip2 or LZMA member can take any amount of memory.
     if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
-        raise InputError(f"{name}: only stored and deflated zip members are read. Pack it again with plain zip.")
+        raise InputError(about_file(name, Message("file.zip_method")))
 
 
 def _tar_members(packed: Source, budget: UnpackAllowance) -> Iterator[Source]:

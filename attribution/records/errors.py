@@ -1,9 +1,11 @@
 """Problems that the user can fix. Any other exception is a bug."""
 
+import errno
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from attribution.records.messages import Message, Text, as_message
+from attribution.text.catalogue import topic
 from hwmodel.formulas import FormulaError
 
 if TYPE_CHECKING:
@@ -51,6 +53,12 @@ class LeftOutWarning(UserWarning):
 
 class GuessWarning(UserWarning):
     """The answer rests on roles of columns that were only guessed."""
+
+
+def os_problem(error: OSError) -> Message:
+    """The system words its errors only in English, so the usual ones have entries."""
+    key = errno.errorcode.get(error.errno or 0, "").lower()
+    return Message(f"system.{key}") if key in topic("system") else Message.literal(error.strerror or str(error))
 
 
 def formula_problem(error: FormulaError) -> Message:

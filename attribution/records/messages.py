@@ -8,7 +8,7 @@ from typing import Any
 
 from attribution.records.values import Config, brief, show_config, show_shape, show_value
 from attribution.text import figures
-from attribution.text.catalogue import site_code, template_of
+from attribution.text.catalogue import site_code, template_of, topic
 from attribution.text.language import language, on_site
 
 LITERAL, PARAGRAPH = "", "list.paragraph"
@@ -97,6 +97,12 @@ def slower(log_cost: float) -> Message:
     return Message("speed.times_slower" if log_cost > 0 else "speed.times_faster", log_gain=abs(log_cost))
 
 
+def failure_reason(text: Text) -> Message:
+    """Why a trial failed. The log's own words stay as they are, and those of its reader are translated."""
+    key = next((key for key, words in topic("status").items() if words == text), None)
+    return Message(f"status.{key}") if key else as_message(text)
+
+
 def listing(items: Sequence[Any]) -> str:
     if len(items) > MOST_LISTED:
         items = [*items[: MOST_LISTED - 1], Message("list.more", count=len(items) - MOST_LISTED + 1)]
@@ -149,6 +155,7 @@ FORMATS: dict[str, Callable[[Any], str]] = {
     "value": _value,
     "brief": partial(_value, show=brief),
     "quoted": repr,
+    "reason": lambda text: str(failure_reason(text)),
     "changes": _changes,  # of `changes`
     "config": show_config,
     "shape": show_shape,

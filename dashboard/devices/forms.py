@@ -8,6 +8,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from attribution.records.errors import formula_problem
+from attribution.records.messages import say
 from attribution.records.values import Config, show_config
 from dashboard.site.forms import EditsForm
 from hwmodel.architectures import architectures
@@ -129,10 +130,10 @@ class OperatorForm(EditsForm):
         super().__init__(data, initial={"kind": model.kind, "flops": model.flops, "bytes": model.bytes, **chosen})
         self._operator, self._shape = operator, shape
         usual, names = roles_of(params), list(dict.fromkeys([*params, *model.tile_names]))
-        for role, label in ROLES.items():
+        for role in ROLES:
             default = ("", f"{usual[role]} (recognised)" if role in usual else "None")
             choices = [default, *((name, name) for name in names)]
-            self.fields[role] = forms.ChoiceField(label=label, required=False, choices=choices)
+            self.fields[role] = forms.ChoiceField(label=say(f"tile.{role}"), required=False, choices=choices)
 
     def role_fields(self) -> list[forms.BoundField]:
         return [self[role] for role in ROLES]

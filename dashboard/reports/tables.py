@@ -14,6 +14,7 @@ from attribution.retrospective.report import Summary, WorkloadDetail
 from attribution.split.parts import Contribution
 from attribution.text.figures import UNKNOWN, factor, ratio
 from attribution.text.strings import printable
+from attribution.text.terminal import padded, width_of
 
 MOST_DIMENSIONS = 4  # in a longer shape, what never varies is left out
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])")
@@ -32,12 +33,12 @@ class Table:
 
     def text(self) -> str:
         lines = [[printable(str(cell)) for cell in line] for line in (self.columns, *self.rows)]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
         return "\n".join("  " + "  ".join(self._padded(line, widths)).rstrip() for line in lines)
 
     def _padded(self, line: list[str], widths: list[int]) -> Iterable[str]:
         for at, (cell, width) in enumerate(zip(line, widths, strict=True)):
-            yield cell.ljust(width) if at < self.text_columns else cell.rjust(width)
+            yield padded(cell, width, right=at >= self.text_columns)
 
 
 def escape(text: Text) -> str:

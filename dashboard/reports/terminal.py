@@ -1,13 +1,12 @@
 """What `analyze` prints without --json."""
 
 import shlex
-import shutil
-import textwrap
 
 from attribution.records.messages import Text, say
 from attribution.records.values import show_value
 from attribution.retrospective.report import Retrospective, Summary
 from attribution.text.strings import printable
+from attribution.text.terminal import lines_of, terminal_width
 from dashboard.reports.outline import Section, run_sections, workload_sections
 from dashboard.reports.tables import shapes_table, short_label
 
@@ -43,5 +42,5 @@ def _baseline_hint(summary: Summary) -> list[str]:
 
 
 def wrapped(text: Text, bullet: str = "") -> str:
-    width = min(shutil.get_terminal_size((120, 24)).columns, 120)
-    return textwrap.fill(printable(str(text)), width, initial_indent=bullet, subsequent_indent=" " * len(bullet))
+    lines = lines_of(printable(str(text)), terminal_width() - len(bullet))
+    return bullet + ("\n" + " " * len(bullet)).join(lines)

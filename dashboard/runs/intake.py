@@ -100,7 +100,7 @@ def reanalyse_many(runs: Iterable[Run]) -> None:
 def store_files(team: Team, files: Sequence[NamedFile], step: str = "") -> list[StoredFile]:
     for path, file in files:
         if file.size > limits.FILE_BYTES:
-            raise limits.OverLimit(path, limits.FILE_BYTES, "for one file")
+            raise limits.OverLimit(path, limits.FILE_BYTES, "file")
     return [(_tidy(f"{_folder_of(step)}/{path}"), store_upload(team, file)) for path, file in files]
 
 

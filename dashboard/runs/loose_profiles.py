@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from attribution.readers.counters.parts import capture_of
+from attribution.records.messages import Message
 from attribution.text.strings import stem_of
 from dashboard.runs.models import Run, RunFile
 from dashboard.runs.options import answers_of, understood_of
@@ -16,7 +17,7 @@ ROLE_WORDS = {"before": {"before", "baseline", "base", "default"}, "after": {"af
 @dataclass(frozen=True)
 class LooseProfile:
     name: str
-    title: str  # its format's
+    title: Message  # its format's
     files: list[RunFile]  # a capture may have several
     suggested_role: str
 

@@ -34,7 +34,7 @@ class Question(msgspec.Struct, frozen=True):
 
 
 class Understood(msgspec.Struct, frozen=True, omit_defaults=True):
-    title: str = ""  # the format's
+    title: Message = NOTHING  # the format's
     facts: dict[str, Any] = {}  # what `inspect` prints
     message: Message = NOTHING  # why the file was refused, or the question
     question: Question | None = None

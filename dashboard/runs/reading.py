@@ -27,7 +27,7 @@ from dashboard.runs.models import Run, RunFile
 from dashboard.runs.options import Question, Understood, options_of, to_json
 
 READING_SHARE = 0.3  # of the job's progress bar
-TITLES = {known.name: known.title for known in registry.FORMATS}
+TITLES = {known.name: Message(f"format.{known.name}") for known in registry.FORMATS}
 log = logging.getLogger(__name__)
 
 
@@ -77,7 +77,7 @@ def _note(run: Run, file: RunFile, state: str, understood: Understood) -> None:
 def _understood(record: Any, table: Provenance | None = None) -> Understood:
     facts, is_guessed = summarise(record), table is not None and any(column.doubt for column in table.columns)
     return Understood(
-        TITLES.get(facts["format"], facts["format"]),
+        TITLES.get(facts["format"], Message.literal(facts["format"])),
         facts,
         fingerprint=table.fingerprint if table else None,
         is_guessed=is_guessed,
@@ -140,13 +140,13 @@ class _Reader:
                 link_files(self.run, members)
         finally:
             discard_unused(upload.id for _, upload in members)
-        _note(self.run, file, RunFile.State.UNPACKED, Understood(title="Archive"))
+        _note(self.run, file, RunFile.State.UNPACKED, Understood(title=Message("format.archive")))
         return None
 
     def _parse(self, file: RunFile, source: Source) -> Any:
         if is_mapping_file(file.path):
             self.mappings |= mappings_in(file.path, source.data)
-            _note(self.run, file, RunFile.State.READ, Understood(title="Column mappings"))
+            _note(self.run, file, RunFile.State.READ, Understood(title=Message("format.mappings")))
             return None
         source.mappings = {} if has_own_mapping(file) else self.mappings
         record = registry.read(source, options_for(file, self.for_all))

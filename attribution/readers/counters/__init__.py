@@ -15,10 +15,10 @@ NSIGHT_HEADER = re.compile(
 HIT_RATE_310P = "aic_l2_cache_hit_rate(%)"
 # The first whose columns a file has.
 _AMD_TABLES = {
-    "rocprofv3-counters": ("rocprofv3 counters", ["Kernel_Name", "Counter_Name", "Counter_Value"]),
-    "rocprofv3-kernel-trace": ("rocprofv3 kernel trace", ["Kernel_Name", "Start_Timestamp", "Workgroup_Size_X"]),
-    "rocprof-compute-pmc": ("rocprof-compute counters", ["Kernel_Name", "Dispatch_ID", "Workgroup_Size"]),
-    "rocprof-v1": ("rocprof launches", ["KernelName", "Index", "gpu-id"]),
+    "rocprofv3-counters": ["Kernel_Name", "Counter_Name", "Counter_Value"],
+    "rocprofv3-kernel-trace": ["Kernel_Name", "Start_Timestamp", "Workgroup_Size_X"],
+    "rocprof-compute-pmc": ["Kernel_Name", "Dispatch_ID", "Workgroup_Size"],
+    "rocprof-v1": ["KernelName", "Index", "gpu-id"],
 }
 # What else the tools leave in their folders. Unclaimed, each would raise a warning or pass for a tuner's log.
 _AMD_LEFTOVERS = [
@@ -83,7 +83,7 @@ def _is_msprof_op(source: Source) -> bool:
 
 
 def amd_table_format(source: Source) -> str | None:
-    return next((name for name, (_, columns) in _AMD_TABLES.items() if has_columns(source, *columns)), None)
+    return next((name for name, columns in _AMD_TABLES.items() if has_columns(source, *columns)), None)
 
 
 def _is_amd_table(name: str, source: Source) -> bool:
@@ -101,74 +101,45 @@ def _is_rocpd(source: Source) -> bool:
 _HERE = "attribution.readers.counters"
 FORMATS: list[Format] = [
     # First, as the tests of the others refuse what is not text.
-    Format("rocpd", "rocprofv3 database", _is_rocpd, f"{_HERE}.amd.rocpd:read_rocpd"),
-    *(
-        Format(name, title, partial(_is_amd_table, name), f"{_HERE}.amd.tables:read_launches")
-        for name, (title, _) in _AMD_TABLES.items()
-    ),
+    Format("rocpd", _is_rocpd, f"{_HERE}.amd.rocpd:read_rocpd"),
+    *(Format(name, partial(_is_amd_table, name), f"{_HERE}.amd.tables:read_launches") for name in _AMD_TABLES),
     Format(
         "rocprofv3-agent-info",
-        "rocprofv3 agents",
         lambda source: has_columns(source, "Agent_Type", "Cu_Count"),
         f"{_HERE}.amd.gpus:read_agents",
     ),
     Format(
         "rocprof-compute-sysinfo",
-        "rocprof-compute system",
         lambda source: any(has_columns(source, "workload_name", target) for target in ("gpu_arch", "gpu_soc")),
         f"{_HERE}.amd.gpus:read_sysinfo",
     ),
-    Format("rocprof-leftover", "rocprof, not needed", _is_amd_leftover, f"{_HERE}.amd.leftovers:read_leftover"),
-    Format(
-        "ncu-csv",
-        "Nsight Compute, details page",
-        lambda source: "metric name" in _nsight_header(source),
-        f"{_HERE}.nsight_csv:read_details",
-    ),
-    Format("ncu-raw", "Nsight Compute, raw page", _is_nsight_raw, f"{_HERE}.nsight_csv:read_raw"),
-    Format("ncu-text", "Nsight Compute, text", _is_nsight_text, f"{_HERE}.nsight_text:read_text"),
+    Format("rocprof-leftover", _is_amd_leftover, f"{_HERE}.amd.leftovers:read_leftover"),
+    Format("ncu-csv", lambda source: "metric name" in _nsight_header(source), f"{_HERE}.nsight_csv:read_details"),
+    Format("ncu-raw", _is_nsight_raw, f"{_HERE}.nsight_csv:read_raw"),
+    Format("ncu-text", _is_nsight_text, f"{_HERE}.nsight_text:read_text"),
     Format(
         "op_summary",
-        "Ascend op_summary",
         lambda source: has_columns(source, "Op Name", "Task Type", "Task Duration(us)"),
         f"{_HERE}.ascend_tasks:read_op_summary",
     ),
     Format(
         "kernel_details",
-        "Ascend kernel_details",
         lambda source: has_columns(source, "Name", "Accelerator Core", "Duration(us)"),
         f"{_HERE}.ascend_tasks:read_kernel_details",
     ),
-    Format("msprof_op", "Ascend msprof op", _is_msprof_op, f"{_HERE}.msprof_op:read_part"),
+    Format("msprof_op", _is_msprof_op, f"{_HERE}.msprof_op:read_part"),
     Format(
         "roofline-data",
-        "mperf or NERSC roofline",
         lambda source: "memroofs" in source.head and "comproofs" in source.head,
         f"{_HERE}.roofline_data:read_roofline_data",
     ),
+    Format("ert", lambda source: has_keys(source, "empirical", "gbytes"), f"{_HERE}.peaks:read_ert"),
     Format(
-        "ert",
-        "Empirical Roofline Toolkit",
-        lambda source: has_keys(source, "empirical", "gbytes"),
-        f"{_HERE}.peaks:read_ert",
-    ),
-    Format(
-        "clpeak",
         "clpeak",
         lambda source: "Platform:" in source.head and "memory bandwidth (gbps)" in source.head.lower(),
         f"{_HERE}.peaks:read_clpeak",
     ),
-    Format(
-        "rocprof-roofline",
-        "rocprofiler-compute roofs",
-        lambda source: has_columns(source, "HBMBw", "FP32Flops"),
-        f"{_HERE}.peaks:read_rocprof",
-    ),
-    Format(
-        "ceilings",
-        "Measured peaks",
-        lambda source: has_keys(source, "copy_GB_per_s"),
-        f"{_HERE}.peaks:read_measured_peaks",
-    ),
-    Format("launch-table", "Configurations of launches", _is_launch_table, f"{_HERE}.launch_table:read_launch_table"),
+    Format("rocprof-roofline", lambda source: has_columns(source, "HBMBw", "FP32Flops"), f"{_HERE}.peaks:read_rocprof"),
+    Format("ceilings", lambda source: has_keys(source, "copy_GB_per_s"), f"{_HERE}.peaks:read_measured_peaks"),
+    Format("launch-table", _is_launch_table, f"{_HERE}.launch_table:read_launch_table"),
 ]

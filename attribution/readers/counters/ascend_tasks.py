@@ -34,7 +34,7 @@ def _read(format_name: str, source: Source, required: list[str], type_column: st
     timed = np.isfinite(column(table, duration))
     rows = [row for row, has_time in zip(table, timed.tolist(), strict=True) if has_time]
     if not rows:
-        raise source.error("it has the header of an Ascend profile but no launch with a duration")
+        raise source.error(Message("profile.ascend_empty"))
     time_us, cores = column(rows, duration), [row[core].upper() for row in rows]
     names = [given or kind or "unnamed" for given, kind in zip(_texts(rows, name), cores, strict=True)]
     steps = _steps(rows)

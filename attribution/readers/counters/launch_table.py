@@ -4,6 +4,7 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.parsing.delimited import read_dicts
 from attribution.readers.source import Source
 from attribution.records.launch_table import LaunchTable
+from attribution.records.messages import Message
 from attribution.records.values import Config, parse_value, show_value
 
 
@@ -13,7 +14,7 @@ def read_launch_table(source: Source, options: ReadOptions) -> LaunchTable:
         launch = show_value(parse_value(row.pop("ID")))
         config = {name: parse_value(cell) for name, cell in row.items() if cell}
         if configs.setdefault(launch, config) != config:
-            raise source.error(f"launch {launch} is listed twice, with different parameters")
+            raise source.error(Message("profile.launch_twice", launch=launch))
     if not any(configs.values()):
-        raise source.error("it lists no launch with parameters")
+        raise source.error(Message("profile.no_launch_listed"))
     return LaunchTable("launch-table", source.name, configs)

@@ -57,7 +57,7 @@ def _basic_info(source: Source) -> Profile:
     rows = lower_case_rows(source, ["op name", "task duration(us)"])
     time_us = column(rows, "task duration(us)")
     if np.isnan(time_us).all():
-        raise source.error("it has the header of OpBasicInfo.csv but no kernel with a duration")
+        raise source.error(Message("profile.msprof_no_kernel"))
     counters = with_values({"blocks": column(rows, "block dim"), "clock_mhz": column(rows, "current freq")})
     names = [row["op name"] for row in rows]
     return Profile(FORMAT, source.name, names, time_us, np.ones(len(rows), dtype=np.int64), counters=counters)
@@ -68,7 +68,7 @@ def _core_figures(source: Source) -> Profile:
     first = next((name for name in ("block_id", "aic_time(us)") if has_columns(source, name)), HIT_RATE_310P)
     rows = lower_case_rows(source, [first])
     if not rows:
-        raise source.error("it has the header of an `msprof op` file but no row for any core")
+        raise source.error(Message("profile.msprof_no_core"))
     times = {kind: np.nan_to_num(column(rows, f"{kind}_time(us)")) for kind in ("aic", "aiv")}
     flops, notes = _flops(rows)
     figures = _pipes(rows, times) | _cores(rows, np.maximum(*times.values())) | _memory(rows) | {"flops": flops}

@@ -12,6 +12,7 @@ from attribution.readers.counters.nsight_metrics import is_used, to_profile
 from attribution.readers.options import ReadOptions
 from attribution.readers.parsing.delimited import with_long_cells
 from attribution.readers.source import Source
+from attribution.records.messages import Message
 from attribution.records.profile import Profile
 
 Row = dict[str, str]
@@ -43,7 +44,7 @@ def read_raw(source: Source, options: ReadOptions) -> Profile:
     rows = [row for row in rows if row.get("kernel name")]
     used = [name for name in (rows[0] if rows else ()) if is_used(name)]
     if "gpu__time_duration.sum" in used and not units.get("gpu__time_duration.sum"):
-        raise source.error("the row of units under the header is missing, so its times cannot be read")
+        raise source.error(Message("profile.no_unit_row"))
     commas = has_decimal_commas(row.get(name, "") for row in rows[:20] for name in used)
     launches = [_launch(row, commas) for row in rows]
     for launch, row in zip(launches, rows, strict=True):
@@ -61,7 +62,7 @@ def _rows(source: Source) -> list[Row]:
     """With lower-case names. Of a raw page's thousands of metrics, only those that are used."""
     found = NSIGHT_HEADER.search(source.text)
     if found is None:
-        raise source.error("it has no header row")
+        raise source.error(Message("table.no_header"))
     separator = max(",;\t", key=found.group().count)
     limits.check_table(source.name, source.text.count("\n"), 1)
     lines = io.StringIO(source.text[found.start() :])

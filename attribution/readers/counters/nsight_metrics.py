@@ -8,6 +8,7 @@ import numpy as np
 from attribution.readers.counters.cells import Columns, first_known, sum_of_known, with_values
 from attribution.readers.counters.nsight_launch import LABELS, PEAK_FMA, PER_CYCLE, Launch
 from attribution.readers.source import Source
+from attribution.records.messages import Message
 from attribution.records.profile import Profile
 from attribution.records.trials import Floats
 from hwmodel.counter_names import ACTIVE, ELAPSED, NSIGHT_METRICS, to_vocabulary
@@ -56,13 +57,13 @@ def to_profile(format_name: str, source: Source, launches: list[Launch]) -> Prof
     )
 
 
-def _why_empty(source: Source) -> str:
+def _why_empty(source: Source) -> Message:
     messages = re.findall(r"^==(?:ERROR|WARNING)== *(.{1,300})", source.text, re.MULTILINE)
     if not messages:
-        return "this Nsight Compute output holds no kernel. Check that the kernel filter matches a launch"
+        return Message("profile.ncu_empty")
     if offered := re.findall(r"^\d+\. (\S{1,60})", source.text.partition("Available Kernels:")[2], re.MULTILINE):
-        return f"Nsight Compute's kernel filter matched no launch. The program launched {', '.join(offered[:6])}"
-    return f'Nsight Compute profiled no kernel. It reported: "{messages[0].strip()}" Fix that and profile again'
+        return Message("profile.ncu_filter", kernels=offered[:6])
+    return Message("profile.ncu_failed", detail=messages[0].strip())
 
 
 def _hertz(metrics: Columns) -> Floats:

@@ -50,7 +50,7 @@ def read_ert(source: Source, options: ReadOptions) -> Ceilings:
     try:
         measured = msgspec.convert(load(source), _Ert, strict=False).empirical
     except msgspec.ValidationError as error:
-        raise source.error(f"it is not laid out as ERT's roofline.json ({error})") from error
+        raise source.error(Message("profile.ert_layout", detail=str(error))) from error
     return _ceilings("ert", source, measured.gflops.data, measured.gbytes.data)
 
 
@@ -59,7 +59,7 @@ def read_clpeak(source: Source, options: ReadOptions) -> Ceilings:
     blocks = [(block.partition("\n")[0].strip(), block) for block in re.split(r"Device: ", source.text)[1:]]
     measured = [(name, block) for name, block in blocks if _best(block, "global memory bandwidth")]
     if not measured:
-        raise source.error("this clpeak log holds no device with a measured bandwidth")
+        raise source.error(Message("profile.clpeak_empty"))
     name, block = next((pair for pair in measured if _is_called(pair[0], options.device or "")), measured[0])
     others = sorted({other for other, _ in measured} - {name})
     notes = [Message("read.peaks_of", name=name, others=others)] if others else []
@@ -81,7 +81,7 @@ def read_rocprof(source: Source, options: ReadOptions) -> Ceilings:
 def read_measured_peaks(source: Source, options: ReadOptions) -> Ceilings:
     fields = load(source)
     if not isinstance(fields, dict):
-        raise source.error("a file of measured peaks holds one JSON object")
+        raise source.error(Message("profile.peaks_layout"))
     rates = {precision_of(name): value for name, value in fields.items() if name.endswith("TFLOP_per_s")}
     gflops = [((precision or "peak").upper(), 1000 * number(str(value))) for precision, value in rates.items()]
     device = str(fields["device"]) if fields.get("device") else None
@@ -104,7 +104,7 @@ def _best(block: str, heading: str) -> float | None:
 def _ceilings(format_name: str, source: Source, gflops: Peaks, gb_per_s: Peaks) -> Ceilings:
     roofs = Roofs(_positive(gflops), _positive(gb_per_s), Message("roofs.measured", source=source.name))
     if not (roofs.gflops or roofs.gb_per_s):
-        raise source.error("it holds no measured peak")
+        raise source.error(Message("profile.no_peak"))
     return Ceilings(format_name, source.name, roofs)
 
 

@@ -27,7 +27,7 @@ def read_roofline_data(source: Source, options: ReadOptions) -> Ceilings:
 def _numbers(source: Source, lines: Lines, keyword: str) -> list[float]:
     words = [word.rstrip(",") for word in lines.get(keyword, "").split()]
     if bad := next((word for word in words if not number(word) > 0), None):
-        raise source.error(f"the {keyword} line holds {bad[:40]!r}, which is not a positive number")
+        raise source.error(Message("profile.line_not_positive", keyword=keyword, cell=bad[:40]))
     return [number(word) for word in words if word]
 
 
@@ -39,7 +39,7 @@ def _names(lines: Lines, keyword: str, wanted: int, stem: str) -> list[str]:
 def _roofs(source: Source, lines: Lines, keyword: str, names_keyword: str) -> dict[str, float]:
     values = _numbers(source, lines, keyword)
     if not values:
-        raise source.error(f"the {keyword} line has no value")
+        raise source.error(Message("profile.line_empty", keyword=keyword))
     return dict(zip(_names(lines, names_keyword, len(values), "roof"), values, strict=True))
 
 
@@ -57,7 +57,7 @@ def _points(source: Source, lines: Lines, roofs: Roofs) -> list[Point]:
         nearest_first = sorted(levels, key=lambda name: -roofs.gb_per_s.get(name, math.inf))
         kernels = [[Level(name, levels[name][0], rate) for name, rate in zip(nearest_first, rates, strict=True)]]
     else:
-        raise source.error("its AI and FLOPS lines do not pair up: FLOPS needs one value per kernel or one per level")
+        raise source.error(Message("profile.lines_unpaired"))
     labels = _names(lines, "labels", len(kernels), "point")
     return [_point(label, kernel, roofs) for label, kernel in zip(labels, kernels, strict=True)]
 

@@ -138,7 +138,7 @@ def _flattened(rows: Sequence[Mapping[str, Value]], name: str, prefix: str, dept
     keys = dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, rows))))
     limits.check_table(name, len(rows), len(keys))
     if depth > limits.JSON_DEPTH:
-        raise OverLimit(name, limits.JSON_DEPTH, "levels of nesting")
+        raise OverLimit(name, limits.JSON_DEPTH, "depth")
     table: Table = {}
     for key in keys:
         values = _values_under(key, rows)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from attribution.readers import limits
 from attribution.readers.parsing.json_text import looks_like_json
 from attribution.readers.source import HEAD_CHARACTERS, Source
+from attribution.records.messages import Message
 from attribution.text.strings import folded
 
 if TYPE_CHECKING:
@@ -109,8 +110,8 @@ def frame_under(source: Source, header: Header, names: Sequence[str] | None = No
                 **(defaults | options),
             )
     except (ValueError, OverflowError) as error:
-        cause = "a quoted cell is never closed" if "EOF inside string" in str(error) else str(error).strip()
-        raise source.error(f"the table is broken or cut short ({cause})") from error
+        code = "table.open_quote" if "EOF inside string" in str(error) else "table.broken"
+        raise source.error(Message(code, detail=str(error).strip())) from error
     frame = _without_filler(frame, header, names)
     for name in frame.select_dtypes(exclude=["number", "bool"]) if header.decimal == "," else ():
         frame[name] = frame[name].map(lambda cell: with_decimal_point(cell) if isinstance(cell, str) else cell)
@@ -155,7 +156,7 @@ def _is_header_again(row: Iterable[object], titles: list[str]) -> bool:
 def _require_header(source: Source, required: list[str]) -> Header:
     header = find_header(source, required)
     if header is None:
-        raise source.error(f"no header row names {', '.join(required)}" if required else "it has no header row")
+        raise source.error(Message("table.header_lacks" if required else "table.no_header", names=list(required)))
     return header
 
 

@@ -51,7 +51,7 @@ def _tables(name: str, value: Any, cut_short: bool) -> list[Found]:
 
 def _blocks(name: str, node: Any, place: Place) -> Iterator[Block]:
     if len(place.titles) > limits.JSON_DEPTH:
-        raise OverLimit(name, limits.JSON_DEPTH, "levels of nesting")
+        raise OverLimit(name, limits.JSON_DEPTH, "depth")
     if type(node) is list and node:
         items = _from_lists(node, place.said) if type(node[0]) is list else node
         rows = items if set(map(type, items)) == {dict} else [item for item in items if type(item) is dict]

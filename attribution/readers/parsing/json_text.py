@@ -129,7 +129,7 @@ def _within_depth(source: Source, data: bytes, levels_above: int = 0) -> Iterato
         if not is_deeper(data, limits.JSON_DEPTH - levels_above):
             yield
             return
-    raise OverLimit(source.name, limits.JSON_DEPTH, "levels of nesting")
+    raise OverLimit(source.name, limits.JSON_DEPTH, "depth")
 
 
 def _without_nul(data: bytes) -> bytes:

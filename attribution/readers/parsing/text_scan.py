@@ -91,7 +91,7 @@ class _Patterns:
         if parsed == NOTHING:
             return 0
         if len(self.lines) > limits.LINE_PATTERNS:
-            raise OverLimit(self.name, limits.LINE_PATTERNS, "differently worded lines")
+            raise OverLimit(self.name, limits.LINE_PATTERNS, "lines")
         self.lines.append(parsed)
         self.places.append([_place(text, field) for field in parsed.fields])
         return self.numbers.setdefault(skeleton, len(self.lines) - 1)

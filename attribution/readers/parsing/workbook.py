@@ -9,7 +9,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from attribution.readers import limits
 from attribution.readers.limits import OverLimit
-from attribution.records.errors import InputError
+from attribution.records.errors import InputError, about_file
+from attribution.records.messages import Message
 from attribution.records.values import canonical
 
 ROW_NUMBER = re.compile(rb"""\br\s*=\s*["'][A-Za-z]*(\d{1,12})""")
@@ -19,13 +20,13 @@ COLUMN_LETTERS = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{1,8})\d""")
 def sheets_as_csv(name: str, data: bytes, parts: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
     for _, content in parts:
         if b"sheetData" in content and _extent(content) > limits.SHEET_CELLS:
-            raise OverLimit(name, limits.SHEET_CELLS, "cells in a sheet")
+            raise OverLimit(name, limits.SHEET_CELLS, "sheet")
     try:
         sheets = _filled_sheets(CalamineWorkbook.from_filelike(io.BytesIO(data)))
     except CalamineError as error:
-        raise InputError(f"{name}: the workbook is damaged ({error})") from error
+        raise InputError(about_file(name, Message("file.damaged_workbook", detail=str(error)))) from error
     if not sheets:
-        raise InputError(f"{name}: the workbook is empty")
+        raise InputError(about_file(name, Message("file.empty_workbook")))
     for title, content in sheets.items():
         yield (f"{name}/{title}" if len(sheets) > 1 else name), content
 

@@ -40,7 +40,7 @@ def read_fusion(source: Source, options: ReadOptions) -> Readings:
     passes = list(_passes(json_text.load(Source(source.name, f"[{graphs}]".encode()))))
     effects: Counter[str] = Counter()
     for name, counts in passes:
-        effects[name] += int(amount(source, counts.get("effect_times"), f"effect_times of {name}"))
+        effects[name] += int(amount(source, counts.get("effect_times"), "effect_times", name))
     applied = dict((+effects).most_common())
     return Readings("fusion_result", source.name, {"fusions": effects.total()}, len(passes), fusion_passes=applied)
 
@@ -51,7 +51,7 @@ def read_precision(source: Source, options: ReadOptions) -> Readings:
     rows = read_dicts(source, (name, cosine))
     scored = [(float(row[cosine]), row[name]) for row in rows if COSINE.fullmatch(row[cosine])]
     if not scored or not all(math.isfinite(score) for score, _ in scored):
-        raise source.error("no tensor in it has a cosine similarity")
+        raise source.error(Message("profile.no_cosine"))
     lowest, tensor = min(scored)
     notes = [Message("read.lowest_cosine", count=len(scored), tensor=tensor)]
     notes += [Message("read.no_cosine", count=len(rows) - len(scored))] if len(scored) < len(rows) else []

@@ -39,12 +39,12 @@ def read_openvino(source: Source, options: ReadOptions) -> Profile:
     header = find_header(source, ("layerName", "execStatus"))
     time = next((name for name in header.names if name.casefold().startswith("realtime")), None) if header else None
     if time is None:
-        raise source.error("it has no realTime column")
+        raise source.error(Message("profile.no_real_time"))
     scale = conversion(split_unit(time)[1], "us") or US_PER_MS
     rows = [
         LaunchRow(
             row["layerName"],
-            amount(source, row[time], f"the time of {row['layerName']}") * scale,
+            amount(source, row[time], None, row["layerName"]) * scale,
             1,
             row.get("layerType"),
         )

@@ -89,7 +89,7 @@ def _readings(source: Source, format_name: str, samples: list[_Sample]) -> Readi
             "peak_power_w": max(p for p, _ in powered),
         }
     if not values:
-        raise source.error("it holds no reading of power or memory")
+        raise source.error(Message("profile.no_reading"))
     if all(sample.busy == 0 for sample in own):
         notes.append(Message("read.idle_device"))
     return Readings(format_name, source.name, values, len(samples), own[0].name, notes=notes)

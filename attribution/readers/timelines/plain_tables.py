@@ -15,7 +15,7 @@ from attribution.readers.source import Source
 from attribution.readers.timelines import table_shapes
 from attribution.readers.timelines.before_after import SIDES, Pair, steps_of
 from attribution.readers.timelines.rows import TOTAL, amount
-from attribution.records.errors import AmbiguousInput
+from attribution.records.errors import AmbiguousInput, about_file
 from attribution.records.messages import Message
 from attribution.records.metrics import LATENCY, METRICS, metric_label, metric_of
 from attribution.records.readings import Readings
@@ -100,7 +100,7 @@ def _read_operators(source: Source, options: ReadOptions, header: Sequence[str],
     totals = max(([pair.before_us, pair.after_us] for pair in wholes if pair.before_us and pair.after_us), default=[])
     for pair in pairs:
         if any((time or 0) > total for time, total in zip(pair[1:], totals, strict=False)):
-            raise source.error(f"{pair.name} takes longer than the total. Check the units and the decimal marks.")
+            raise source.error(Message("profile.over_total", name=pair.name))
     return steps_of(source, "operator-table", pairs, [total / US_PER_MS for total in totals], names=steps)
 
 
@@ -120,7 +120,7 @@ def _rows(source: Source, required: Sequence[str], known: Sequence[str] = ()) ->
     """Without a Markdown table's rule and emphasis."""
     rows = [row for row in read_dicts(source, required, known) if not RULE.fullmatch("".join(row.values()))]
     if missing := [name for name in known if rows and name not in rows[0]]:
-        raise source.error(f"its header has no column {missing[0]}")
+        raise source.error(Message("profile.no_column", name=missing[0]))
     return [{column: cell.strip("*`") for column, cell in row.items()} for row in rows]
 
 
@@ -137,7 +137,7 @@ def _by_step(rows: Iterable[tuple[str, dict[str, str]]]) -> dict[str, list[dict[
 
 def _steps(source: Source, format_name: str, steps: list[TableStep]) -> Steps:
     if not steps:
-        raise source.error("it lists no steps. Each row needs a step's name and its latency in milliseconds.")
+        raise source.error(Message("profile.no_steps"))
     return Steps(format_name, source.name, steps)
 
 
@@ -150,7 +150,7 @@ def _readings(
             found[metric] += [value] if (value := _value(source, options, column, cell, step)) is not None else []
     latencies = found[LATENCY] = found[LATENCY] or [1000 / rate for rate in found["fps"] if rate]
     if not all(latencies):
-        raise source.error(f"the latency of {step} is 0")
+        raise source.error(Message("profile.zero_latency", step=step))
     values = {metric: median(held) for metric, held in found.items() if held}
     return Readings(format_name, source.name, values, len(rows), latencies_ms=latencies)
 
@@ -172,13 +172,13 @@ def _value(source: Source, options: ReadOptions, column: str, cell: str, row: st
     digits = digits.replace(",", "") if THOUSANDS.fullmatch(digits) else with_decimal_point(digits)
     metric, scale = metric_of(column)
     if metric not in METRICS:
-        return amount(source, digits.lstrip("-"), f"{column} of {row}") * (-1 if digits.startswith("-") else 1)
-    value = amount(source, digits, f"{column} of {row}")
+        return amount(source, digits.lstrip("-"), column, row) * (-1 if digits.startswith("-") else 1)
+    value = amount(source, digits, column, row)
     unit = unit.strip("%") or (options.unit if metric == LATENCY else None) or ""
     if unit and metric != "fps" and (scale := METRICS[metric].scale(split_unit(unit)[1] or unit)) is None:
         raise source.error(Message("file.wrong_unit", unit=unit, metric=metric_label(metric), cell=cell, row=row))
     if scale is None and metric == LATENCY:
-        raise AmbiguousInput(f"{source.name}: in what unit are its times?", "unit", ["ms", "us", "s"])
+        raise AmbiguousInput(about_file(source.name, Message("table.which_unit")), "unit", ["ms", "us", "s"])
     if scale is None:
-        raise source.error(f"the column {column} has no unit. Name it as in {metric}.")
+        raise source.error(Message("profile.column_no_unit", column=column, example=metric))
     return value * scale

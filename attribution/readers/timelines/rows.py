@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from attribution.readers.source import Source
+from attribution.records.messages import Message
 from attribution.records.profile import Profile
 
 TOTAL = re.compile(r"((grand )?totals?|sum|总计|合计):?", re.IGNORECASE)  # the row that a spreadsheet adds
@@ -23,14 +24,15 @@ class LaunchRow(NamedTuple):
     operator: str | None = None
 
 
-def amount(source: Source, cell: Any, what: str) -> float:
-    """A time or a count."""
+def amount(source: Source, cell: Any, column: str | None, row: str = "") -> float:
+    """A time or a count. Without a `column`, it is the time of `row`."""
     try:
         value = float(cell)
     except (TypeError, ValueError, OverflowError):
         value = math.nan
     if not 0 <= value < LARGEST:
-        raise source.error(f"{what[:80]} is {str(cell)[:40]!r}, where a number that is not negative belongs")
+        code = "profile.bad_time" if column is None else "profile.bad_cell" if row else "profile.bad_value"
+        raise source.error(Message(code, column=(column or "")[:80], row=row[:80], cell=str(cell)[:40]))
     return value
 
 
@@ -41,9 +43,9 @@ def is_collective(kernel: str) -> bool:
 
 def profile_of(source: Source, format_name: str, rows: Sequence[LaunchRow], **fields: Any) -> Profile:
     if not rows:
-        raise source.error("it lists no kernels or layers that ran")
+        raise source.error(Message("profile.nothing_ran"))
     names, times, calls, operators = map(list, zip(*rows, strict=True))
-    time_us = np.array([amount(source, time, f"the time of {name}") for name, time in zip(names, times, strict=True)])
+    time_us = np.array([amount(source, time, None, str(name)) for name, time in zip(names, times, strict=True)])
     return Profile(
         format_name,
         source.name,

@@ -26,14 +26,14 @@ def read_nsys(source: Source, options: ReadOptions) -> Profile:
     columns = (total, "Instances", "Name")
     table = read_dicts(source, columns) if has_columns(source, *columns) else _console_table(source, columns)
     if not table:
-        raise source.unknown("this Nsight Systems report lists no kernels. Use `nsys stats -r cuda_gpu_kern_sum`.")
+        raise source.unknown(Message("profile.nsys_empty"))
     return profile_of(source, "nsys-kern-sum", _rows(source, table, "Name", total, "Instances", split_unit(total)[1]))
 
 
 def read_rocprof(source: Source, options: ReadOptions) -> Profile:
     table = read_dicts(source, ("Name", "Calls", "TotalDurationNs"))
     if table and all(NOT_A_KERNEL.match(row["Name"]) for row in table):
-        raise source.unknown("these are rocprof's statistics of API calls or copies, not of kernels")
+        raise source.unknown(Message("profile.rocprof_other"))
     rows = _rows(source, table, "Name", "TotalDurationNs", "Calls", "ns")
     return _rocprof(source, "rocprof", rows)
 
@@ -62,13 +62,13 @@ def read_op_statistic(source: Source, options: ReadOptions) -> Profile:
 def _rows(source: Source, table: list[dict[str, str]], name: str, time: str, calls: str, unit: str) -> list[LaunchRow]:
     def number(row: dict[str, str], column: str, cell: str, is_whole: bool) -> float:
         cell = cell.replace(".", "") if is_whole and GROUPED.fullmatch(cell) else cell
-        return amount(source, re.sub(r"[,\s]", "", cell), f"{column} of {row[name] or 'a row'}")
+        return amount(source, re.sub(r"[,\s]", "", cell), column, row[name])
 
     def time_us(row: dict[str, str]) -> float:
         """Rows that were copied from Nsight Systems' window have a unit in each cell."""
         digits, _, written = (row[time], "", unit) if unit else row[time].rpartition(" ")
         if not (scale := conversion(split_unit(written)[1], "us")):
-            raise source.error(f"{time} of {row[name][:80]} is {row[time][:40]!r}, which has no unit of time")
+            raise source.error(Message("profile.no_time_unit", column=time, row=row[name][:80], cell=row[time][:40]))
         return number(row, time, digits if unit else with_decimal_point(digits), scale < 1) * scale
 
     return [

@@ -46,7 +46,7 @@ def read_aoe(source: Source, options: ReadOptions) -> Steps:
         _aoe_pair(source, item) for report in reports for item in _operators(report.get("repo_modified_operators"))
     ]
     if not pairs:
-        raise source.error("AOE changed no operator, or its tuning failed")
+        raise source.error(Message("profile.aoe_empty"))
     timed = len(reports) == 1 and all(key in reports[0] for key in MODEL_TIMES)
     latencies = [amount(source, reports[0][key], key) for key in MODEL_TIMES] if timed else []
     return steps_of(source, "aoe_result", pairs, latencies, notes=[Message("read.aoe_changed_only")])
@@ -68,6 +68,6 @@ def _aoe_pair(source: Source, item: dict[str, Any]) -> Pair:
     name, kinds = str(item.get("op_name")), item.get("tune_performance")
     stages = [stage for stage in kinds.values() if isinstance(stage, dict)] if isinstance(kinds, dict) else []
     before, after = (
-        [amount(source, stage.get(key), f"{key} of {name}") for stage in stages or [item]] for key in (BEFORE, AFTER)
+        [amount(source, stage.get(key), key, name) for stage in stages or [item]] for key in (BEFORE, AFTER)
     )
     return Pair(name, max(before), min(after))

@@ -11,9 +11,11 @@ import pytest
 from attribution.hardware.bottleneck import UNITS
 from attribution.hardware.effects import DRIVERS
 from attribution.journey.names import FAMILIES
+from attribution.readers import registry
 from attribution.records.messages import FORMATS, variant
 from attribution.records.metrics import METRICS
 from attribution.text.catalogue import SENTENCES, topic
+from hwmodel.tiles import ROLES
 from hwmodel.vocabulary import CONTEXT, COUNTERS
 
 ROOT = Path(__file__).parents[3]
@@ -86,6 +88,8 @@ def test_every_call_names_an_entry_and_gives_its_values():
     [
         ("counter.", [*COUNTERS, *CONTEXT]),
         ("metric.", METRICS),
+        ("format.", [known.name for known in registry.FORMATS]),
+        ("tile.", ROLES),
         ("unit.", UNITS),
         ("remedy.", UNITS),
         ("effect.", DRIVERS),
