@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from attribution.records.values import show_config
@@ -30,7 +31,7 @@ def edit(request: HttpRequest, id: UUID) -> HttpResponse:
         before = begin_change(operator.team_id)
         Operator.objects.filter(id=operator.id).update(aliases=aliases, baseline=baseline)
         runs = follow_change(before)
-    report_change(request, f"Saved {operator.name}.", runs)
+    report_change(request, gettext("Saved %(name)s.") % {"name": operator.name}, runs)
     return redirect("operator", operator.id)
 
 
@@ -39,13 +40,14 @@ def merge(request: HttpRequest, id: UUID) -> HttpResponse:
     operator = fetch(request, Operator, id, Role.EDITOR)
     form = MergeForm(operator, request.POST)
     if not form.is_valid():
-        messages.error(request, "Choose another operator of this team to merge into.")
+        messages.error(request, gettext("Choose another operator of this team to merge into."))
         return redirect("operator-settings", operator.id)
     target = form.cleaned_data["into"]
     with transaction.atomic():
         runs = merge_operators(operator, target)
         audit.record(target.team, user_of(request), "merged the operator", f"{operator.name} into {target.name}")
-    report_change(request, f"{operator.name} is now another name for {target.name}.", runs)
+    done = gettext("%(name)s is now another name for %(target)s.")
+    report_change(request, done % {"name": operator.name, "target": target.name}, runs)
     return redirect("operator", target.id)
 
 

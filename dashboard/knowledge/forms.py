@@ -2,6 +2,7 @@ from typing import Any
 
 import msgspec
 from django import forms
+from django.utils.translation import gettext, gettext_lazy
 
 from attribution.guide.advice import Guide, Recommendation
 from attribution.guide.advisor import Advisor
@@ -63,17 +64,17 @@ class ShapeForm(forms.Form):
 
 class SettingsForm(EditsForm):
     aliases = forms.CharField(
-        label="Other names",
+        label=gettext_lazy("Other names"),
         required=False,
         max_length=10_000,
         widget=forms.Textarea({"rows": 3}),
-        help_text="One a line. Logs that use one of these names are filed under this operator.",
+        help_text=gettext_lazy("One name on each line. A log that uses one of these names belongs to this operator."),
     )
     baseline = forms.CharField(
-        label="Saved baseline",
+        label=gettext_lazy("Saved baseline"),
         required=False,
         max_length=2000,
-        help_text="Runs that mark no baseline are compared with this one. Write it as block_m=32, split_k=false.",
+        help_text=gettext_lazy("Used for runs that have no baseline. Example: block_m=32, split_k=false"),
     )
 
     def __init__(self, operator: Operator, *args: Any, **kwargs: Any) -> None:
@@ -85,12 +86,12 @@ class SettingsForm(EditsForm):
             {slug_of(line) for line in self.cleaned_data["aliases"].splitlines()} - {"", self.operator.slug}
         )
         if len(aliases) > MOST_ALIASES:
-            raise forms.ValidationError(f"An operator can have at most {MOST_ALIASES} other names.")
+            refusal = gettext("An operator can have at most %(most)s other names.")
+            raise forms.ValidationError(refusal, params={"most": MOST_ALIASES})
         for alias, other in known_operators(self.operator.team_id, aliases).items():
             if other.id != self.operator.id:
-                raise forms.ValidationError(
-                    f"“{alias}” already means the operator {other.name}. Merge the two instead."
-                )
+                refusal = gettext("“%(alias)s” is already a name of the operator %(name)s. Merge the two instead.")
+                raise forms.ValidationError(refusal, params={"alias": alias, "name": other.name})
         return aliases
 
     def clean_baseline(self) -> Config | None:
@@ -101,12 +102,15 @@ class SettingsForm(EditsForm):
         guides = StoredGuide.objects.filter(knowledge__operator=self.operator).only("guide")
         tuned = dict.fromkeys(each.name for stored in guides for each in stored.record.space.values)
         if tuned and (unknown := [name for name in baseline if not find_name(name, tuned)]):
-            raise forms.ValidationError(f"No run tunes {', '.join(unknown)}. The parameters are {', '.join(tuned)}.")
+            refusal = gettext("No run tunes %(unknown)s. The parameters are %(tuned)s.")
+            raise forms.ValidationError(refusal, params={"unknown": ", ".join(unknown), "tuned": ", ".join(tuned)})
         return msgspec.json.decode(msgspec.json.encode(baseline)) or None
 
 
 class MergeForm(forms.Form):
-    into = forms.ModelChoiceField(Operator.objects.none(), label="Merge into", empty_label="Choose an operator")
+    into = forms.ModelChoiceField(
+        Operator.objects.none(), label=gettext_lazy("Merge into"), empty_label=gettext_lazy("Choose an operator")
+    )
 
     def __init__(self, operator: Operator, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

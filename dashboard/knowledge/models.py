@@ -6,6 +6,7 @@ import msgspec
 from django.db import models
 from django.urls import reverse
 from django.utils.http import urlencode
+from django.utils.translation import gettext
 
 from attribution.guide.advice import Guide
 from attribution.records.codec import decode
@@ -30,7 +31,7 @@ class Knowledge(TeamOwned):
     toolchains = models.JSONField(default=list)  # those that have best known configurations of their own
 
     def __str__(self) -> str:
-        return self.device or "Unknown device"
+        return self.device or gettext("Unknown device")
 
     def get_absolute_url(self) -> str:
         return f"{reverse('operator', args=[self.operator_id])}?{urlencode({'device': self.device})}"

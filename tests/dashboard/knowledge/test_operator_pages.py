@@ -108,7 +108,7 @@ def test_deleting_a_run_takes_its_shapes_away(gemm, tune, client, owner, run_job
     assert page_of(client, gemm).context["guide"].shape_count == 2
     delete_run(gemm.runs.get(), owner)
     run_jobs()
-    assert "No run holds this operator" in page_of(client, gemm).text
+    assert "This operator has no runs" in page_of(client, gemm).text
 
 
 def test_a_late_older_job_changes_nothing(gemm, tune):
