@@ -8,6 +8,7 @@ INSTALLED = (PACKAGE / "templates").is_dir()  # the wheel carries templates/ and
 ROOT = PACKAGE if INSTALLED else PACKAGE.parent
 TEMPLATES = ROOT / "templates"
 STATIC = ROOT / "static"
+LOCALES = PACKAGE / "locale"
 
 
 def data_folder() -> Path:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import environ
 from filelock import FileLock
 
+from attribution.text import language
 from dashboard import paths
 
 env = environ.Env()
@@ -82,8 +83,8 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "dashboard.site.guards.Guards",
     "dashboard.site.wording.SiteWording",
+    "dashboard.site.guards.Guards",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -103,11 +104,16 @@ TEMPLATES = [
         "DIRS": [paths.TEMPLATES],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["dashboard.site.templatetags.display", "dashboard.teams.templatetags.form_stamp"],
+            "builtins": [
+                "django.templatetags.i18n",
+                "dashboard.site.templatetags.display",
+                "dashboard.teams.templatetags.form_stamp",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "dashboard.site.wording.switch",
                 "dashboard.teams.context.team",
             ],
         },
@@ -143,10 +149,10 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 
-USE_I18N = False
+LANGUAGE_CODE, LANGUAGES = language.ENGLISH, list(language.LANGUAGES.items())
+LANGUAGE_COOKIE_NAME = "retrotune_language"
+FORMAT_MODULE_PATH = "dashboard.site.formats"
 TIME_ZONE = env.str("RETROTUNE_TIME_ZONE", "UTC")
-DATE_FORMAT = "j M Y"
-DATETIME_FORMAT = "j M Y, H:i"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [paths.STATIC]

@@ -9,7 +9,8 @@ from typing import Any
 from attribution.records.values import Config, brief, show_config, show_shape, show_value
 from attribution.text import figures
 from attribution.text.catalogue import site_code, template_of, topic
-from attribution.text.language import language, on_site
+from attribution.text.language import CHINESE, language, on_site
+from attribution.text.spacing import spaced, with_gaps
 
 LITERAL, PARAGRAPH = "", "list.paragraph"
 MOST_LISTED = 5
@@ -36,8 +37,10 @@ class Message:
         values = self.values
         if self.code == LITERAL:
             return values["text"]
-        pieces = _pieces(language.get(), site_code(self.code) if on_site.get() else self.code, values.get("count", 1))
-        return "".join([words + show(values[name]) if name else words for words, name, show in pieces])
+        spoken = language.get()
+        pieces = _pieces(spoken, site_code(self.code) if on_site.get() else self.code, values.get("count", 1))
+        join = spaced if spoken == CHINESE else "".join
+        return join([words + show(values[name]) if name else words for words, name, show in pieces])
 
     def __repr__(self) -> str:
         return f"Message({self.code!r}, **{self.values!r})"
@@ -175,7 +178,8 @@ FORMATS: dict[str, Callable[[Any], str]] = {
 @lru_cache(maxsize=8192)
 def _pieces(spoken: str, code: str, count: int) -> list[tuple[str, str | None, Callable[[Any], str]]]:
     template = template_of(spoken, code, count)
-    return [(words, name, _format(style or "")) for words, name, style, _ in Formatter().parse(template)]
+    mark = with_gaps if spoken == CHINESE else str
+    return [(mark(words), name, _format(style or "")) for words, name, style, _ in Formatter().parse(template)]
 
 
 def _format(style: str) -> Callable[[Any], str]:

@@ -23,8 +23,8 @@ def template_of(language: str, code: str, count: int) -> str:
     name, _, key = code.partition(".")
     english = topic(name)[key]
     if isinstance(english, str):
-        return translations(language).pgettext(code, english)
-    return translations(language).npgettext(code, english[0], english[1], count)
+        return translations(language, name).pgettext(code, english)
+    return translations(language, name).npgettext(code, english[0], english[1], count)
 
 
 @cache

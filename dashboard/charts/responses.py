@@ -3,6 +3,7 @@
 from django.core.cache import cache
 from django.http import Http404, HttpResponse
 
+from attribution.text.language import language
 from dashboard.charts.base import Chart
 from dashboard.site.downloads import download
 
@@ -11,7 +12,7 @@ CACHE_S = 3600
 
 def drawn(chart: Chart, key: str | None = None) -> str:
     """Give a key only for a chart that can never change, such as a report's."""
-    return str(cache.get_or_set(f"chart:{key}", chart.json, CACHE_S)) if key else chart.json()
+    return str(cache.get_or_set(f"chart:{language.get()}:{key}", chart.json, CACHE_S)) if key else chart.json()
 
 
 def chart_response(chart: Chart | None, extension: str, title: str, key: str | None = None) -> HttpResponse:

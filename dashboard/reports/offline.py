@@ -3,11 +3,11 @@
 from functools import cache
 from typing import Any
 
-from django.conf import settings
 from django.template import Context, Engine
 from django.utils.safestring import SafeString
 
 from dashboard import paths
+from dashboard.site.languages import in_language
 
 
 def render_offline(template: str, context: dict[str, Any]) -> str:
@@ -20,6 +20,7 @@ def render_offline(template: str, context: dict[str, Any]) -> str:
     return render_part(template, context | assets)
 
 
+@in_language()
 def render_part(template: str, context: dict[str, Any]) -> SafeString:
     return _engine().get_template(template).render(Context(context))
 
@@ -35,8 +36,7 @@ def _inside_script(source: str) -> SafeString:
 @cache
 def _engine() -> Engine:
     """Its own, since the site's settings would create a data folder, and a notebook may have another site's."""
-    if not settings.configured:
-        settings.configure(USE_I18N=False)
     libraries = {name: f"django.templatetags.{name}" for name in ("i18n", "static")}
     libraries["humanize"] = "django.contrib.humanize.templatetags.humanize"
-    return Engine([str(paths.TEMPLATES)], libraries=libraries, builtins=["dashboard.site.templatetags.display"])
+    builtins = [libraries["i18n"], "dashboard.site.templatetags.display"]
+    return Engine([str(paths.TEMPLATES)], libraries=libraries, builtins=builtins)

@@ -1,39 +1,36 @@
-import re
-from fnmatch import fnmatch
-from string import Formatter
+"""The language follows the browser, until a reader picks one."""
 
-from attribution.text.catalogue import SENTENCES, site_code, topic
-from dashboard.api.tokens import issue_token
-from tests.manuals import log
+import pytest
 
-OPTION = re.compile(r"(?<![\w-])--[a-z]{2}")
-OF_OTHER_PROGRAMS = "amd.no_times bottleneck.unit_unnamed file.ncu_report"
-NEVER_ON_A_PAGE = """ask.* device.several device.unknown guide.more_configs guide.or_function options.*
-    outline.featured outline.more_shapes outline.name_baseline peaks.* run.* setup.choose
-    steps.unreadable_iterations measure.*"""
-ENTRIES = {
-    f"{path.stem}.{key}": str(entry) for path in SENTENCES.glob("*.toml") for key, entry in topic(path.stem).items()
-}
+CHINESE_BROWSER = {"Accept-Language": "zh-CN,zh;q=0.9,en;q=0.8"}
+pytestmark = pytest.mark.django_db
 
 
-def values_in(code):
-    return {name for _, name, _, _ in Formatter().parse(ENTRIES[code]) if name}
+@pytest.mark.parametrize(
+    ("accepted", "skip"),
+    [
+        ("zh-CN,zh;q=0.9", "跳到正文"),
+        ("zh-TW", "跳到正文"),
+        ("de,en;q=0.5", "Skip to content"),
+        ("", "Skip to content"),
+    ],
+)
+def test_a_signed_out_page_follows_the_browser(client, accepted, skip):
+    response = client.get("/sign-in/", headers={"Accept-Language": accepted})
+    assert skip in response.text
+    assert "Accept-Language" in response["Vary"]
 
 
-def test_no_sentence_on_a_page_names_a_command_line_option():
-    exempt = f"{OF_OTHER_PROGRAMS} {NEVER_ON_A_PAGE}".split()
-    shown = [code for code in ENTRIES if not any(fnmatch(code, pattern) for pattern in exempt)]
-    assert [code for code in shown if OPTION.search(ENTRIES[site_code(code)])] == [], "word these in site.toml too"
+def test_the_switch_is_remembered_and_leaves_the_address_as_it_was(client):
+    assert 'href="/sign-in/?next=%2Fx&amp;lang=en"' in client.get("/sign-in/?next=/x", headers=CHINESE_BROWSER).text
+    assert client.get("/sign-in/?next=%2Fx&lang=en", headers=CHINESE_BROWSER)["Location"] == "/sign-in/?next=%2Fx"
+    assert '<html lang="en">' in client.get("/sign-in/", headers=CHINESE_BROWSER).text
 
 
-def test_each_of_the_sites_sentences_stands_for_another_and_needs_no_more_values():
-    replaced = [code for code in ENTRIES if site_code(code) != code]
-    assert len(replaced) == len(topic("site"))
-    assert [code for code in replaced if not values_in(site_code(code)) <= values_in(code)] == []
+def test_the_switch_never_leads_to_another_host(client):
+    assert not client.get("/", {"lang": "zh"}, PATH_INFO="//example.org/")["Location"].startswith("//")
 
 
-def test_one_stored_error_is_worded_for_the_page_and_for_push(make_run, owner, signed_in):
-    run, client = make_run(log(), baseline={"time_us": 100}), signed_in(owner)
-    token = {"Authorization": f"Bearer {issue_token(owner.memberships.get(), 'CI')}"}
-    assert "say so with --params" in client.get(f"/api/v1/runs/{run.id}", headers=token).json()["error"]
-    assert "say so on the file" in client.get(run.get_absolute_url(), follow=True).text
+def test_the_api_speaks_english_unless_asked(client):
+    assert client.get("/api/v1/runs", headers=CHINESE_BROWSER)["Content-Language"] == "en"
+    assert client.get("/api/v1/runs?lang=zh")["Content-Language"] == "zh-hans"

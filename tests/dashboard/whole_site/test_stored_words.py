@@ -39,7 +39,7 @@ class Wordless(gettext.NullTranslations):
 @pytest.fixture
 def translate(monkeypatch):
     """Call it to change the language for the rest of the test."""
-    monkeypatch.setattr(catalogue, "translations", lambda name: Wordless() if name == "ж" else translations(name))
+    monkeypatch.setattr(catalogue, "translations", lambda *of: Wordless() if of[0] == "ж" else translations(*of))
     with ExitStack() as stack:
         yield lambda: stack.enter_context(speaking("ж"))
 

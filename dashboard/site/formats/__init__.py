@@ -1,0 +1,1 @@
+"""Dates and numbers in each language, where Django's own differ from ours."""

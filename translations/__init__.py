@@ -1,0 +1,1 @@
+"""Keeps the Chinese catalogues in step with the source: `python -m translations --help`."""
