@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import QueryDict
 
-from dashboard.manuals.citations import name_of
+from dashboard.manuals.citations import RERUN, name_of
 from dashboard.manuals.evidence import KINDS, find_evidence, parts_of
 from dashboard.manuals.markup import WHOLE_REPORT, Reference
 from dashboard.manuals.models import Manual
@@ -27,6 +27,7 @@ def choices(manual: Manual, query: QueryDict) -> dict[str, Any]:
     wanted = {
         kind.label: Reference(name, name_of(report), WHOLE_REPORT if kind.is_whole else part)
         for name, kind in KINDS.items()
+        if name != RERUN  # only updating a draft writes it
     }
     blocks = {label: str(one) for label, one in wanted.items() if find_evidence(one, {one.named: report})}
     return {"reports": reports, "report": report, "parts": parts, "part": part, "blocks": blocks}
