@@ -3,12 +3,15 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 from attribution.records.messages import Message, Text
 from attribution.records.values import Value, show_value
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+BYTE_ORDER_MARK = "\ufeff"
+_OTHER_SCRIPT = re.compile("[^\x00-\x7f\xa0µ×·±→–−…≈]")  # English files have always held these signs, and no mark
 
 
 def to_csv(header: Sequence[Text], rows: Iterable[Sequence[Value]]) -> str:
@@ -17,6 +20,11 @@ def to_csv(header: Sequence[Text], rows: Iterable[Sequence[Value]]) -> str:
     writer.writerow(map(_cell, header))
     writer.writerows(map(_cell, row) for row in rows)
     return out.getvalue()
+
+
+def mark_for(text: str) -> str:
+    """What a saved file must start with for Excel to read this text as UTF-8. A file in English starts with nothing."""
+    return BYTE_ORDER_MARK if not text.isascii() and _OTHER_SCRIPT.search(text) else ""
 
 
 def _cell(value: Value) -> Value:

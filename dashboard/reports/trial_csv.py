@@ -1,13 +1,14 @@
 """A report's trials as a CSV in the log's own unit, which reads back as the same run."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from attribution.experiments.run_sheet import relative_measure
 from attribution.records.clock import Clock
-from attribution.records.csv_text import to_csv
+from attribution.records.csv_text import mark_for, to_csv
 from attribution.records.sheet_columns import BASELINE, STATUS, TIME
 from attribution.records.trials import UNSTATED_UNIT, Floats, Trials
 from attribution.records.units import unit_in
@@ -15,17 +16,25 @@ from attribution.records.values import Value
 from attribution.records.workloads import Indices
 from attribution.retrospective.report import Summary
 from dashboard.runs.stored_trials import BASELINES, load_index
-from dashboard.runs.trial_table import TrialField, load_table
+from dashboard.runs.trial_table import TrialField, TrialTable, load_table
 
 BATCH_ROWS = 20_000
 
 
 def csv_parts(summary: Summary, folder: Path, rows: Indices) -> Iterator[str]:
     names = [name for name, _ in _columns(summary, folder, rows[:0])]
-    yield (first_line := to_csv(names, []))
+    first_line = to_csv(names, [])
+    yield mark_for(first_line + _words_in(load_table(folder))) + first_line
     for start in range(0, len(rows), BATCH_ROWS):
         columns = (values for _, values in _columns(summary, folder, rows[start : start + BATCH_ROWS]))
         yield to_csv(names, zip(*columns, strict=True)).removeprefix(first_line)
+
+
+def _words_in(table: TrialTable) -> str:
+    """The file is streamed, so its mark is chosen from the columns' distinct values."""
+    setups = (column.levels for column in table.trials.setup.values())
+    levels = chain(*(one.levels for one in [*table.fields.values(), table.status]), *setups)
+    return "".join(str(level) for level in levels if isinstance(level, str | tuple))
 
 
 def _columns(summary: Summary, folder: Path, rows: Indices) -> Iterator[tuple[str, list[Value]]]:

@@ -4,6 +4,8 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
+from attribution.records.csv_text import mark_for
+
 
 def download(content: str | bytes, title: str, extension: str, content_type: str) -> HttpResponse:
     """The title is often the user's text, so only its letters and digits reach the header."""
@@ -12,5 +14,7 @@ def download(content: str | bytes, title: str, extension: str, content_type: str
 
 def download_as(content: str | bytes, name: str, content_type: str) -> HttpResponse:
     """For a name that is safe already, and has to stay exactly as it is."""
+    if content_type == "text/csv" and isinstance(content, str):
+        content = mark_for(content) + content
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(content, content_type=f"{content_type}; charset=utf-8", headers=headers)

@@ -3,6 +3,7 @@
 from django import template
 
 from attribution.records import values
+from attribution.records.messages import FORMATS, say
 from attribution.text import figures
 
 register = template.Library()
@@ -12,3 +13,11 @@ for _figure in (figures.number, figures.duration, figures.size, figures.ratio, f
 register.filter("count", figures.count)
 register.filter("value", values.show_value)
 register.filter("config", values.show_config)
+register.filter("commas", FORMATS["commas"])
+register.filter("with_and", FORMATS["and"])
+
+
+@register.filter
+def word(code: str, topic: str) -> str:
+    """`{{ finding.basis|word:"basis" }}` is that entry of the topic's sentences."""
+    return say(f"{topic}.{code}")
