@@ -115,7 +115,7 @@ def _benchmark(agenda: Agenda, run: Command | Callable[..., float], how: Mapping
     if callable(run):
         for name in (name for name, given in how.items() if given):
             raise InputError(Message("measure.only_commands", name=name))
-        usual = [name for name in agenda.known if name not in LABELS or agenda.varies(name)]
+        usual = [name for name in agenda.known if name not in LABELS or name in agenda.params or agenda.varies(name)]
         benchmark = FunctionBenchmark(run, agenda.known, usual)
     else:
         if how["wall"] and how["pattern"]:

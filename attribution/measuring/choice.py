@@ -1,6 +1,8 @@
 """The next run on one workload: a greedy Bayesian design, with references in between."""
 
 import math
+from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +19,7 @@ MOST_BETWEEN = 7  # runs from one reference to the next
 MOST_FAILURES = 3  # in a row, before a reference shows whether the machine still works
 MOST_RUNNERS_UP = 4
 AS_GOOD = 0.9  # of the most useful run's worth: one of those is drawn at random
-PROMISING = 1.3  # deviations of lead over the best that earn a mix a second run
+NOTABLE = 1.3  # deviations: a mix that may beat the best, or may have been interrupted, earns a second run
 GAIN_WEIGHT = 0.5  # of the speedup's doubt beside the split's, each over its aim
 
 
@@ -38,8 +40,8 @@ def next_step(measurement: Measurement) -> Step | None:
         return _reference(measurement) or Step(other, "mix")
     if not measurement.is_settled:
         step = _most_useful(measurement)
-    elif rival := _promising(measurement):
-        step = Step(rival, "mix", 0)
+    elif again := next(_second_looks(measurement), None):
+        step = _step(measurement, again, 0)
     else:
         return None
     return reference._replace(worth=step.worth) if (reference := _reference(measurement)) else step
@@ -97,15 +99,21 @@ def _runner_up(measurement: Measurement) -> Config | None:
     return None
 
 
-def _promising(measurement: Measurement) -> Config | None:
-    """A configuration that was timed once, and may be faster than the best."""
-    times, best = measurement.times, measurement.times.place_of(measurement.best)
-    for place in np.flatnonzero((times.counts == 1) & (times.log_time < times.log_time[best])).tolist():
-        lead, spread = times.lead(place, best)
-        tries = sum(run.key == key_of(times.configs[place]) for run in measurement.counted)
-        if lead > max(PROMISING * spread, LEAST_LEAD) and tries == 1:
-            return times.configs[place]
-    return None
+def _second_looks(measurement: Measurement) -> Iterator[Config]:
+    """What is timed again before the answer is called settled."""
+    times, target = measurement.times, measurement.question.target
+    best, tries = times.place_of(measurement.best), Counter(run.key for run in measurement.counted)
+    if (
+        key_of(target) in measurement.ran
+        and not measurement.is_lead_sure
+        and tries[key_of(target)] < times.counts[best]
+    ):
+        yield target
+    leads = (times.lead(place, best) for place in range(len(times.configs)))
+    rivals = [place for place, (lead, spread) in enumerate(leads) if lead > max(NOTABLE * spread, LEAST_LEAD)]
+    odd = measurement.estimate.slower_than_foreseen(NOTABLE) if measurement.is_faster else []
+    enough = 3 if times.interrupted else 2
+    yield from (times.configs[place] for place in rivals + odd if tries[key_of(times.configs[place])] < enough)
 
 
 def _single_change(measurement: Measurement) -> Config | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,14 @@ from attribution.split.weights import all_mixes
 
 WORLD_CELLS, FEWEST_WORLDS = 2**15, 8  # worlds x mixes: a limit on work
 TINY = 1e-12
+
+
+class _Conditioned(NamedTuple):
+    kernel: process.Kernel
+    shared: Floats  # mixes x timed ones: their covariance
+    carry: Floats  # likewise: each time's weight in each estimate
+    log_time: Floats
+    surprises: Floats  # of each timed one: by how many deviations it is slower than the others suggest
 
 
 class Estimate:
@@ -72,6 +81,11 @@ class Estimate:
         after = np.sqrt(np.maximum(now[:, None] - removed, 0))
         return after[:-1], after[-1]
 
+    def slower_than_foreseen(self, deviations: float) -> list[int]:
+        """Places among the times, of mixes that the split rests on."""
+        used = self.mixes.index[self.is_timed & self.split.weights.any(axis=0)]
+        return self._places[used[self._process.surprises[used] > deviations]].tolist()
+
     def _workload(self) -> Workload:
         """The mixes that were timed, then those that are known to fail."""
         span, (ran, failed) = self._span, self._foresight.tried
@@ -98,15 +112,14 @@ class Estimate:
         return self._times.covariance[np.ix_(own, own)]
 
     @cached_property
-    def _process(self) -> tuple[process.Kernel, Floats, Floats, Floats]:
-        """The kernel; mixes x timed ones: their covariance, and each one's weight in an estimate; and the estimates."""
+    def _process(self) -> _Conditioned:
         timed, mixes = self._foresight.of(self._timed), self._foresight.of_all(self._bits)
         log_time, noise = self._times.log_time[self._places], self._covariance[:-1, :-1]
-        kernel = process.learn_kernel(timed, log_time, noise)
-        shared = kernel.between(mixes, timed)
-        carry = shared @ np.linalg.inv(kernel.between(timed, timed) + noise)
-        level = (log_time - timed.mean).mean()
-        return kernel, shared, carry, mixes.mean + level + carry @ (log_time - timed.mean - level)
+        kernel, level = process.learn_kernel(timed, log_time, noise), (log_time - timed.mean).mean()
+        shared, precision = kernel.between(mixes, timed), np.linalg.inv(kernel.between(timed, timed) + noise)
+        pull = precision @ (log_time - timed.mean - level)
+        estimates, surprises = mixes.mean + level + shared @ pull, pull / np.sqrt(precision.diagonal())
+        return _Conditioned(kernel, shared, shared @ precision, estimates, surprises)
 
     @cached_property
     def _is_estimated(self) -> Flags:
@@ -117,19 +130,19 @@ class Estimate:
         """Mixes x timed ones: how an error in each time reaches each mix."""
         carry = np.zeros((len(self._bits), len(self._places)))
         carry[self.is_timed, self.mixes.index[self.is_timed]] = 1
-        return np.where(self._is_estimated[:, None], self._process[2], carry) if self._is_estimated.any() else carry
+        return np.where(self._is_estimated[:, None], self._process.carry, carry) if self._is_estimated.any() else carry
 
     @cached_property
     def _log_time(self) -> Floats:
         timed = np.nan_to_num(self.mixes.log_time)
-        return np.where(self._is_estimated, self._process[3], timed) if self._is_estimated.any() else timed
+        return np.where(self._is_estimated, self._process.log_time, timed) if self._is_estimated.any() else timed
 
     @cached_property
     def _unknown(self) -> Floats | float:
         """The variance of each estimate."""
         if not self._is_estimated.any():
             return 0
-        kernel, shared, carry, _ = self._process
+        kernel, shared, carry, *_ = self._process
         variances = kernel.variances(self._foresight.of_all(self._bits)) - (shared * carry).sum(axis=1)
         return process.WIDENING * variances.clip(0) * self._is_estimated
 
@@ -142,7 +155,7 @@ class Estimate:
         weights = weights * self._is_estimated
         if not self._is_estimated.any():
             return weights, np.zeros(len(weights))
-        kernel, shared, carry, _ = self._process
+        kernel, shared, carry, *_ = self._process
         groups = self._groups if self.mixes.paths is None else None
         link = kernel.applied(weights, self._foresight.of_all(self._bits), groups) - weights @ carry @ shared.T
         link *= process.WIDENING * self._is_estimated

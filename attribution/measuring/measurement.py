@@ -104,6 +104,12 @@ class Measurement:
         """The gain that noise could give. A best that was picked among today's runs had more chances."""
         return luck(self.gain[1], CHANCES if len(self.leaders) == 1 else CHANCES * len(self.ran))
 
+    @property
+    def is_lead_sure(self) -> bool:
+        """Whether the best, picked among today's runs, beats the target by more than luck. The target must have run."""
+        lead, spread = self.times.lead(self.times.place_of(self.best), self.times.place_of(self.question.target))
+        return lead >= luck(spread, CHANCES * len(self.ran))
+
     @cached_property
     def estimate(self) -> Estimate:
         """The best must differ from the baseline."""

@@ -28,3 +28,4 @@ class MeasuredNotes(msgspec.Struct, frozen=True, kw_only=True):
     log_shift: float | None  # how much slower the machine was than for the log
     target: Config  # the log's best, or the configuration that was asked about
     target_loss: float | None  # how much slower than the best it is, in log time; None if it failed
+    is_lead_sure: bool  # whether that is more than luck

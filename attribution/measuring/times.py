@@ -25,6 +25,7 @@ SLOPES, SLOPE_ODDS = np.array([0.01, 0.04, 0.15, 0.6, 2.4]), np.array([0.3, 0.4,
 WALK, ANY_OFFSET = 2, 1e4  # a step of the walk, in slopes; of an earlier sitting
 PRIOR_RUNS = 2  # how many repeats the usual noise between runs counts for
 WILD, FEWEST_TO_JUDGE = 4.5, 4  # deviations past which a run was interrupted; repeats needed to say so
+MEDIAN_STEP = 0.91  # the median square of the difference of two standard normals
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,9 @@ def fit_times(runs: Sequence[Run], next_number: int) -> Times:
     places = {key: place for place, key in enumerate(configs)}
     sizes: list[float] = []
     while True:
-        config = np.array([places[run.key] for run in timed])
-        fit, freedom = _fit(timed, config, next_number), len(timed) - len(places)
-        if freedom < FEWEST_TO_JUDGE or (wild := _interrupted(fit, freedom)) is None:
+        config, observed = np.array([places[run.key] for run in timed]), np.log([run.time_us or 0 for run in timed])
+        fit, freedom = _fit(timed, config, observed, next_number), len(timed) - len(places)
+        if freedom < FEWEST_TO_JUDGE or (wild := _interrupted(fit, config, observed, freedom)) is None:
             break
         sizes.append(float(fit.odds @ fit.surprise[:, wild]))
         del timed[wild]
@@ -84,9 +85,9 @@ def fit_times(runs: Sequence[Run], next_number: int) -> Times:
     return Times(list(configs.values()), places, counts, log_time, covariance, noise, freedom, drift, len(sizes))
 
 
-def _fit(runs: list[Run], config: Indices, next_number: int) -> _Fit:
-    design, observed = np.eye(config.max() + 1)[config], np.log([run.time_us or 0 for run in runs])
-    observed -= design @ (means := np.bincount(config, observed) / np.bincount(config))
+def _fit(runs: list[Run], config: Indices, observed: Floats, next_number: int) -> _Fit:
+    design, means = np.eye(config.max() + 1)[config], np.bincount(config, observed) / np.bincount(config)
+    observed = observed - means[config]
     drift, offsets = _drift_covariance(runs, next_number)
     scatter = drift[:, :-1, :-1] + offsets + np.eye(len(runs))
     precision = np.linalg.inv(scatter)
@@ -121,13 +122,19 @@ def _drift_covariance(runs: list[Run], next_number: int) -> tuple[Floats, Floats
     return SLOPES[:, None, None] ** 2 * together * (first * second + WALK**2 * walk), offsets
 
 
-def _interrupted(fit: _Fit, freedom: int) -> int | None:
-    """The run that the others contradict most, if it is far out. Of two that contradict each other, the slower."""
+def _interrupted(fit: _Fit, config: Indices, observed: Floats, freedom: int) -> int | None:
+    """The run that the others contradict most, if it is far out. Among a few repeats, the slowest is to blame."""
     size = fit.odds @ (fit.surprise**2 / fit.exposure)
-    signs = np.sign(fit.odds @ fit.surprise)
-    worst = int((size * (1 + signs / 100)).argmax())
+    worst = int(size.argmax())
     rest = (fit.odds @ fit.variance * (PRIOR_RUNS + freedom) - size[worst]) / (PRIOR_RUNS + freedom - 1)
-    return worst if size[worst] > WILD**2 * rest * _widening(freedom) else None
+    # Several wild runs would hide each other in that, but not in a median of the steps between repeats.
+    order = np.argsort(config, kind="stable")
+    calm = np.median(np.diff(observed[order])[np.diff(config[order]) == 0] ** 2) / MEDIAN_STEP
+    usual = min(rest, (PRIOR_RUNS * DRIFT**2 + freedom * calm) / (PRIOR_RUNS + freedom))
+    if size[worst] <= WILD**2 * usual * _widening(freedom):
+        return None
+    own = np.flatnonzero(config == config[worst])
+    return worst if len(own) >= FEWEST_TO_JUDGE else int(own[(fit.odds @ fit.surprise)[own].argmax()])
 
 
 def _widening(freedom: int) -> float:

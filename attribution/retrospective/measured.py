@@ -139,6 +139,7 @@ class Measured:
             log_shift=self._log_shift,
             target=question.target,
             target_loss=known(measurement.log_time(question.target) - measurement.log_time(measurement.best)),
+            is_lead_sure=key_of(question.target) in measurement.ran and measurement.is_lead_sure,
         )
 
     def _scale(self, of_believed: float) -> float:

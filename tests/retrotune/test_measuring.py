@@ -40,6 +40,21 @@ def test_two_configurations_need_no_log():
     assert gains_in(result.workloads[0]) == pytest.approx(GAINS, abs=0.015)
 
 
+def test_a_data_type_can_be_one_of_the_differences():
+    machine = Machine(lambda **config: {"fp32": 60, "fp16": 20}[config["dtype"]] / config["warps"])
+    result = retrotune.measure(run=machine, baseline="dtype=fp32,warps=1", target="dtype=fp16,warps=2")
+    assert gains_in(result.workloads[0]) == pytest.approx({"dtype": math.log(3), "warps": math.log(2)}, abs=0.02)
+
+
+def test_a_mix_whose_one_run_was_interrupted_is_timed_again():
+    hit = BASELINE | {"fused": True}
+    machine = Machine(
+        lambda **config: true_us(**config) * (1.6 if config == hit and machine.calls.count(hit) == 1 else 1)
+    )
+    (detail,) = retrotune.measure(run=machine, baseline=BASELINE, target=BEST).workloads
+    assert (detail.measured.interrupted, gains_in(detail)) == (1, pytest.approx(GAINS, abs=0.02))
+
+
 def test_many_differences_are_split_from_few_runs():
     names = [f"flag{place}" for place in range(16)]
     machine = Machine(lambda **flags: 100 / 2 ** flags["flag3"] / 1.3 ** flags["flag9"] / 1.001 ** sum(flags.values()))

@@ -31,7 +31,7 @@ from attribution.records.sheet_columns import (
     WARM_UP,
 )
 from attribution.records.toolchain import parse_toolchain
-from attribution.records.trials import Role, Trials
+from attribution.records.trials import LABELS, Role, Trials
 from attribution.records.units import unit_in
 
 OWN: dict[str, Role] = {BASELINE: "baseline", STATUS: "status", MARKER: "ignored"}
@@ -48,10 +48,9 @@ def read_run_sheet(source: Source, options: ReadOptions) -> Trials:
         raise source.error(Message("table.sheet_moved", marker=MARKER, status=STATUS))
     if not rows or row_count(table) != len(rows):
         raise source.error(Message("table.sheet_stray" if rows else "table.no_trials"))
-    roles = {
-        name: OWN.get(name, "shape" if place < marker else "param") for place, name in enumerate(names[: status + 1])
-    }
-    for name in (name for name in roles if name not in OWN):
+    roles: dict[str, Role] = {name: OWN.get(name, "shape") for name in names[: marker + 1]}
+    roles |= {name: "param" if name in LABELS else OWN.get(name, "param") for name in names[marker + 1 : status + 1]}
+    for name in (name for name in roles if roles[name] in ("shape", "param")):
         texts = [_unescaped(row[name]) or float("nan") for row in rows]
         table[name], roles[name] = Cells.of(texts), roles[name] if any(row[name] for row in rows) else "ignored"
     # The sheet's own unit stands: options given for the log beside it must not rescale these times.
