@@ -134,7 +134,7 @@ def _interrupted(fit: _Fit, config: Indices, observed: Floats, freedom: int) -> 
     if size[worst] <= WILD**2 * usual * _widening(freedom):
         return None
     own = np.flatnonzero(config == config[worst])
-    return worst if len(own) >= FEWEST_TO_JUDGE else int(own[(fit.odds @ fit.surprise)[own].argmax()])
+    return worst if len(own) >= 2 * FEWEST_TO_JUDGE else int(own[(fit.odds @ fit.surprise)[own].argmax()])
 
 
 def _widening(freedom: int) -> float:
