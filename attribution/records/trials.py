@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from attribution.records.column import ABSENT, Column, group_ids
 from attribution.records.messages import Message
+from attribution.records.sheet_columns import PURPOSE
 from attribution.records.values import Config
 
 LABELS = ("operator", "dtype", "device")  # with the shape, they make a workload
@@ -118,6 +119,11 @@ class Trials:
     @property
     def ran(self) -> NDArray[np.bool_]:
         return np.isfinite(self.time_us)
+
+    @property
+    def is_in_turn(self) -> NDArray[np.bool_]:
+        """The rows that `measure` made, whose references come back all the time."""
+        return self.turn[PURPOSE].codes != ABSENT if self.turn else np.zeros(len(self), dtype=np.bool_)
 
     def config(self, row: int) -> Config:
         return _present(self.params, row)

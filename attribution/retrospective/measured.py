@@ -16,7 +16,7 @@ from attribution.models.surrogate.estimates import Z90
 from attribution.records.sheet_columns import BENCHMARK, PURPOSE, SITTING
 from attribution.records.trials import Trials
 from attribution.records.values import Config
-from attribution.records.workloads import Indices, Workload
+from attribution.records.workloads import Workload
 from attribution.retrospective.tuning import TuningRun
 from attribution.split.baseline import Located
 from attribution.split.contributions import Split, known
@@ -30,7 +30,7 @@ class Log:
     """A run's trials apart from those that `measure` made."""
 
     def __init__(self, whole: TuningRun) -> None:
-        rows = np.flatnonzero(~is_measured(whole.merged))
+        rows = np.flatnonzero(~whole.merged.is_in_turn)
         is_whole = len(rows) == len(whole.merged)
         self.run = whole if is_whole else replace(whole, merged=whole.merged.take(rows)) if len(rows) else None
         self._earlier: dict[str, Earlier] = {}
@@ -175,7 +175,7 @@ class Measured:
 
 class Measurements:
     def __init__(self, run: TuningRun) -> None:
-        self._run, self.log = run, Log(run)
+        self._run, self._log, self._is_in_turn = run, Log(run), run.merged.is_in_turn
 
     def of(self, workload: Workload, located: Located | None) -> Measured | None:
         """None unless `measure` timed it against this baseline."""
@@ -184,7 +184,7 @@ class Measurements:
         starts = {run.key for run in runs if run.purpose in ("warm-up", "baseline")}
         if not (located and baseline and targets and key_of(baseline) in starts):
             return None
-        earlier = self.log.earlier(logged_key(self._run, self._run.timing.logged[workload.index]))
+        earlier = self._log.earlier(logged_key(self._run, self._run.timing.logged[workload.index]))
         question = Question(baseline, targets[-1], earlier, barred_in(self._run, workload.index))
         measured = Measured(Measurement(question, runs, runs[-1].sitting, runs[-1].number + 1), workload, located)
         return measured if measured.is_whole else None
@@ -193,7 +193,7 @@ class Measurements:
         timing = self._run.timing
         rows = timing.logged[workload].trial_rows
         is_aside = timing.marks.kind.take(rows).where(lambda kind: kind == "by_hand")
-        return runs_in(timing.trials, rows[is_measured(timing.trials, rows) & ~is_aside].tolist())
+        return runs_in(timing.trials, rows[self._is_in_turn[rows] & ~is_aside].tolist())
 
 
 def runs_in(trials: Trials, rows: list[int]) -> list[Run]:
@@ -201,10 +201,6 @@ def runs_in(trials: Trials, rows: list[int]) -> list[Run]:
     runs = {row: _run_at(trials, row) for row in rows}
     rows, benchmarks = sorted(rows, key=lambda row: (runs[row].sitting, runs[row].number)), trials.turn[BENCHMARK].codes
     return [runs[row] for row in rows if benchmarks[row] == benchmarks[rows[-1]]]
-
-
-def is_measured(trials: Trials, rows: Indices | slice = slice(None)) -> np.ndarray:
-    return trials.turn[PURPOSE].codes[rows] >= 0 if trials.turn else np.zeros(len(trials), dtype=bool)[rows]
 
 
 def logged_key(run: TuningRun, logged: Workload) -> str:

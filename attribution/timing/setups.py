@@ -64,7 +64,7 @@ def setups_of(workloads: Workloads, order: RunOrder) -> SetUps:
         # In a table sorted by time, a later pass is just the slower repeats, unless the whole of it comes later.
         goes_back = (np.diff(later_pass[rows], prepend=0) < 0) & ~changes(order.workload)
         is_mixed = ~order.is_known & (np.bincount(order.workload[goes_back], minlength=len(workloads)) > 0)
-        later_pass[is_mixed[workloads.workload_of_trial]] = 0
+        later_pass[is_mixed[workloads.workload_of_trial] | trials.is_in_turn] = 0
     return SetUps(described, origin, sitting, later_pass, trials.source)
 
 

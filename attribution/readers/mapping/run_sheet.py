@@ -80,7 +80,7 @@ def _in_turns(trials: Trials, rows: list[dict[str, str]]) -> Trials:
     marked = replace_fields(
         trials.with_provenance(toolchain=parse_toolchain(own[TOOLCHAIN].value(-1) or "")),
         turn={name: own[name] for name in TURN},
-        setup={"host": own[HOST], "timed on": own[MACHINE]},
+        setup={"host": own[HOST], "machine": own[MACHINE]},
         failure=Column.of(causes),
         is_baseline=np.isin(config, baselines),
         sequence=trials.sheet_number,

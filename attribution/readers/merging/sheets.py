@@ -7,7 +7,6 @@ import numpy as np
 
 from attribution.records.column import group_ids
 from attribution.records.messages import Message
-from attribution.records.sheet_columns import PURPOSE
 from attribution.records.trials import Trials
 from attribution.records.values import identity
 
@@ -44,7 +43,7 @@ def on_logs_scale(whole: Trials) -> Trials:
     """After `in_logs_measure`: by the configurations that both have."""
     if not (whole.turn and whole.provenance.relative_time):
         return whole
-    config, is_own = group_ids([*whole.identity, *whole.params.values()], len(whole)), whole.turn[PURPOSE].codes >= 0
+    config, is_own = group_ids([*whole.identity, *whole.params.values()], len(whole)), whole.is_in_turn
     logged = np.full(config.max() + 1, np.nan)
     logged[config[~is_own & whole.ran]] = whole.time_us[~is_own & whole.ran]
     ratios, workload = np.where(is_own, logged[config] / whole.time_us, np.nan), whole.workload_ids()
