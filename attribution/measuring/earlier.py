@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MOST_ANCHORS, MOST_FACTORS = 256, 48  # mixes that the surrogate is asked about; directions kept of its covariance
 SMOOTH = 0.15  # the length of a change, in carrying its answer to the other mixes
 MOST_TRIALS = 300  # of the log, as evidence on what fails
-# Chosen with benchmarks.measuring. The share of limits that involve no unchanged parameter, one, and more.
+# Judged, not fitted. The share of limits that involve no unchanged parameter, one, and more.
 INVOLVING = 0.4, 0.4, 0.05
 MOST_UNSEEN = 2.5  # the log odds that a pattern can gain by its absence: a tuner may merely have avoided it
 FORESEEN = 3  # those that it gains if the surrogate is sure that it fails

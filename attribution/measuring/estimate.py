@@ -22,6 +22,7 @@ from attribution.split.trust import trust
 from attribution.split.weights import all_mixes
 
 WORLD_CELLS, FEWEST_WORLDS = 2**15, 8  # worlds x mixes: a limit on work
+BY_CHANCE = 4  # in worlds: the luckiest of many mixes seems to explain about this much of so small a sample
 TINY = 1e-12
 
 
@@ -188,7 +189,8 @@ class Estimate:
         """Groups x mixes: the variance among worlds that goes once it is known whether a mix runs."""
         runs, apart = self._worlds[0], self._outcomes - self._outcomes.mean(axis=0)
         chance = runs.mean(axis=0)
-        return (apart.T @ runs / len(runs)) ** 2 / np.maximum(chance * (1 - chance), TINY)
+        told = (apart.T @ runs / len(runs)) ** 2 / np.maximum(chance * (1 - chance), TINY)
+        return (told - BY_CHANCE * apart.var(axis=0)[:, None] / len(runs)).clip(0)
 
 
 @dataclass(frozen=True, kw_only=True)

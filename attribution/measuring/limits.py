@@ -13,11 +13,11 @@ import numpy as np
 from attribution.records.trials import Floats
 from attribution.records.workloads import Flags
 
-# How many patterns of each length are expected before anything is seen. Chosen with benchmarks.measuring.
+# How many patterns of each length are expected before anything is seen. Chosen on the sweeps in docs/measuring.md.
 USUAL = {2: 0.25, 3: 0.4, 4: 0.3}
 ON_ITS_OWN = 0.002  # likewise, the odds that a mix fails for a reason that it shares with no other
 COVERING = 12  # how much likelier a pattern is for each further failure that it explains
-MOST_PATTERNS = 16_000  # of one length
+MOST_PATTERNS = 2**14  # of one length
 MOST_WORLDS = 32
 
 

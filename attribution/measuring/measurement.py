@@ -15,11 +15,10 @@ from attribution.records.values import Config
 from attribution.split.trust import misplaced
 from attribution.timing.noise import DRIFT, luck
 
-# In deviations. Few real leads are missed, and benchmarks.measuring counts the false ones.
-SURE = 2  # to take the lead, which is then checked again and again, as the best is a reference
+SURE = 2  # deviations to take the lead, which is then checked again and again, as the best is a reference
 CHANCES = 5  # that a gain gets to stand out as the runs come in
 LEAST_LEAD = 0.01  # in log time: less is not worth starting again for
-# The aims, chosen with benchmarks.measuring on its seeds 100 to 102.
+# The aims, chosen on the sweeps in docs/measuring.md.
 MISPLACED, GAIN_SPREAD = 0.009, 0.008  # the share of the gain; the deviation of its logarithm
 FINEST = 0.001  # a deviation that no contribution need go under
 FEWEST_REPEATS = 5

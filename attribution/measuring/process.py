@@ -14,7 +14,7 @@ from attribution.models.least_squares import Misfit, minimise
 from attribution.records.trials import Floats
 from attribution.records.workloads import Flags
 
-# Priors, as (median, deviation of the logarithm). Chosen with benchmarks.measuring on its seeds 100 to 102.
+# Priors, as (median, deviation of the logarithm). Chosen on the sweeps in docs/measuring.md.
 SIZE = 0.15, 0.9  # the deviation in log time of what the log did not foresee
 CHANGE = 0.3, 0.8  # how much of the likeness of two mixes a usual change takes away
 EACH_CHANGE = 1.3  # the deviation of the logarithm of that among changes
