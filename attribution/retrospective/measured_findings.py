@@ -45,7 +45,8 @@ def _target(detail: WorkloadDetail, notes: MeasuredNotes) -> Iterator[_Note]:
         yield "target_failed", "warning", Message("measured.target_failed", config=target), None
     elif not notes.is_lead_sure:
         text = Message("measured.maybe_beaten", changes=changes(names, target, best), loss=notes.target_loss)
-        yield from [("better_found", "info", text, None)] if detail.contributions else []
+        if detail.contributions:
+            yield "better_found", "info", text, None
     elif detail.baseline and detail.baseline.params == best:
         yield "target_slower", "warning", Message("measured.target_slower", loss=notes.target_loss), None
     else:
