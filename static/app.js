@@ -7,7 +7,7 @@ document.addEventListener("click", async (event) => {
     // The clipboard API is missing on plain HTTP, where many teams run this.
     document.execCommand("copy");
     const label = copier.textContent;
-    copier.textContent = "Copied";
+    copier.textContent = document.body.dataset.copied;
     setTimeout(() => (copier.textContent = label), 1200);
   }
   if (event.target.closest("[data-print]")) print();

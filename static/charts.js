@@ -31,7 +31,7 @@
       element.dataset.state = "drawn";
     } catch (error) {
       element.dataset.state = "failed";
-      element.textContent = "This chart could not be loaded. Reload the page to try again.";
+      element.textContent = document.body.dataset.chartFailed;
       console.error(error);
     }
   }

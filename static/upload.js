@@ -3,6 +3,7 @@
   const form = document.querySelector("form[data-upload]");
   const sending = form.querySelector("[data-sending]");
   const refusal = form.querySelector("[data-refusal]");
+  const words = document.currentScript.dataset;
   const limits = form.querySelector("[data-most-bytes]").dataset;
 
   function refuse(message) {
@@ -16,10 +17,9 @@
     if (!sending.hidden) return;
     named = named.filter(([path]) => !/\/\.|__MACOSX/.test(path));
     const bytes = named.reduce((sum, [, file]) => sum + file.size, 0);
-    if (!named.length) return refuse("There are no files in that.");
-    if (named.length > limits.mostFiles)
-      return refuse(`That is over ${limits.mostFiles} files. Pack them into one zip.`);
-    if (bytes > limits.mostBytes) return refuse(`That is over ${limits.mostBytes / 1e9} GB. Upload it in parts.`);
+    if (!named.length) return refuse(words.noFiles);
+    if (named.length > limits.mostFiles) return refuse(words.tooMany);
+    if (bytes > limits.mostBytes) return refuse(words.tooLarge);
     const body = new FormData(form);
     body.delete("files");
     for (const [path, file] of named) {
@@ -31,14 +31,11 @@
     request.responseType = "json";
     request.setRequestHeader("Accept", "application/json");
     request.upload.onprogress = (event) => (sending.querySelector("progress").value = event.loaded / event.total);
-    request.onerror = () => refuse("The server did not answer, so nothing was stored. Try again.");
+    request.onerror = () => refuse(words.unanswered);
     request.onload = () =>
       request.response?.url
         ? location.assign(request.response.url)
-        : refuse(
-            request.response?.detail ??
-              `The upload was not stored (status ${request.status}). Reload the page and try again.`,
-          );
+        : refuse(request.response?.detail ?? words.notStored.replace("{status}", request.status));
     refusal.hidden = true;
     sending.hidden = false;
     request.send(body);

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 GAP = "\ue000"  # a private-use character, in place of a sentence's own space beside a value
-_HAN, _PUNCTUATION = "[\u4e00-\u9fff]", "[\u3000-\u303f\uff01-\uff5e]"
+_HAN, _PUNCTUATION = "[\u4e00-\u9fff]", "[“”\u3000-\u303f\uff01-\uff5e]"
 _NEEDLESS = re.compile(f"(?<={_HAN}){GAP}(?={_HAN})|(?<={_PUNCTUATION}){GAP}|{GAP}(?={_PUNCTUATION})")
 _AT_AN_END = re.compile(r"\A | \Z")
 

@@ -7,12 +7,14 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
+from django.utils.translation import gettext
 from ninja import File, Form, NinjaAPI, Query, Status, Swagger, UploadedFile
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from attribution.records.codec import encode_in_words
 from attribution.records.errors import InputError
+from attribution.records.messages import Message
 from attribution.records.typed import as_config
 from attribution.retrospective.options import RunOptions, restated
 from attribution.text.strings import printable
@@ -36,7 +38,7 @@ class TeamToken(HttpBearer):
         known = ApiToken.objects.select_related("team", "membership__user")
         found = known.filter(digest=digest(token), membership__user__is_active=True).first()
         if found and request.method != "GET" and not found.can_write:
-            raise HttpError(403, "This token can only read.")
+            raise HttpError(403, gettext("This token can only read."))
         if found and found.last_used != timezone.localdate():
             ApiToken.objects.filter(id=found.id).update(last_used=timezone.localdate())
         return found
@@ -106,7 +108,9 @@ def get_report(request: HttpRequest, id: UUID, window: Query[Window]) -> HttpRes
     run = _run(request, id)
     report = run.reports.filter(number=run.revision).first()
     if report is None:
-        raise HttpError(409, "There is no report for the run's present files and options. Its status says why.")
+        raise HttpError(
+            409, gettext("There is no report for the run's present files and options. Its status says why.")
+        )
     return HttpResponse(
         encode_in_words(report_json(report, window.offset, window.limit)), content_type="application/json"
     )
@@ -138,7 +142,7 @@ def _run(request: HttpRequest, id: UUID) -> Run:
 
 def _named(sent: Sent, files: list[UploadedFile]) -> list[NamedFile]:
     if sent.paths and len(sent.paths) != len(files):
-        raise InputError(f"There are {len(files)} files but {len(sent.paths)} paths.")
+        raise InputError(Message("form.paths_differ", files=len(files), paths=len(sent.paths)))
     return list(zip(sent.paths or [file.name or "" for file in files], files, strict=True))
 
 

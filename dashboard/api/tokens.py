@@ -6,9 +6,11 @@ from django import forms
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from attribution.records.messages import Message
 from dashboard.api.models import ApiToken
 from dashboard.teams import audit
 from dashboard.teams.access import current_team, fetch, memberships, user_of
@@ -17,8 +19,12 @@ from dashboard.teams.tokens import digest, new_token
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(label="What it is for", max_length=100, help_text="Such as the CI job that will hold it.")
-    read_only = forms.BooleanField(label="Read only", required=False)
+    name = forms.CharField(
+        label=gettext_lazy("What it is for"),
+        max_length=100,
+        help_text=gettext_lazy("Such as the CI job that will hold it."),
+    )
+    read_only = forms.BooleanField(label=gettext_lazy("Read only"), required=False)
 
 
 def issue_token(membership: Membership, name: str, read_only: bool = False) -> str:
@@ -27,7 +33,7 @@ def issue_token(membership: Membership, name: str, read_only: bool = False) -> s
     ApiToken.objects.create(
         team=membership.team, membership=membership, name=name, digest=digest(secret), read_only=read_only
     )
-    audit.record(membership.team, membership.user, "created", f"the API token {name}")
+    audit.record(membership.team, membership.user, Message("activity.created_token", name=name))
     return secret
 
 
@@ -50,5 +56,5 @@ def revoke(request: HttpRequest, id: UUID) -> HttpResponse:
     if token.membership.user != request.user:
         fetch(request, ApiToken, id, Role.OWNER)
     token.delete()
-    audit.record(token.team, user_of(request), "revoked", f"the API token {token}")
+    audit.record(token.team, user_of(request), Message("activity.revoked_token", name=str(token)))
     return redirect("api-tokens")

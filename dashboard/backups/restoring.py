@@ -13,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import DateField, Model
 
 from attribution.records.errors import InputError
+from attribution.records.messages import Message
 from dashboard.backups.layout import FILES, FORMAT_VERSION, MANIFEST, Manifest, member_of, stored_models
 from dashboard.teams.models import User
 
@@ -21,7 +22,7 @@ BATCH = 200
 
 def restore_backup(source: Path) -> None:
     if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
-        raise InputError("This installation already has accounts. Restore into an empty data folder and database.")
+        raise InputError(Message("backup.not_empty"))
     try:
         with ZipFile(source) as archive:
             models = _make_tables(source, msgspec.json.decode(archive.read(MANIFEST), type=Manifest))
@@ -34,14 +35,14 @@ def restore_backup(source: Path) -> None:
                 for statement in connection.ops.sequence_reset_sql(no_style(), models):
                     connection.cursor().execute(statement)
     except (BadZipFile, KeyError, msgspec.DecodeError, zlib.error) as error:
-        raise InputError(f"{source}: it is not a whole Retrotune backup ({error}).") from error
+        raise InputError(Message("backup.damaged", file=str(source), cause=str(error))) from error
 
 
 def _make_tables(source: Path, manifest: Manifest) -> list[type[Model]]:
     executor = MigrationExecutor(connection)
     graph = executor.loader.graph
     if manifest.format_version > FORMAT_VERSION or any(node not in graph.nodes for node in manifest.migrations):
-        raise InputError(f"{source}: it was made by Retrotune {manifest.retrotune_version}. Upgrade, then restore.")
+        raise InputError(Message("backup.newer", file=str(source), version=manifest.retrotune_version))
     last_of_each_app = list(dict(sorted(manifest.migrations)).items())
     executor.migrate(last_of_each_app)
     return stored_models(executor.loader.project_state(last_of_each_app).apps)

@@ -13,6 +13,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from attribution.records.codec import encode
 from attribution.records.errors import InputError
+from attribution.records.messages import Message
 from dashboard import __version__
 from dashboard.backups.layout import FILES, FORMAT_VERSION, MANIFEST, Manifest, member_of, stored_models
 
@@ -35,7 +36,7 @@ def _write_tables(archive: ZipFile) -> None:
         loader = MigrationLoader(connection)
         applied = sorted(loader.applied_migrations)
         if not applied:
-            raise InputError(f"There is no installation in {settings.DATA_DIR}. Name its folder with --data.")
+            raise InputError(Message("backup.no_installation", folder=str(settings.DATA_DIR)))
         archive.writestr(MANIFEST, encode(Manifest(FORMAT_VERSION, __version__, applied)))
         for model in stored_models(loader.project_state(applied).apps):
             with archive.open(member_of(model), "w", force_zip64=True) as member:

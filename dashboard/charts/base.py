@@ -21,7 +21,7 @@ INK = "#1a2130"
 MUTED = "#566072"
 LINE = "#e3e7ee"
 SERIES = [GAIN, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", LOSS, "#7a7300", INK]
-FONT = "Inter, system-ui, sans-serif"
+FONT = "Inter, system-ui, PingFang SC, Microsoft YaHei, Noto Sans CJK SC, Source Han Sans SC, sans-serif"
 
 Figure = Any
 

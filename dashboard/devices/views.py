@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
+from attribution.records.messages import Message
 from attribution.records.roofline import device_roofs
 from attribution.text.figures import count, number, rate
 from dashboard.catalog import models
@@ -83,7 +84,7 @@ def edit(request: HttpRequest, id: UUID) -> HttpResponse:
 @transaction.atomic
 def delete(request: HttpRequest, id: UUID) -> HttpResponse:
     row = fetch(request, models.Device, id, Role.EDITOR)
-    audit.record(row.team, user_of(request), "deleted", f"the device {row.name}")
+    audit.record(row.team, user_of(request), Message("activity.deleted_device", name=row.name))
     report_change(request, f"Deleted {row.name}.", store.delete(row))
     return redirect("devices")
 

@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
+from attribution.records.messages import Message
 from attribution.records.values import show_config
 from dashboard.catalog.models import Operator
 from dashboard.devices.views import report_change
@@ -45,7 +46,7 @@ def merge(request: HttpRequest, id: UUID) -> HttpResponse:
     target = form.cleaned_data["into"]
     with transaction.atomic():
         runs = merge_operators(operator, target)
-        audit.record(target.team, user_of(request), "merged the operator", f"{operator.name} into {target.name}")
+        audit.record(target.team, user_of(request), Message("activity.merged", name=operator.name, target=target.name))
     done = gettext("%(name)s is now another name for %(target)s.")
     report_change(request, done % {"name": operator.name, "target": target.name}, runs)
     return redirect("operator", target.id)

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from attribution.records.messages import say
+from attribution.records.messages import Message, say
 from attribution.text.strings import folded
 from dashboard.manuals import staleness
 from dashboard.manuals.citations import current_reports
@@ -66,7 +66,7 @@ def approve(revision: Revision, by: User, note: str = "") -> None:
     manual.revisions.filter(state=State.APPROVED).update(state=State.SUPERSEDED)
     manual.revisions.filter(id=revision.id).update(state=State.APPROVED, approver=by, approved=timezone.now())
     _note(revision, Comment.Kind.APPROVED, by, note)
-    audit.record(revision.team, by, "approved", f"the manual {revision}")
+    audit.record(revision.team, by, Message("activity.approved", name=revision.title, number=revision.number))
     staleness.ask_for_check(revision)
 
 

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from attribution.records.messages import say
+from attribution.records.messages import Message, say
 from dashboard.manuals import review
 from dashboard.manuals.forms import CommentForm, NoteForm, ReviewersForm, SubmitForm
 from dashboard.manuals.models import Comment, Contradiction, Manual, Revision
@@ -77,7 +77,11 @@ def dismiss(request: HttpRequest, contradiction_id: UUID) -> HttpResponse:
     found = fetch(request, Contradiction, contradiction_id, Role.EDITOR)
     found.dismissed = True
     found.save()
-    audit.record(found.team, user_of(request), "dismissed", f"what {found.report} says against {found.revision}")
+    audit.record(
+        found.team,
+        user_of(request),
+        Message("activity.dismissed", run=str(found.report), name=found.revision.title, number=found.revision.number),
+    )
     return redirect(found.revision)
 
 

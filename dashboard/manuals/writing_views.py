@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from attribution.records.messages import Message
 from dashboard.manuals.drafting import draft_manual, redraft
 from dashboard.manuals.editing import save_draft, tidy
 from dashboard.manuals.forms import DraftForm
@@ -71,7 +72,7 @@ def delete(request: HttpRequest, manual_id: UUID) -> HttpResponse:
     if not manual.is_own_first_draft(user_of(request)):
         fetch(request, Manual, manual_id, Role.OWNER)
     manual.delete()
-    audit.record(manual.team, user_of(request), "deleted", f"the manual {manual}")
+    audit.record(manual.team, user_of(request), Message("activity.deleted_manual", name=str(manual)))
     messages.success(request, f"{manual} is deleted, with its revisions and share links.")
     return redirect("manuals-all")
 

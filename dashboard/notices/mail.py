@@ -5,6 +5,7 @@ from django.core.mail import send_mail
 
 from attribution.records.errors import InputError
 from attribution.records.messages import Message
+from attribution.text.language import speaking
 from dashboard.notices.models import Mailbox
 from dashboard.notices.notice import Notice
 
@@ -19,7 +20,9 @@ def check_address(address: str) -> None:
 
 def send(mailbox: Mailbox, notice: Notice) -> None:
     check_address(mailbox.address)
+    with speaking(mailbox.language):
+        subject, body = notice.subject, notice.body
     try:
-        send_mail(notice.subject, f"{notice.subject}\n{notice.body}\n", None, [mailbox.address])
+        send_mail(subject, f"{subject}\n{body}\n", None, [mailbox.address])
     except OSError as error:  # smtplib's errors are among these
         raise InputError(Message("notice.mail_refused", cause=str(error)[:300])) from error

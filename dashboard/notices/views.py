@@ -33,14 +33,14 @@ def page(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         return _page(request, webhook_form=form)
     webhook = Webhook.objects.create(team=team, **form.cleaned_data)
-    audit.record(team, user_of(request), "added", f"a webhook to {webhook}")
+    audit.record(team, user_of(request), Message("activity.added_webhook", host=webhook.host))
     return redirect("notices")
 
 
 @require_POST
 def remove(request: HttpRequest, id: UUID) -> HttpResponse:
     webhook = fetch(request, Webhook, id, Role.OWNER)
-    audit.record(webhook.team, user_of(request), "removed", f"a webhook to {webhook}")
+    audit.record(webhook.team, user_of(request), Message("activity.removed_webhook", host=webhook.host))
     webhook.delete()
     return redirect("notices")
 
@@ -74,7 +74,7 @@ def _send_test(request: HttpRequest, team: Team, destination_id: UUID) -> HttpRe
 
 
 def _mailbox_form(request: HttpRequest, data: Any = None) -> MailboxForm:
-    stored = Mailbox.objects.filter(user=user_of(request)).values("address", "topics").first()
+    stored = Mailbox.objects.filter(user=user_of(request)).values("address", "topics", "language").first()
     return MailboxForm(data, initial=dict(stored or {}), prefix="mail")
 
 

@@ -8,6 +8,7 @@ from django.conf import settings
 
 from attribution.records.errors import InputError
 from attribution.records.messages import Message
+from attribution.text.language import speaking
 from dashboard.notices.models import Webhook
 from dashboard.notices.notice import Notice
 
@@ -35,7 +36,8 @@ def post(webhook: Webhook, notice: Notice) -> None:
     check_address(webhook.address, webhook.service)  # the list may have changed since it was added
     asset = AppriseAsset(app_id="Retrotune", async_mode=False, http_redirects=False)  # a redirect could lead anywhere
     sender = Apprise([_plugin(webhook, asset)], asset=asset)
-    subject, body = (_inert(text, webhook.service) for text in (notice.subject, notice.body))
+    with speaking(webhook.language):
+        subject, body = (_inert(text, webhook.service) for text in (notice.subject, notice.body))
     with sender.notify(f"{subject}\n{body}", body_format=NotifyFormat.TEXT) as result:
         if not result:
             raise InputError(Message("notice.refused", cause=" ".join(entry.message for entry in result.logs())[:300]))

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from attribution.records.errors import InputError
+from attribution.records.messages import Message
 from dashboard.catalog.lookup import lock_catalog
 from dashboard.catalog.models import Shape
 from dashboard.jobs.models import Job
@@ -40,7 +41,7 @@ def delete_run(run: Run, user: User | None) -> None:
     Shape.objects.filter(team=run.team_id, results=None).delete()
     _remove_after_commit(folders)
     discard_unused(upload_ids)
-    audit.record(run.team, user, "deleted", f"the run {run.title}")
+    audit.record(run.team, user, Message("activity.deleted_run", name=run.title))
 
 
 @transaction.atomic
@@ -50,7 +51,7 @@ def remove_file(file: RunFile, user: User | None) -> None:
     gone = [one for one in run.files.only("run", "path", "upload") if f"{one.path}/".startswith(f"{file.path}/")]
     run.files.filter(id__in=[one.id for one in gone]).delete()
     discard_unused(one.upload_id for one in gone)
-    audit.record(file.team, user, "removed", f"the file {file.path} from {run.title}")
+    audit.record(file.team, user, Message("activity.removed_file", file=file.path, run=run.title))
     reanalyse(run)
 
 

@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from attribution.records.messages import Message
 from dashboard.manuals.models import Revision
 from dashboard.runs.models import Report
 from dashboard.site.fields import MessageField
@@ -39,10 +40,14 @@ class ShareLink(TeamOwned):
         ordering = ["-created"]
 
     def __str__(self) -> str:
-        return f"the {'report' if self.report_id else 'manual'} {self.subject}"
+        return str(self.description)
 
     def get_absolute_url(self) -> str:
         return reverse("shared-report" if self.report_id else "shared-manual", args=[self.token])
+
+    @property
+    def description(self) -> Message:
+        return Message("activity.report" if self.report_id else "activity.manual", name=str(self.subject))
 
     @property
     def url(self) -> str:

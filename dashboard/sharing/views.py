@@ -11,10 +11,11 @@ from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from attribution.records.messages import Message
+from attribution.records.messages import Message, variant
 from dashboard.manuals.models import Revision
 from dashboard.reports.stored import decoded
 from dashboard.runs.models import Report
@@ -23,12 +24,18 @@ from dashboard.teams import audit
 from dashboard.teams.access import current_team, fetch, memberships, user_of
 from dashboard.teams.models import Role
 
-LIFETIMES = [("", "Never"), (1, "After 1 day"), (7, "After 7 days"), (30, "After 30 days"), (90, "After 90 days")]
+LIFETIMES = [
+    ("", gettext_lazy("Never")),
+    (1, gettext_lazy("After 1 day")),
+    (7, gettext_lazy("After 7 days")),
+    (30, gettext_lazy("After 30 days")),
+    (90, gettext_lazy("After 90 days")),
+]
 
 
 class LinkForm(forms.Form):
-    note = forms.CharField(label="Who it is for (optional)", max_length=100, required=False)
-    days = forms.TypedChoiceField(label="Expires", choices=LIFETIMES, coerce=int, required=False)
+    note = forms.CharField(label=gettext_lazy("Who it is for (optional)"), max_length=100, required=False)
+    days = forms.TypedChoiceField(label=gettext_lazy("Expires"), choices=LIFETIMES, coerce=int, required=False)
 
 
 @never_cache
@@ -61,8 +68,8 @@ def all_links(request: HttpRequest) -> HttpResponse:
 def revoke(request: HttpRequest, link_id: UUID) -> HttpResponse:
     link = fetch(request, ShareLink, link_id, Role.EDITOR)
     if ShareLink.objects.filter(id=link.id, revoked=None).update(revoked=timezone.now()):
-        audit.record(link.team, user_of(request), "revoked", f"a link to {link}")
-    messages.success(request, "The link no longer works.")
+        audit.record(link.team, user_of(request), Message("activity.unshared", shared=link.description))
+    messages.success(request, gettext("The link no longer works."))
     if "from_list" in request.POST:
         return redirect("shares")
     return redirect("share-report" if link.report_id else "share-revision", link.subject.id)
@@ -74,7 +81,9 @@ def _share(request: HttpRequest, subject: Report | Revision, details: dict[str, 
         days, note, user = form.cleaned_data["days"], form.cleaned_data["note"], user_of(request)
         expires = timezone.now() + timedelta(days=days) if days else None
         link = subject.share_links.create(team=subject.team, creator=user, note=note, expires=expires, **details)
-        audit.record(link.team, user, "shared", f"{link} with {note}" if note else str(link))
+        audit.record(
+            link.team, user, Message(variant("activity.shared", noted=note), shared=link.description, note=note)
+        )
         return redirect(request.get_full_path())
     links = [link for link in _listed(subject.share_links.all()) if link.is_live]
     context = {"subject": subject, "is_report": isinstance(subject, Report), "form": form, "links": links}

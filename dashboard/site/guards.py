@@ -11,15 +11,29 @@ from django.conf import settings
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.functional import Promise
+from django.utils.translation import gettext, gettext_lazy
 
 from dashboard.site.disk import is_disk_full
 from dashboard.site.requests import from_script
 
 KEEP_FREE_BYTES = 50_000_000  # for the database and the reports, so that a full disk stops uploads and nothing else
-DISK_FULL = (507, "The server's disk is full", "This was not stored. Everything stored earlier is safe.")
-DATABASE_DOWN = (503, "The database does not answer", "Nothing is lost. Try again in a moment.")
-TOO_MANY = (429, "Too many requests", "Wait a minute, then try again.")
-NUL = (400, "That request could not be read", "It holds a NUL character, which no name or search can.")
+DISK_FULL = (
+    507,
+    gettext_lazy("The server's disk is full"),
+    gettext_lazy("This was not stored. Everything stored earlier is safe."),
+)
+DATABASE_DOWN = (
+    503,
+    gettext_lazy("The database does not answer"),
+    gettext_lazy("Nothing is lost. Try again in a moment."),
+)
+TOO_MANY = (429, gettext_lazy("Too many requests"), gettext_lazy("Wait a minute, then try again."))
+NUL = (
+    400,
+    gettext_lazy("That request could not be read"),
+    gettext_lazy("It contains a NUL character. Names and searches cannot have one."),
+)
 log = logging.getLogger(__name__)
 
 
@@ -72,8 +86,10 @@ def _in_json(request: HttpRequest, response: HttpResponse) -> HttpResponse:
     return JsonResponse({"detail": response.reason_phrase}, status=response.status_code, headers=allowed)
 
 
-def _problem(request: HttpRequest, status: int, heading: str, detail: str) -> HttpResponse:
+def _problem(request: HttpRequest, status: int, heading: Promise, detail: Promise) -> HttpResponse:
     if request.path.startswith("/api/") or from_script(request):
-        return JsonResponse({"detail": f"{heading}. {detail}"}, status=status)
+        return JsonResponse(
+            {"detail": gettext("%(heading)s. %(detail)s") % {"heading": heading, "detail": detail}}, status=status
+        )
     # Rendered without the request, since the page's frame would ask the database who is signed in.
     return HttpResponse(render_to_string("site/problem.html", {"heading": heading, "detail": detail}), status=status)

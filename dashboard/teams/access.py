@@ -90,4 +90,4 @@ def _team_named(request: HttpRequest) -> str | None:
 
 def _require(membership: Membership, role: Role) -> None:
     if membership.role < role:
-        raise PermissionDenied(f"This needs the {role.label.lower()} role in {membership.team}.")
+        raise PermissionDenied(say("team.needs_role", role=role.word, team=str(membership.team)))

@@ -11,9 +11,11 @@ from django.contrib.auth.views import LoginView
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from attribution.records.messages import Message, say
 from dashboard.teams import audit, links, members, recovery
 from dashboard.teams.access import memberships, switch_to, user_of
 from dashboard.teams.forms import FirstAccountForm, SignInForm, SignUpForm
@@ -27,7 +29,7 @@ class SignIn(LoginView):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(
-            **context, heading="Sign in", submit="Sign in", unused=not User.objects.exists()
+            **context, heading=gettext("Sign in"), submit=gettext("Sign in"), unused=not User.objects.exists()
         )
 
 
@@ -36,7 +38,9 @@ class SignIn(LoginView):
 def setup(request: HttpRequest, token: str) -> HttpResponse:
     link = links.find(Purpose.SETUP, token)
     if link is None or User.objects.exists():
-        return _dead_link(request, "Sign in if the first account exists. If not, restart the server for a new link.")
+        return _dead_link(
+            request, gettext("Sign in if the first account exists. If not, restart the server for a new link.")
+        )
     form = FirstAccountForm(request.POST or None)
     if form.is_valid():
         with transaction.atomic():
@@ -44,8 +48,13 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
             user = form.save()
             members.create_team(form.cleaned_data["team"], user)
         return _enter(request, user)
-    intro = "Create the first account. You will own the team, and can invite others."
-    page = {"heading": "Welcome to Retrotune", "intro": intro, "submit": "Create account", "form": form}
+    intro = gettext("Create the first account. You will own the team, and can invite others.")
+    page = {
+        "heading": gettext("Welcome to Retrotune"),
+        "intro": intro,
+        "submit": gettext("Create account"),
+        "form": form,
+    }
     return render(request, "site/form_page.html", page)
 
 
@@ -54,9 +63,9 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
     link = links.find(Purpose.INVITATION, token)
     if link is None or link.team is None:
-        return _dead_link(request, "Ask an owner of the team for a new invitation.")
+        return _dead_link(request, gettext("Ask an owner of the team for a new invitation."))
     if link.team.id in memberships(request):
-        messages.info(request, f"You are already in {link.team}. The invitation still works for someone else.")
+        messages.info(request, say("team.joined_already", team=str(link.team)))
         return redirect("runs")
     form = None if request.user.is_authenticated else SignUpForm(request.POST or None)
     if request.method == "POST" and (form is None or form.is_valid()):
@@ -66,9 +75,11 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         response = _enter(request, user)
         switch_to(request, link.team)
         return response
-    intro = f"{link.issuer} invited you as {link.get_role_display().lower()}."
-    page = {"heading": f"Join {link.team}", "intro": intro, "form": form or ""}
-    return render(request, "teams/join.html", page | {"submit": "Create account and join" if form else "Join"})
+    intro = say("team.invited", by=str(link.issuer), role=_role_of(link).word)
+    page = {"heading": gettext("Join %(team)s") % {"team": link.team}, "intro": intro, "form": form or ""}
+    return render(
+        request, "teams/join.html", page | {"submit": gettext("Create account and join") if form else gettext("Join")}
+    )
 
 
 @login_not_required
@@ -76,16 +87,20 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
 def recover(request: HttpRequest, token: str) -> HttpResponse:
     link = links.find(Purpose.RECOVERY, token)
     if link is None or link.account is None or not recovery.still_allowed(link):
-        return _dead_link(request, "Ask an owner of your team, or whoever runs this server, for a new one.")
+        return _dead_link(request, gettext("Ask an owner of your team, or the server's administrator, for a new one."))
     form = SetPasswordForm(link.account, request.POST or None)
     if form.is_valid():
         with transaction.atomic():
             links.spend(link)
             form.save()
         forget_failed_sign_ins(username=link.account.username)
-        messages.success(request, "Your password is changed.")
+        messages.success(request, gettext("Your password is changed."))
         return _enter(request, link.account)
-    page = {"heading": f"New password for {link.account}", "submit": "Set password", "form": form}
+    page = {
+        "heading": gettext("New password for %(name)s") % {"name": link.account},
+        "submit": gettext("Set password"),
+        "form": form,
+    }
     return render(request, "site/form_page.html", page)
 
 
@@ -96,9 +111,9 @@ def change_password(request: HttpRequest) -> HttpResponse:
         form.save()
         user.recovery_links.all().delete()
         update_session_auth_hash(request, user)
-        messages.success(request, "Your password is changed, and your other browsers are signed out.")
+        messages.success(request, gettext("Your password is changed, and your other browsers are signed out."))
         return redirect("runs")
-    return render(request, "site/form_page.html", {"heading": "Change password", "form": form})
+    return render(request, "site/form_page.html", {"heading": gettext("Change password"), "form": form})
 
 
 @never_cache
@@ -115,10 +130,14 @@ def dismiss_removals(request: HttpRequest) -> HttpResponse:
 
 def _join(link: OneTimeLink, team: Team, user: User) -> None:
     links.spend(link)
-    role = Role(link.role or Role.VIEWER)
+    role = _role_of(link)
     Membership.objects.create(team=team, user=user, role=role)
     user.removals.filter(team=team).delete()
-    audit.record(team, user, "joined", f"as {role.label.lower()}, invited by {link.issuer}")
+    audit.record(team, user, Message("activity.joined", role=role.word, by=str(link.issuer)))
+
+
+def _role_of(link: OneTimeLink) -> Role:
+    return Role(link.role or Role.VIEWER)
 
 
 def _enter(request: HttpRequest, user: User) -> HttpResponse:

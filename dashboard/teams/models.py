@@ -2,6 +2,10 @@ import uuid
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.utils.translation import gettext_lazy
+
+from attribution.records.messages import Message
+from dashboard.site.fields import MessageField
 
 
 class User(AbstractUser):
@@ -20,9 +24,14 @@ class Team(models.Model):
 class Role(models.IntegerChoices):
     """Each role may do all that the lower ones may."""
 
-    VIEWER = 10
-    EDITOR = 20
-    OWNER = 30
+    VIEWER = 10, gettext_lazy("Viewer")
+    EDITOR = 20, gettext_lazy("Editor")
+    OWNER = 30, gettext_lazy("Owner")
+
+    @property
+    def word(self) -> Message:
+        """Its name inside a sentence."""
+        return Message(f"team.{self.name.lower()}")
 
 
 class Membership(models.Model):
@@ -88,12 +97,11 @@ class OneTimeLink(models.Model):
 class Event(TeamOwned):
     """One line of a team's record. It holds names as text, so it outlives what it names."""
 
-    actor = models.CharField(max_length=150)
-    action = models.CharField(max_length=50)
-    subject = models.TextField()
+    actor = models.CharField(max_length=150, blank=True)  # blank: the command line
+    text = MessageField()
 
     class Meta:
         indexes = [models.Index(fields=["team", "-created"])]
 
     def __str__(self) -> str:
-        return f"{self.actor} {self.action} {self.subject}"
+        return f"{self.actor} {self.text}"

@@ -1,5 +1,6 @@
 """A new password without a mail server: someone trusted hands over a link."""
 
+from attribution.records.messages import Message
 from dashboard.teams import audit, links
 from dashboard.teams.models import OneTimeLink, Role, User
 
@@ -14,7 +15,7 @@ def may_recover(issuer: User, account: User) -> bool:
 def recovery_link(account: User, issuer: User | None) -> str:
     account.recovery_links.all().delete()
     for membership in account.memberships.select_related("team"):
-        audit.record(membership.team, issuer, "made a password link for", str(account))
+        audit.record(membership.team, issuer, Message("activity.password_link", name=str(account)))
     return links.issue(links.Purpose.RECOVERY, account=account, issuer=issuer)
 
 

@@ -5,13 +5,14 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from attribution.records.messages import Message, say, variant
 from dashboard.teams import audit, links, members, recovery
 from dashboard.teams.access import current_team, fetch_team, memberships, switch_to, user_of
 from dashboard.teams.forms import InvitationForm, RoleForm, TeamForm
@@ -35,22 +36,25 @@ def team_page(request: HttpRequest) -> HttpResponse:
 def activity(request: HttpRequest) -> HttpResponse:
     team = current_team(request)
     events = Event.objects.filter(team=team).order_by("-created")
-    for word in request.GET.get("q", "").split()[:10]:
-        events = events.filter(Q(actor__icontains=word) | Q(action__icontains=word) | Q(subject__icontains=word))
-    page = Paginator(events, 50).get_page(request.GET.get("page"))
+    words = request.GET.get("q", "").casefold().split()[:10]
+    # Searched as it reads in the reader's language, which the database does not hold.
+    found = [event for event in events if all(word in str(event).casefold() for word in words)] if words else events
+    page = Paginator(found, 50).get_page(request.GET.get("page"))
     return render(request, "teams/activity.html", {"team": team, "page": page})
 
 
 def new_team(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     if not (memberships(request) or user.is_superuser):  # or a removed member could go on inviting people
-        raise PermissionDenied("Only the member of a team can create another. Ask an owner for an invitation link.")
+        raise PermissionDenied(
+            gettext("Only a member of a team can create another team. Ask an owner for an invitation link.")
+        )
     form = TeamForm(request.POST or None)
     if form.is_valid():
         switch_to(request, members.create_team(form.cleaned_data["name"], user))
         return redirect("team")
-    intro = "A team has its own runs, operators and manuals. Nothing is shared between teams."
-    page = {"heading": "New team", "intro": intro, "submit": "Create team", "form": form}
+    intro = gettext("A team has its own runs, operators and manuals. Nothing is shared between teams.")
+    page = {"heading": gettext("New team"), "intro": intro, "submit": gettext("Create team"), "form": form}
     return render(request, "site/form_page.html", page)
 
 
@@ -64,9 +68,9 @@ def switch(request: HttpRequest, team_id: UUID) -> HttpResponse:
 def rename(request: HttpRequest, team_id: UUID) -> HttpResponse:
     form = TeamForm(request.POST, instance=fetch_team(request, team_id, Role.OWNER))
     if form.is_valid():
-        audit.record(form.save(), user_of(request), "renamed", f"the team to {form.instance}")
+        audit.record(form.save(), user_of(request), Message("activity.renamed_team", name=str(form.instance)))
     else:
-        messages.error(request, "A team's name has 1 to 100 characters.")
+        messages.error(request, gettext("A team's name has 1 to 100 characters."))
     return redirect("team")
 
 
@@ -76,11 +80,11 @@ def invite(request: HttpRequest, team_id: UUID) -> HttpResponse:
     team, form = fetch_team(request, team_id, Role.OWNER), InvitationForm(request.POST)
     if not form.is_valid():
         raise BadRequest
-    role, note = form.cleaned_data["role"].label.lower(), form.cleaned_data["note"]
+    role, note = form.cleaned_data["role"].word, form.cleaned_data["note"]
     link = links.issue(links.Purpose.INVITATION, team=team, issuer=user_of(request), **form.cleaned_data)
-    audit.record(team, user_of(request), "invited", f"{note or 'someone'} as {role}")
-    intro = f"Whoever opens it first joins {team} as {role}. It works for 7 days."
-    return render(request, "teams/new_link.html", {"heading": "Invitation link", "intro": intro, "link": link})
+    audit.record(team, user_of(request), Message(variant("activity.invited", noted=note), note=note, role=role))
+    intro = say("team.invitation_link", team=str(team), role=role)
+    return render(request, "teams/new_link.html", {"heading": gettext("Invitation link"), "intro": intro, "link": link})
 
 
 @require_POST
@@ -88,7 +92,9 @@ def withdraw_invitation(request: HttpRequest, team_id: UUID, invitation_id: UUID
     team = fetch_team(request, team_id, Role.OWNER)
     invitation = get_object_or_404(team.invitations, id=invitation_id)
     invitation.delete()
-    audit.record(team, user_of(request), "withdrew", f"the invitation for {invitation.note or 'someone'}")
+    audit.record(
+        team, user_of(request), Message(variant("activity.withdrew", noted=invitation.note), note=invitation.note)
+    )
     return redirect("team")
 
 
@@ -99,7 +105,7 @@ def change_role(request: HttpRequest, team_id: UUID, user_id: UUID) -> HttpRespo
         raise BadRequest
     try:
         members.change_role(membership, form.cleaned_data["role"], user_of(request))
-        messages.success(request, f"{membership.user} is now {form.cleaned_data['role'].label.lower()}.")
+        messages.success(request, say("team.has_role", name=str(membership.user), role=form.cleaned_data["role"].word))
     except members.LastOwner as refusal:
         messages.error(request, str(refusal))
     return redirect("team")
@@ -111,7 +117,7 @@ def remove_member(request: HttpRequest, team_id: UUID, user_id: UUID) -> HttpRes
     membership = _member(request, team_id, user_id, Role.VIEWER if leaving else Role.OWNER)
     try:
         members.remove(membership, user_of(request))
-        messages.success(request, f"{membership.user} is no longer in {membership.team}.")
+        messages.success(request, say("team.removed", name=str(membership.user), team=str(membership.team)))
     except members.LastOwner as refusal:
         messages.error(request, str(refusal))
     return redirect("team")
@@ -122,12 +128,11 @@ def remove_member(request: HttpRequest, team_id: UUID, user_id: UUID) -> HttpRes
 def password_link(request: HttpRequest, team_id: UUID, user_id: UUID) -> HttpResponse:
     account = _member(request, team_id, user_id, Role.OWNER).user
     if not recovery.may_recover(user_of(request), account):
-        advice = f"Whoever runs this server can make the link with: retrotune recover {account}"
-        messages.error(request, f"The account {account} reaches beyond the teams that you own. {advice}")
+        messages.error(request, say("team.beyond_your_teams", name=str(account)))
         return redirect("team")
-    intro = f"Whoever opens it first sets the password of {account}. It works for 24 hours."
+    intro = say("team.password_link", name=str(account))
     link = recovery.recovery_link(account, user_of(request))
-    return render(request, "teams/new_link.html", {"heading": "Password link", "intro": intro, "link": link})
+    return render(request, "teams/new_link.html", {"heading": gettext("Password link"), "intro": intro, "link": link})
 
 
 def _member(request: HttpRequest, team_id: UUID, user_id: UUID, role: Role) -> Membership:

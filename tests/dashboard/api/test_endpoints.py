@@ -98,7 +98,7 @@ def test_a_token_is_shown_once_stored_hashed_and_revocable(owner, teammate, view
     secret = re.search(r'id="secret" readonly value="([^"]+)"', page.text)[1]
     assert secret not in str(ApiToken.objects.values().get()) + signed_in(owner).get("/api-tokens/").text
     assert bearer(secret).get(RUNS).status_code == 200
-    assert "last used" in signed_in(owner).get("/api-tokens/").text
+    assert "Last used" in signed_in(owner).get("/api-tokens/").text
     revoke = f"/api-tokens/{ApiToken.objects.get().id}/revoke/"
     codes = [signed_in(user).post(revoke).status_code for user in (stranger, viewer, teammate, owner)]
     assert codes == [404, 403, 403, 302]

@@ -22,7 +22,7 @@ def test_the_author_cannot_approve_but_a_teammate_can(manual, owner, teammate):
         review.approve(revision, owner)
     review.approve(revision, teammate)
     assert states(manual) == ["approved"]
-    assert str(Event.objects.get(action="approved")) == f"teammate approved the manual {manual}, revision 1"
+    assert f"teammate approved the manual {manual}, revision 1" in map(str, Event.objects.all())
 
 
 def test_a_team_of_one_approves_its_own(manual, owner):

@@ -123,4 +123,16 @@ def test_an_owner_tests_and_removes_a_webhook(team, owner, signed_in, chat, webh
     form_on(client, PAGE, "webhook-remove").send(client)
     run_jobs()
     assert chat.lines == ["Retrotune, Kernels: This is a test, sent by owner."]
-    assert str(Event.objects.get()) == f"owner removed a webhook to Plain JSON ({chat.host})"
+    assert str(Event.objects.get()) == f"owner removed a webhook to {chat.host}"
+
+
+def test_each_webhook_gets_the_language_that_was_picked_for_it(team, owner, signed_in, chat, run_jobs):
+    for language in ("zh-hans", "en"):
+        add(signed_in(owner), f"http://{chat.host}/hook", language=language)
+    tell(team)
+    run_jobs()
+
+    assert chat.lines == [
+        f"Retrotune（{team}）：这是 a 发送的测试通知。",
+        f"Retrotune, {team}: This is a test, sent by a.",
+    ]

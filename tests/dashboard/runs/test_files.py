@@ -109,7 +109,7 @@ def test_deleting_a_run_removes_what_no_other_run_uses(make_run, owner, signed_i
     with django_capture_on_commit_callbacks(execute=True):
         signed_in(owner).post(f"/runs/{second.id}/delete/")
     assert not (stored.exists() or Upload.objects.exists() or Shape.objects.exists() or Run.objects.exists())
-    assert Event.objects.filter(actor="owner", action="deleted").count() == 2
+    assert sum(str(event).startswith("owner deleted") for event in Event.objects.all()) == 2
 
 
 def test_removing_a_file_makes_a_report_without_it(make_run, owner, signed_in, run_jobs):

@@ -34,7 +34,8 @@ def test_a_link_shows_the_report_with_its_charts_and_csv_and_no_way_in(run, shar
     own = {address for address in addresses if not address.startswith("/static/")}
     assert any(".json" in one for one in own) and any(".csv" in one for one in own)
     assert [one for one in own if not one.startswith(link.get_absolute_url())] == []
-    assert {client.get(one).status_code for one in own if "sweep" not in one and "export.html" not in one} == {200}
+    quick = [one for one in own if "sweep" not in one and "export.html" not in one]
+    assert {client.get(one, follow=True).status_code for one in quick} == {200}
     assert len(link.token) == 43 and not page.cookies
 
 
