@@ -1,6 +1,7 @@
 """A line of the team's record becomes a message. Earlier lines stay as they were written."""
 
 import json
+from typing import Any
 
 from django.apps.registry import Apps
 from django.db import migrations, models
@@ -9,11 +10,11 @@ from dashboard.site.fields import MessageField
 
 
 def as_messages(apps: Apps, schema_editor: object) -> None:
-    Event = apps.get_model("teams", "Event")
-    events = list(Event.objects.all())
+    model: Any = apps.get_model("teams", "Event")
+    events = list(model.objects.all())
     for event in events:
         event.subject = json.dumps(f"{event.action} {event.subject}")
-    Event.objects.bulk_update(events, ["subject"], batch_size=500)
+    model.objects.bulk_update(events, ["subject"], batch_size=500)
 
 
 class Migration(migrations.Migration):
