@@ -10,7 +10,7 @@ from attribution.comparison.estimates import can_model
 from attribution.comparison.pairing import Pairing, WorkloadPair
 from attribution.comparison.report import Decision, LossEstimate
 from attribution.models.surrogate.estimates import Z90, Prediction
-from attribution.records.messages import Message
+from attribution.records.messages import Message, failure_reason
 from attribution.records.values import Config, is_continuous
 from attribution.records.workloads import Indices, Workload
 from attribution.retrospective.tuning import TuningRun
@@ -40,7 +40,7 @@ def keeping_of(pairing: Pairing, pair: WorkloadPair, effects: Effects | None) ->
         return _estimated(pairing, pair, effects)
     if not pair.new.ran[pair.kept]:
         return Keeping(
-            "retune", "fails", failure=Message.literal(pair.new.failure(pair.kept) or "") or Message("failure.unstated")
+            "retune", "fails", failure=failure_reason(pair.new.failure(pair.kept) or Message("failure.unstated"))
         )
     return _measured(pair, pair.kept, pair.new.best, effects)
 

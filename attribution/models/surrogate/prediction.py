@@ -11,7 +11,7 @@ from attribution.models.pool import UNSEEN, Pool
 from attribution.models.surrogate.belief import Belief, microseconds
 from attribution.models.surrogate.estimates import Z90, Prediction
 from attribution.models.surrogate.model import Model
-from attribution.records.messages import Message
+from attribution.records.messages import Message, failure_reason
 from attribution.records.values import Config
 from attribution.timing.noise import DRIFT
 
@@ -37,7 +37,7 @@ def _known(pool: Pool, workload: int, config: Config) -> Prediction | None:
         return Prediction(None, None, None, "measured", 0, Message("failure.absent")) if absent else None
     time_us, drift = float(pool.trials.time_us[row]), math.exp(Z90 * DRIFT)
     if math.isnan(time_us):
-        reason = Message.literal(pool.trials.failure.value(row) or "") or Message("failure.unstated")
+        reason = failure_reason(pool.trials.failure.value(row) or Message("failure.unstated"))
         return Prediction(None, None, None, "measured", 0, reason)
     return Prediction(time_us, time_us / drift, time_us * drift, "measured", 1)
 

@@ -71,7 +71,7 @@ def test_a_change_under_five_percent_and_a_few_stalls_are_no_move():
     new = slowed(slowed(sweep(1), 1.03, "num_warps == 8"), 3, "index in (9, 11, 29)")
     result = retrotune.compare(sweep(), new)
     assert result.workloads[0].moved == []
-    assert "unexplained_changes" in codes(result) and "No value moved" not in result.headline
+    assert "unexplained_changes" in codes(result) and "No value became faster or slower" not in result.headline
     assert moves(difference(sweep(), slowed(new, 1.1, "block_m == 64"))) == {("block_m", 64): log(1.1)}
 
 
@@ -87,7 +87,7 @@ def test_new_failures_with_what_they_share():
     )
     [found] = result.workloads
     assert (len(found.newly_failing), found.newly_failing[0], found.keeping_loss) == (6, WINNER, None)
-    assert result.headline.startswith("Retune: the old winner no longer runs (out of resources)")
+    assert result.headline.startswith("Retune: the old best no longer runs (out of resources)")
     assert "They all have block_m=128, num_stages=3" in str(result.findings[0].text)
 
 

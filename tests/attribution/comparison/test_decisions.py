@@ -24,7 +24,7 @@ def test_the_shapes_to_retune_lead():
         (1024, "keep"),
     ]
     assert list(result.shapes.keeping_loss) == pytest.approx([1.3 / 1.1 - 1, 1.13 / 1.1 - 1, 0], abs=0.015)
-    assert result.headline.startswith("Retune 1 of 3 shapes. Keeping costs most on M=512")
+    assert result.headline.startswith("Retune 1 of 3 shapes. The worst case is M=512")
     assert list(result.moved.M) == [512, 256]
 
 

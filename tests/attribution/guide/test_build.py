@@ -75,7 +75,8 @@ def test_a_shape_that_does_not_fit_the_log_is_refused(builder, shape, message):
 def test_an_extrapolation_says_so(builder):
     said = str(builder.recommend({"M": 90_000, "N": 700, "K": 900}).why[-1])
     assert (
-        said == "This is an extrapolation, so the loss may be larger. M=90000 is outside the range tried, 40 to 5000."
+        said == "This is an extrapolation, so the gap to the best may be larger. "
+        "M=90000 is outside the range tried, 40 to 5000."
     )
     assert not builder.recommend({"M": 9000, "N": 700, "K": 900}).extrapolated
 
@@ -119,7 +120,7 @@ def test_a_larger_budget_extends_the_list_and_never_loses_more(builder):
 def test_a_value_that_is_always_slower_is_dropped_with_its_price(builder):
     unroll = builder.space().values[-1]
     assert (unroll.kept, unroll.dropped) == ([1], [2])
-    assert str(unroll.reason) == "Wins: 1 (6 shapes). The best with 2 is at least 20% slower."
+    assert str(unroll.reason) == "Best values: 1 (6 shapes). The best with 2 is at least 20% slower."
 
 
 def test_the_order_of_rows_changes_nothing(builder, tmp_path):
@@ -186,7 +187,7 @@ def test_a_log_of_winners_gives_rules_and_no_loss(tmp_path):
     assert answer.params.items() <= winners[0].items()
     assert {answer.expected_loss, guide.rules_loss, guide.space.chosen.expected_loss, guide.rules[0].loss} == {None}
     assert len(guide.rules) > 1
-    assert "no loss can be measured" in str(guide.caveats[0])
+    assert "the gap to the best cannot be measured" in str(guide.caveats[0])
 
 
 def test_devices_are_never_pooled(tmp_path):
@@ -214,7 +215,7 @@ def test_the_published_conv2d_fixes_split_k_keeps_block_m_64_and_drops_block_k_1
     values = {each.name: each for each in guide.space.values}
     assert (values["split_k"].kept, values["block_m"].kept, values["block_k"].dropped) == ([True], [64], [16])
     assert guide.space.chosen.expected_loss is None
-    assert "no loss on other shapes could be checked" in str(guide.caveats[0])
+    assert "this advice is not checked on other shapes" in str(guide.caveats[0])
 
 
 def test_the_recorded_conv2d_splits_k_for_small_images_with_many_channels_only():

@@ -40,7 +40,7 @@ def test_too_few_counters_give_no_verdict(values):
 def test_a_unit_must_be_near_its_limit_with_nothing_showing_room(share, other, bottleneck):
     verdict = verdict_of(Counters({"matrix_util": 0.45, "dram_util": share}), other and Counters({"dram_util": other}))
     assert verdict.bottleneck == bottleneck
-    assert ("reaches 90%, so it is not the limit" in str(verdict.evidence)) == (other == 0.9)
+    assert ("reaches 90%, so it is not the bottleneck" in str(verdict.evidence)) == (other == 0.9)
 
 
 def test_headroom_is_the_inverse_of_the_busiest_share():

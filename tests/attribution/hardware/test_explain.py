@@ -58,7 +58,7 @@ def test_the_published_ascend_convolution(answer):
 def test_a_pair_of_profiles_names_the_device_and_explains_the_whole_change(answer):
     result = answer("analyze", *CONV, *FIRST_SHAPE, *PAIR)
     for words in (
-        "bound by instruction issue. The best leaves the chip idle",
+        "bound by instruction issue. The best configuration under-uses the chip",
         "loaded once, not 4 times",
         "7.13× fewer",
     ):
@@ -100,8 +100,8 @@ def test_counters_in_the_logs_own_table_are_split_like_the_time(answer, small_lo
     result = answer("analyze", log)
     effects = {effect["params"][0]: effect["log_change"] for effect in result["workloads"][0]["counter_effects"]}
     assert effects == pytest.approx({"unroll": math.log(0.25), "prefetch": 0})
-    assert "unroll 1 → 2 made it 2.00× faster: it cut instructions 4.00×" in told(result)
-    assert "prefetch 1 → 2 made it 2.00× faster with no less work" in told(result)
+    assert "unroll 1 → 2 made it 2.00× faster: it cut instructions by 4.00×" in told(result)
+    assert "prefetch 1 → 2 made it 2.00× faster without reducing the work" in told(result)
 
 
 def test_without_counters_the_point_is_modelled_and_tiles_are_set_against_cores(answer, small_log):
@@ -223,8 +223,8 @@ def test_smaller_tiles_are_a_reason_where_shared_memory_was_short(answer, small_
 def test_the_published_baseline_was_not_bound_by_bandwidth(answer):
     result = answer("analyze", PUBLISHED / "ascend-conv2d.csv", "--device", "Ascend 25 TFLOP/s")
     assert told(result).startswith(
-        "The baseline left the chip idle: the matrix unit was under-used, at 45%. "
-        "DRAM bandwidth was not the limit: it was at 60%, and reaches 90% in the best. "
+        "The baseline under-used the chip: the matrix unit was at only 45%. "
+        "DRAM bandwidth was not the bottleneck: it was at 60%, and reaches 90% in the best configuration. "
         "Now the matrix unit (92%) and DRAM bandwidth (90%) are both near their peaks."
     )
     assert "extend_range" not in codes(result)
@@ -280,7 +280,7 @@ def test_roofline_of_a_log_names_each_side_and_asks_for_the_dtype(capsys):
 def test_the_headlines_headroom_allows_for_idle_cores(answer, small_log):
     log = small_log("unroll,time_us", "1,20", "2,10")
     headline = answer("analyze", log, "--after", corpus("ascend/msprof_op/attn_bwd_after"))["headline"]
-    assert "1.05× on the cores in use" in headline
+    assert "On the cores in use, the headroom is 1.05×" in headline
 
 
 def test_a_details_page_without_its_process_columns(answer, tmp_path):

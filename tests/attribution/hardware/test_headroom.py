@@ -52,10 +52,10 @@ def log(tmp_path):
 @pytest.mark.parametrize(
     ("case", "device", "options", "tflops", "words"),
     [
-        ("tf32-60", H100, {}, 494.5, "TF32 compute roof (494 TFLOP/s), so at most 7.98× is left"),
-        ("tf32-70", H100, {}, 494.5, "at most 7.06× is left"),
-        ("tf32-60", H100, {"dtype": "fp32-ieee"}, 67, "at most 1.08× is left"),
-        ("inductor_tf32.log", H100, {}, 494.5, "at most 8.24× is left"),
+        ("tf32-60", H100, {}, 494.5, "(494 TFLOP/s, set by TF32 compute), so the headroom is at most 7.98×"),
+        ("tf32-70", H100, {}, 494.5, "at most 7.06×"),
+        ("tf32-60", H100, {"dtype": "fp32-ieee"}, 67, "at most 1.08×"),
+        ("inductor_tf32.log", H100, {}, 494.5, "at most 8.24×"),
         ("bf16-4090", "RTX 4090", {}, 165.2, "reaches 97%"),
         ("bf16-4090", "RTX 4090", {"dtype": "fp16"}, 330.3, "reaches 48%"),
         ("bf16-4090", "RTX 4090", {"dtype": "fp16-acc32"}, 165.2, "reaches 97%"),
@@ -101,7 +101,7 @@ def test_a_lower_roof_is_offered_only_where_the_best_could_be_under_it(case, off
 
 @pytest.mark.parametrize("options", [{"set": {"weight_bits": 4}}, {"dtype": "w4a16"}, {"dtype": "fp16,int4,fp16"}])
 def test_four_bit_weights_are_half_a_byte(options):
-    assert "24% of its modelled memory roof" in analyze("w4a16", **options)["headline"]
+    assert "24% of its modelled roofline limit" in analyze("w4a16", **options)["headline"]
 
 
 def test_the_profiled_points_of_the_recorded_sweeps_are_under_their_roofs(capsys):

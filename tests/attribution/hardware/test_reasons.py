@@ -48,7 +48,7 @@ def test_a_cpus_blocks_never_pad_and_a_gain_without_a_reason_is_called_so(analyz
         f"2048,64,512,{mc},512,256,{mr},{time}" for mc, mr, time in [(32, 1, 5), (128, 1, 4), (32, 8, 1), (128, 8, 0.8)]
     ]
     result = analyze("M,N,K,MC,NC,KC,MR,time_ms", *rows, dtype="fp32", ceilings=peaks if measured else None)
-    assert told(result).startswith("The largest gain has no known reason: MR 1 → 8 made it 5.00× faster.")
+    assert told(result).startswith("The largest contribution has no known reason: MR 1 → 8 made it 5.00× faster.")
     assert "padding" not in told(result)
 
 
@@ -85,7 +85,7 @@ def test_before_hopper_and_on_amd_triton_keeps_one_buffer_fewer_than_its_stages(
 
 def test_attentions_tiles_hold_queries_keys_and_values():
     result = retrotune.analyze(CASES / "flex_causal.log", baseline={"BLOCK_M": 64, "BLOCK_N": 64}, device="H100 SXM")
-    assert "each key and value is loaded at most 64 times for a head, not 128 times" in told(result.to_dict())
+    assert "each key and value is loaded at most 64 times per head, not 128 times" in told(result.to_dict())
     assert "take 224 of the 227 KiB" in told(result.to_dict())  # 128 × 128 × 2 bytes, 1 + 2 × 3 times
     assert advised(result.to_dict()) == []
 

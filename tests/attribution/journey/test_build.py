@@ -335,7 +335,7 @@ def test_a_latency_under_the_kernel_time_is_doubted_and_gives_no_shares():
         {"mm": 0.3, "relu": 0.2, "Host gaps": 0.5}
     )
     assert "latency_too_short" in codes(journey)
-    assert str(journey.summary.headline).startswith("a takes 50 µs an iteration.")
+    assert str(journey.summary.headline).startswith("a takes 50 µs per iteration.")
 
 
 def test_a_bare_fraction_is_not_guessed_at():
@@ -378,7 +378,7 @@ def test_the_cpu_is_another_device():
 def test_rows_that_outlast_their_step_are_not_offered_as_the_cause():
     before, after = summed({"k": (5000, 1), "j": (10, 1)}), summed({"k": (4000, 1), "j": (200, 1)})
     summary = journey_of(before, after, ("latency.csv", latencies({"a": 1, "b": 3})), iterations=[1]).summary
-    assert "The largest known loss: j" in str(summary.headline)
+    assert "The largest known regression: j" in str(summary.headline)
     assert "add up to more than the step" in next(
         str(one.text) for one in summary.findings if one.code == "unexplained"
     )
@@ -392,4 +392,4 @@ def test_a_long_fused_name_is_known_by_its_first_layer():
 def test_a_regression_that_is_over_says_since_when(until, severity):
     times = {f"commit {n}": 150 if 10 <= n < until else 100 for n in range(30)}
     (finding,) = build_journey([("l.csv", latencies(times))], JourneyOptions()).summary.findings
-    assert (finding.severity, "back since commit 20" in str(finding.text)) == (severity, until == 20)
+    assert (finding.severity, "commit 20 won that time back" in str(finding.text)) == (severity, until == 20)

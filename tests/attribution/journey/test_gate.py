@@ -163,7 +163,7 @@ def test_the_slow_rank_is_named_and_waiting_is_not_communication(gate, seed, tra
 def test_a_slower_network_is_blamed_on_no_rank(gate):
     model = Model(0)
     report = gate(model.cluster([1] * 4, 0.1), model.cluster([1] * 4, 0.4))
-    assert ("largest loss: communication," in report["headline"], told(report, "slow_rank")) == (True, "")
+    assert ("largest regression: communication," in report["headline"], told(report, "slow_rank")) == (True, "")
 
 
 def test_a_rank_that_slows_behind_a_slower_one_does_not_pass(gate):

@@ -58,7 +58,7 @@ def test_a_switch_earns_the_gain_of_its_settings():
     ]
     report = analyze(rows, "--params", "block_m,split,slices,sum", "--baseline", "block_m=32,split=false")
     assert gains(report["workloads"][0]) == pytest.approx({"slices+sum+split": math.log(2), "block_m": math.log(1.8)})
-    assert "split bought the most, 2.00×" in report["headline"]
+    assert "split contributed the most, 2.00×" in report["headline"]
     assert "conditional" in codes(report)
 
 

@@ -72,7 +72,7 @@ def test_a_unit_that_changes_gives_the_truth_or_says_why_not(factor, rng):
     log = Kernel(repeats=1).log(rng)
     late = report_on(changed(log, lambda number: factor if number >= 192 else 1))
     assert_the_truth(*late["workloads"])
-    assert "48 trials whose times are about 1,000 times apart" in said(late, "implausible_time")
+    assert "48 trials whose times differ from the rest by a factor of about 1,000" in said(late, "implausible_time")
     early = report_on(changed(log[:160], lambda number: factor if number >= 90 else 1))["workloads"][0]
     assert (early["contributions"], "another unit" in early["no_split"]) == ([], True)
 
@@ -181,8 +181,8 @@ def test_a_person_can_restore_a_suspect_and_set_another_trial_aside(rng):
 def test_a_baseline_or_a_whole_shape_that_is_set_aside_leaves_no_figure():
     log = on_shapes(Kernel(repeats=1).log(np.random.default_rng(0)), [1, 2])
     first, second = report_on(log, set_aside=["M=2", config_of(log[0])])["workloads"]
-    assert (first["speedup"], first["no_split"].startswith("The baseline's trial is left out")) == (None, True)
-    assert (second["best"], second["headline"]) == (None, "No trial can be believed, so there is no best.")
+    assert (first["speedup"], first["no_split"].startswith("The baseline's trial is set aside")) == (None, True)
+    assert (second["best"], second["headline"]) == (None, "Every trial is suspect, so there is no best.")
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_it_follows_its_runs_and_a_link_keeps_what_was_shared(make_run, compare,
     filled = "\n".join([sheet[0], *(f"{row}{time}" for row, time in zip(sheet[1:3], times, strict=True))])
     add_files(new, [_named_upload(("next.csv", filled))])
     run_jobs()
-    assert "the old winner still wins" in signed_in(owner).get(run.get_absolute_url(), follow=True).text
+    assert "the old best is still the best" in signed_in(owner).get(run.get_absolute_url(), follow=True).text
     shared = client.get(link).text
     assert "Cannot tell yet" in shared and "/runs/" not in shared
     assert "Cannot tell yet" in client.get(f"{link}export.md").text

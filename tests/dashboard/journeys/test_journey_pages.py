@@ -86,7 +86,7 @@ def test_a_finished_roofline_alone_is_shown(make_run, signed_in, owner):
     run, client = make_run(("roofline_data.txt", roofline)), signed_in(owner)
     url = run.current_report.get_absolute_url()
     for path in ("", "export.html", "export.md"):
-        assert "“blur” is memory-bound, at 25% of its roof." in text_of(client.get(url + path))
+        assert "“blur” is memory-bound, at 25% of its roofline limit." in text_of(client.get(url + path))
     assert client.get(f"{url}journey/roofline-0.json").status_code == 200
     assert client.get(reverse("journey-edit", args=[run.id])).status_code == 200
     assert client.post(reverse("manual-draft", args=[run.current_report_id]), follow=True).status_code == 200

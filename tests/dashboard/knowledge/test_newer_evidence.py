@@ -60,7 +60,7 @@ def test_the_recorded_sweep_and_then_a_rerun(make_run, client, name, params, tim
         ({(64, 2): 75, (32, 1): 100, (32, 2): 80}, ((64, 1), "50 µs"), "slowed from 40 µs to 75 µs"),
         ({(64, 2): 60, (32, 1): 150}, ((64, 2), "60 µs"), "slowed from 40 µs to 60 µs"),
         ({(32, 1): 150, (32, 2): 120, (64, 1): 75}, ((64, 2), "40 µs"), ""),
-        ({(32, 1): 300, (128, 2): 90, (64, 1): 150}, ((128, 2), "90 µs"), "time it again too"),
+        ({(32, 1): 300, (128, 2): 90, (64, 1): 150}, ((128, 2), "90 µs"), "time this one again"),
         (dict.fromkeys(TIMES), None, "has since failed: no memory"),
     ],
     ids=["noise", "it alone slowed", "all slowed", "others slowed alike", "a find on a slower day", "all fail"],

@@ -99,7 +99,7 @@ def test_older_runs_that_disagree_on_a_shape_are_left_out_of_the_guide_there(gem
     tune(SHAPES[:1], scale=0.4)
     page = page_of(client, gemm)
     assert (page.context["guide"].shape_names, page.context["guide"].shape_count) == (["M", "N", "K"], 2)
-    assert "On 1 shape, older runs disagree with the newest" in page.text
+    assert "On 1 shape, older runs differ from the newest" in page.text
 
 
 def test_deleting_a_run_takes_its_shapes_away(gemm, tune, client, owner, run_jobs):

@@ -48,7 +48,7 @@ def test_a_gain_that_is_not_there_is_not_recommended(make_run, owner):
     [
         (log(), "There is no baseline"),
         (log(TIMES | {(128, 1): None}, sizes=[256]), "failed"),
-        (PUBLISHED / "ascend-conv2d.csv", "block_m bought 1.83×"),
+        (PUBLISHED / "ascend-conv2d.csv", "block_m contributed 1.83×"),
         (PUBLISHED / "ascend-conv2d-knowledge-base.txt", "**Use** `block_m=64"),
         (PUBLISHED / "edge-model-journey.csv", "**Keep** `FP16`: 1.35× faster"),
         (PUBLISHED / "diffusion-before-after.csv", "Use the last step"),

@@ -101,7 +101,7 @@ def test_the_page_s_command_measures_the_shape_and_its_file_joins_the_run(
     assert measured.speedup == pytest.approx(
         measured.best.params["tile"] / 16 * measured.best.params["unroll"], rel=0.01
     )
-    assert "timed afresh" in client.get(run.current_report.get_absolute_url(), {"shape": shape.key}).text
+    assert "timed again" in client.get(run.current_report.get_absolute_url(), {"shape": shape.key}).text
 
 
 def test_rows_left_empty_are_not_failures(run, owner, signed_in, run_jobs):

@@ -182,6 +182,6 @@ def test_the_example_tunes_and_measures_a_real_kernel(capsys, monkeypatch):
     monkeypatch.setattr(example, "BUDGET", 3)
     assert run(["example", "here"]) == 0
     said = capsys.readouterr()
-    assert "timed afresh" in said.out
+    assert "timed again" in said.out
     shown = next(line for line in said.err.splitlines() if "retrotune measure" in line)
     assert measure(capsys, *shlex.split(shown)[2:])["runs"] == 3

@@ -55,7 +55,7 @@ def test_values_keep_their_type():
         (["a=1,2", "a=3,4"], "twice"),
         (["a=1,2", "status=1,2"], "two columns named status"),
         (["a=1,2,3,4,5,6,7,8,9"], "1 to 8"),
-        (["a=1,2,3,4", "b=1,2,3,4", "--runs", "8"], "cannot tell"),
+        (["a=1,2,3,4", "b=1,2,3,4", "--runs", "8"], "cannot separate"),
     ],
 )
 def test_bad_input_names_its_cause(capsys, arguments, cause):
