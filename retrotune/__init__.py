@@ -11,7 +11,7 @@ from dashboard import __version__
 
 if TYPE_CHECKING:
     from attribution.records.errors import AmbiguousInput, GuessWarning, InputError, LeftOutWarning
-    from retrotune.functions import analyze, compare, predict, recommend, shrink
+    from retrotune.functions import analyze, compare, predict, recommend, shrink, transfer
     from retrotune.measuring import measure
     from retrotune.results.analysis import AnalysisResult
     from retrotune.results.comparison import ComparisonResult
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from retrotune.results.measurement import MeasureResult
     from retrotune.results.prediction import PredictionResult
     from retrotune.results.run_comparison import RunComparisonResult
+    from retrotune.results.transfer import TransferResult
     from retrotune.triton_recorder import record_triton
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "RecommendationResult",
     "RunComparisonResult",
     "ShrinkResult",
+    "TransferResult",
     "__version__",
     "analyze",
     "compare",
@@ -41,10 +43,11 @@ __all__ = [
     "recommend",
     "record_triton",
     "shrink",
+    "transfer",
 ]
 
 _MODULES = {
-    **dict.fromkeys(["analyze", "compare", "predict", "recommend", "shrink"], "retrotune.functions"),
+    **dict.fromkeys(["analyze", "compare", "predict", "recommend", "shrink", "transfer"], "retrotune.functions"),
     **dict.fromkeys(["AmbiguousInput", "GuessWarning", "InputError", "LeftOutWarning"], "attribution.records.errors"),
     **dict.fromkeys(["RecommendationResult", "ShrinkResult"], "retrotune.results.guidance"),
     "AnalysisResult": "retrotune.results.analysis",
@@ -54,6 +57,7 @@ _MODULES = {
     "record_triton": "retrotune.triton_recorder",
     "PredictionResult": "retrotune.results.prediction",
     "RunComparisonResult": "retrotune.results.run_comparison",
+    "TransferResult": "retrotune.results.transfer",
 }
 
 if not TYPE_CHECKING:  # to a type checker it would make every misspelt name valid

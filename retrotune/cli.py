@@ -28,6 +28,7 @@ COMMANDS = {
     "plan": "Write a small orthogonal plan of configurations to run first",
     "recommend": "Pick a configuration for a new shape",
     "shrink": "Cut the search space, and say what that costs",
+    "transfer": "Say what carries from one device to another",
     "compare": "Compare two tuning runs, or a model's steps, optionally as a CI gate",
     "roofline": "Place kernels on a roofline",
     "peaks": "Measure this CPU's compute and memory roofs",

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from retrotune.results.guidance import RecommendationResult, ShrinkResult
     from retrotune.results.prediction import PredictionResult
     from retrotune.results.run_comparison import RunComparisonResult
+    from retrotune.results.transfer import TransferResult
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -122,19 +123,45 @@ def recommend(source: Logs, for_: TypedConfig | None = None, **options: Unpack[M
 
 @public(ModelKeywords)
 def shrink(
-    source: Logs, budget: int | None = None, *, for_: TypedConfig | None = None, **options: Unpack[ModelKeywords]
+    source: Logs,
+    budget: int | None = None,
+    *,
+    for_: TypedConfig | None = None,
+    new_device: str | None = None,
+    **options: Unpack[ModelKeywords],
 ) -> ShrinkResult:
     """Cut the search space to at most `budget` configurations, and say what that costs.
 
-    `for_` picks one operator, dtype or device, where the logs hold several.
+    `for_` picks one operator, dtype or device, where the logs hold several. With `new_device`, the name of one that no
+    log was tuned on, it is what to try there first.
     """
     from attribution.retrospective.guidance import guide_of
     from retrotune.results.guidance import ShrinkResult
 
     if budget is not None and not (isinstance(budget, Integral) and budget > 0):
         raise InputError(Message("run.bad_budget", budget=repr(budget)))
+    if new_device is not None and not (isinstance(new_device, str) and new_device.strip()):
+        raise InputError(Message("transfer.no_name"))
+    wanted, run, budget = as_config(for_), run_of(all_given(source), options), budget and int(budget)
+    if new_device is None:
+        return ShrinkResult(guide_of(run, wanted, budget))
+    from attribution.retrospective.across_devices import for_new_device
+    from retrotune.results.transfer import NewDeviceResult
+
+    return NewDeviceResult(for_new_device(run, wanted, new_device, budget), new_device, budget)
+
+
+@public(ModelKeywords)
+def transfer(source: Logs, for_: TypedConfig | None = None, **options: Unpack[ModelKeywords]) -> TransferResult:
+    """Say what carries between the devices of these logs: each one's best on the others, and what can be fixed.
+
+    `for_` picks one shape, operator or dtype.
+    """
+    from attribution.retrospective.across_devices import across_devices
+    from retrotune.results.transfer import TransferResult
+
     wanted = as_config(for_)
-    return ShrinkResult(guide_of(run_of(all_given(source), options), wanted, budget and int(budget)))
+    return TransferResult(across_devices(run_of(all_given(source), options), wanted))
 
 
 @public(RunKeywords)

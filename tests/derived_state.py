@@ -18,7 +18,7 @@ from benchmarks.servers import wait_until
 from dashboard.catalog.models import Device, Operator
 from dashboard.jobs import queue, runner
 from dashboard.jobs.models import Job
-from dashboard.knowledge.models import Knowledge
+from dashboard.knowledge.models import Knowledge, StoredPortability
 from dashboard.manuals import review
 from dashboard.manuals.drafting import draft_manual
 from dashboard.manuals.models import Contradiction, Revision
@@ -69,13 +69,17 @@ def derived(team):
     runs = {run.id: _of_run(run) for run in Run.objects.filter(team=team)}
     pages = {(one.operator_id, one.device): _of_page(one) for one in Knowledge.objects.filter(team=team)}
     marks = Contradiction.objects.filter(team=team, dismissed=False, revision__state=Revision.State.APPROVED)
-    return runs, pages, sorted((one.revision_id, one.report.run_id, str(one.text)) for one in marks)
+    across = set(
+        StoredPortability.objects.filter(operator__team=team).values_list("operator", "position", "portability")
+    )
+    return runs, pages, sorted((one.revision_id, one.report.run_id, str(one.text)) for one in marks), across
 
 
 def rebuilt(team):
     """From files, answers, settings and revisions alone, the last run first. Nothing of it is kept."""
     with transaction.atomic():
         Knowledge.objects.filter(team=team).delete()
+        StoredPortability.objects.filter(operator__team=team).delete()
         Contradiction.objects.filter(team=team, dismissed=False).delete()
         Run.operators.through.objects.filter(run__team=team).delete()
         RunFile.objects.filter(team=team).update(state=RunFile.State.WAITING, understood="{}")

@@ -110,6 +110,7 @@ RULES = [
     *rules("operators/ operators/<operator>/ operators/<operator>/exports/<'triton'>/", get=Who.VIEWER),
     *rules(under("operators/<operator>/charts/", "<'map'>.json <'map'>.csv"), get=Who.VIEWER),
     *rules(under("operators/<operator>/", "settings/ hardware/"), get=Who.EDITOR, post=Who.EDITOR),
+    *rules("operators/<operator>/devices/", get=Who.VIEWER),
     *rules("operators/<operator>/merge/", post=Who.EDITOR),
     *rules(under("devices/catalogue/<catalogue_device>/", "/ roofs.json roofs.csv"), get=Who.ACCOUNT),
     *rules(under("devices/", "/ <device>/ <device>/roofs.json <device>/roofs.csv peaks/<peaks>/"), get=Who.VIEWER),

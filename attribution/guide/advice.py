@@ -100,6 +100,11 @@ class SearchSpace(msgspec.Struct, frozen=True):
     constraints: list[FailureRule]
     cost_s: float | None = None  # of tuning one shape over everything tried
     conditionals: list[Conditional] = []  # those that the kept values turn both on and off
+    across_devices: bool = False  # the losses are on devices left out
+
+    def loss_text(self, loss: float | None) -> Message:
+        code = variant("transfer.loss", checked=loss is not None)
+        return Message(code, loss=loss) if self.across_devices else loss_text(loss)
 
     @property
     def constraint_texts(self) -> list[str]:

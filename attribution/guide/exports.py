@@ -197,7 +197,7 @@ def _is_numeric(conditions: list[Condition]) -> bool:
 
 
 def _values_note(space: SearchSpace) -> str:
-    return comment(Message("export.values_note", count=space.values_size, loss=loss_text(space.values_loss)))
+    return comment(Message("export.values_note", count=space.values_size, loss=space.loss_text(space.values_loss)))
 
 
 def _serving(server: Server, title: str) -> Export:

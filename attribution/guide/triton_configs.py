@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from attribution.guide.advice import Guide, SearchSpace, loss_text
+from attribution.guide.advice import Guide, SearchSpace
 from attribution.guide.literals import comment, literal, program
 from attribution.records.messages import Message
 from attribution.records.names import plain_name
@@ -18,7 +18,7 @@ WHICH_KERNEL = ("kernel", "variant")
 
 def triton_configs(guide: Guide) -> str:
     space = guide.space
-    loss, left_out = loss_text(space.chosen.expected_loss), _unlaunchable(space)
+    loss, left_out = space.loss_text(space.chosen.expected_loss), _unlaunchable(space)
     notes = [Message("export.list_note", size=len(space.configs), count=space.tried, loss=loss)]
     notes += [Message("export.left_out", names=list(map(literal, left_out)))] if left_out else []
     configs = [with_triton_names(config) for config in space.configs]

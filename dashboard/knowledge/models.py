@@ -11,6 +11,7 @@ from django.utils.translation import gettext
 from attribution.guide.advice import Guide
 from attribution.records.codec import decode
 from attribution.records.values import Config
+from attribution.transfer.report import Portability
 from dashboard.catalog.models import Operator
 from dashboard.runs.models import Run
 from dashboard.site.fields import MessageField
@@ -50,6 +51,22 @@ class StoredGuide(models.Model):
     @property
     def record(self) -> Guide:
         return decode(self.guide, Guide)
+
+
+class StoredPortability(models.Model):
+    """One of an operator's kernels, on all the devices that it was tuned on."""
+
+    operator = models.ForeignKey(Operator, models.CASCADE, related_name="portability")
+    position = models.PositiveSmallIntegerField()
+    label = models.TextField()
+    portability = models.TextField()  # a Portability as JSON
+
+    def __str__(self) -> str:
+        return self.label
+
+    @cached_property
+    def record(self) -> Portability:
+        return decode(self.portability, Portability)
 
 
 class Sighting(msgspec.Struct, omit_defaults=True):

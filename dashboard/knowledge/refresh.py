@@ -9,17 +9,20 @@ from uuid import UUID, uuid5
 import msgspec
 
 from attribution.guide.advisor import Advisor
-from attribution.guide.build import GuideBuilder, guide_builders
+from attribution.guide.build import MOST_GUIDES, GuideBuilder, guide_builders
 from attribution.models import saving
 from attribution.records.messages import Message, paragraph
 from attribution.records.toolchain import changed_tools, show_toolchain
+from attribution.records.workloads import Workloads
 from attribution.timing.advisable import advisable
+from attribution.transfer.build import portability_of
+from attribution.transfer.table import kernels_in
 from dashboard.catalog.lookup import Catalog, lock_catalog
 from dashboard.catalog.models import Operator
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import Commit, Progress, is_overtaken
 from dashboard.knowledge.best_known import best_known, recent_toolchains
-from dashboard.knowledge.models import BestKnown, Knowledge, StoredGuide
+from dashboard.knowledge.models import BestKnown, Knowledge, StoredGuide, StoredPortability
 from dashboard.knowledge.pooling import pooled_workloads
 from dashboard.knowledge.search import searchable
 from dashboard.knowledge.shape_results import ShapeResult, counted_reports, grouped, results_of
@@ -39,6 +42,7 @@ class _Learnt:
     run_ids: set[UUID]
     best: list[BestKnown]
     guides: list[StoredGuide]
+    workloads: Workloads | None
 
 
 def refresh_operator(job: Job, progress: Progress) -> Commit:
@@ -48,7 +52,7 @@ def refresh_operator(job: Job, progress: Progress) -> Commit:
         for done, results in enumerate(by_device.values()):
             progress(done / len(by_device), Message("job.updating_guide"))
             learnt.append(_learn(operator, results, catalog))
-    return partial(_store, job, learnt)
+    return partial(_store, job, learnt, _across_devices(job.subject, learnt))
 
 
 def advisor_of(stored: StoredGuide) -> Advisor | None:
@@ -59,7 +63,7 @@ def advisor_of(stored: StoredGuide) -> Advisor | None:
     catalog = Catalog.of(operator.team_id)
     results = _results_by_device(operator, catalog).get(name_key(stored.knowledge.device), [])
     wanted = guide.dtype, set(guide.shape_names), {each.name for each in guide.space.values}
-    for builder in _builders(operator, results, Trialbook(results), catalog)[0]:
+    for builder in _builders(operator, _advisable(operator, results, Trialbook(results))[0], catalog):
         first = builder.family.first
         if (first.dtype, set(first.shape), set(first.names)) == wanted:
             StoredGuide.objects.filter(id=stored.id).update(advisor=saving.to_json(builder.advisor).decode())
@@ -74,7 +78,7 @@ def _results_by_device(operator: Operator, catalog: Catalog) -> dict[str, list[S
 
 def _learn(operator: Operator, results: list[ShapeResult], catalog: Catalog) -> _Learnt:
     book, device = Trialbook(results), results[0].shape.device
-    builders, note = _builders(operator, results, book, catalog)
+    workloads, note = _advisable(operator, results, book)
     run_ids = {result.source.report.run_id for result in results}
     knowledge = Knowledge(
         id=uuid5(operator.id, device),  # the same each time, so that a page being drawn still finds its rows
@@ -92,15 +96,35 @@ def _learn(operator: Operator, results: list[ShapeResult], catalog: Catalog) -> 
     logged = sorted({name for result in results for name in (result.shape.logged_device, result.shape.dtype)})
     names = [operator.name, *operator.aliases, operator.kind, str(knowledge), *(known.aliases if known else ())]
     knowledge.search_text = searchable([*names, *logged])
-    return _Learnt(knowledge, run_ids, best, [_stored(knowledge, *entry) for entry in enumerate(builders)])
+    guides = [_stored(knowledge, *entry) for entry in enumerate(_builders(operator, workloads, catalog))]
+    return _Learnt(knowledge, run_ids, best, guides, workloads)
 
 
-def _builders(
-    operator: Operator, results: list[ShapeResult], book: Trialbook, catalog: Catalog
-) -> tuple[Iterable[GuideBuilder], Message]:
-    hardware = KnownHardware(catalog.devices, {operator.name: msgspec.convert(operator.hardware, OperatorModel)})
+def _advisable(operator: Operator, results: list[ShapeResult], book: Trialbook) -> tuple[Workloads | None, Message]:
     workloads, note = pooled_workloads(operator.name, results, book)
-    return [] if workloads is None else guide_builders(advisable(workloads), hardware), note
+    return None if workloads is None else advisable(workloads), note
+
+
+def _builders(operator: Operator, workloads: Workloads | None, catalog: Catalog) -> Iterable[GuideBuilder]:
+    hardware = KnownHardware(catalog.devices, {operator.name: msgspec.convert(operator.hardware, OperatorModel)})
+    return [] if workloads is None else guide_builders(workloads, hardware)
+
+
+def _across_devices(operator_id: UUID, learnt: list[_Learnt]) -> list[StoredPortability]:
+    if len(learnt) < 2:
+        return []
+    by_name = sorted(learnt, key=lambda each: each.knowledge.device)
+    tables = kernels_in(workload for each in by_name for workload in each.workloads or ())
+    return [
+        StoredPortability(
+            operator_id=operator_id,
+            position=position,
+            label=" · ".join(filter(None, [table.first.dtype, ", ".join(table.names)])),
+            portability=to_json(portability_of(table)),
+        )
+        for position, table in enumerate(tables[:MOST_GUIDES])
+        if len(table.devices) > 1
+    ]
 
 
 def _older_toolchains(results: list[ShapeResult]) -> Message | None:
@@ -118,12 +142,14 @@ def _stored(knowledge: Knowledge, position: int, builder: GuideBuilder) -> Store
     return StoredGuide(knowledge=knowledge, position=position, label=label, guide=to_json(guide), advisor=advisor)
 
 
-def _store(job: Job, learnt: list[_Learnt]) -> None:
+def _store(job: Job, learnt: list[_Learnt], across: list[StoredPortability]) -> None:
     lock_catalog(job.team_id)
     operator = Operator.objects.filter(id=job.subject).first()
     if operator is None or is_overtaken(job):
         return
     operator.knowledge.all().delete()
+    operator.portability.all().delete()
+    StoredPortability.objects.bulk_create(across)
     alive = list(operator.runs.only("id"))  # one may have been deleted meanwhile
     for each in learnt:
         each.knowledge.save()

@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, metavar="PATH", help="a file, or a folder that exists; without it, to standard output"
     )
     parser.add_argument("--for", dest="for_", metavar="operator=mm", help="pick one operator, dtype or device")
+    parser.add_argument("--new-device", metavar="NAME", help=say("transfer.help_new_device"))
     add_json_option(parser)
     add_options(parser, options_in(ModelKeywords))
 
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"--out needs --export, with one of: {', '.join(EXPORTS)}.")
     if args.export and args.json and not args.out:
         raise InputError("--json and --export would both print; give the export a file with --out.")
-    result = shrink(args.files, args.budget, for_=args.for_, **keywords_of(args))
+    result = shrink(args.files, args.budget, for_=args.for_, new_device=args.new_device, **keywords_of(args))
     if not args.export:
         print_result(result, args)
     elif args.out:

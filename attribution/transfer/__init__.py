@@ -1,0 +1,1 @@
+"""What carries from one device to another."""
