@@ -11,6 +11,7 @@ from bokeh.plotting import figure
 from msgspec import json
 
 from attribution.records.csv_text import to_csv
+from attribution.records.messages import say
 from attribution.records.values import Value
 
 # Blue against orange, and Okabe and Ito's set, stay apart under the common kinds of colour blindness.
@@ -68,5 +69,5 @@ def new_figure(height: int = 300, **options: Any) -> Figure:
 
 
 def add_tooltip(plot: Figure, renderers: Sequence[Any], rows: Sequence[tuple[str, str]]) -> None:
-    """Rows are (label, column). Labels render as HTML, so they are never the user's text; columns are escaped."""
-    plot.add_tools(HoverTool(renderers=list(renderers), tooltips=[(label, f"@{{{name}}}") for label, name in rows]))
+    """Rows are (a label's code, column). Labels render as HTML, so none is the user's text; columns are escaped."""
+    plot.add_tools(HoverTool(renderers=list(renderers), tooltips=[(say(code), f"@{{{name}}}") for code, name in rows]))

@@ -4,7 +4,7 @@ import math
 
 from bokeh.models import ColumnDataSource, NumeralTickFormatter, Range1d
 
-from attribution.records.messages import slower
+from attribution.records.messages import say, slower
 from attribution.records.values import brief
 from attribution.retrospective.report import Summary, WorkloadDetail
 from attribution.split.parts import Sweep
@@ -23,7 +23,7 @@ def costs(detail: WorkloadDetail, summary: Summary) -> Chart | None:
         for held, times in (("at the best", sweep.from_best_us), ("retuned", sweep.fastest_us))
         for cost, value in sweep.costs(times)
     ]
-    title = "What each parameter's next best value costs"
+    title = say("chart.costs")
     return Chart(title, ["parameter", "moved to", "cost", "others"], rows, lambda: _draw(sweeps)) if sweeps else None
 
 
@@ -47,12 +47,13 @@ def _draw(sweeps: list[Sweep]) -> Figure:
     plot, source = new_figure(rows_height(len(sweeps)), **ranges), ColumnDataSource(columns)
     bars = plot.hbar(y="row", right="cost", height=0.36, color="colour", border_radius=2, source=source)
     label_rows(plot, source, -right * 0.01)
-    plot.xaxis[0].update(axis_label="Extra time over the best", formatter=NumeralTickFormatter(format="0,0.[0]%"))
+    plot.xaxis[0].update(axis_label=say("chart.slower_than_best"), formatter=NumeralTickFormatter(format="0,0.[0]%"))
     plot.xaxis.ticker.desired_num_ticks = 4
-    add_tooltip(plot, [bars], [("Move", "label"), ("Measured", "slower")])
+    add_tooltip(plot, [bars], [("column.change", "label"), ("column.measured", "slower")])
     return plot
 
 
 def _move_text(sweep: Sweep) -> str:
     start, end = sweep.values[sweep.best_at or 0], sweep.moves[0][1]
-    return f"{sweep.param} {brief(start)} → {brief(end)}" + ("" if sweep.is_controlled else ", others differ")
+    move = f"{sweep.param} {brief(start)} → {brief(end)}"
+    return move if sweep.is_controlled else say("chart.others_differ", move=move)

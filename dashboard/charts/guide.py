@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from bokeh.models import ColumnDataSource, FixedTicker, NoOverlap, NumeralTickFormatter, PlainText, Range1d
 
 from attribution.guide.advice import Budget, Guide, SearchSpace, ShapeMap
+from attribution.records.messages import say
 from attribution.records.values import show_config
 from attribution.text.figures import number, percent, tuning_time
-from dashboard.charts.base import GAIN, INK, NEUTRAL, SERIES, Chart, Figure, add_tooltip, new_figure
+from dashboard.charts.base import FONT, GAIN, INK, NEUTRAL, SERIES, Chart, Figure, add_tooltip, new_figure
 
 MOST_TICKS = 6
 MOST_NUMBERED = 60  # points that carry their rule's number
@@ -26,7 +27,7 @@ def map_chart(guide: Guide) -> Chart | None:
         for point in shape_map.points
     ]
     columns = [*guide.shape_names, "rule", "loss of the rule", "best configuration"]
-    return Chart("Which rule covers which shape", columns, rows, lambda: _draw_map(shape_map, len(guide.rules)))
+    return Chart(say("chart.map"), columns, rows, lambda: _draw_map(shape_map, len(guide.rules)))
 
 
 def budget_chart(guide: Guide) -> Chart | None:
@@ -35,7 +36,7 @@ def budget_chart(guide: Guide) -> Chart | None:
         return None
     rows = [[point.size, point.expected_loss, point.worst_loss, point.cost_s] for point in space.curve]
     columns = ["configurations", "mean loss", "worst loss", "seconds to tune one shape"]
-    return Chart("Loss against budget", columns, rows, lambda: _draw_curve(space))
+    return Chart(say("chart.budget"), columns, rows, lambda: _draw_curve(space))
 
 
 def _draw_map(shape_map: ShapeMap, rules: int) -> Figure:
@@ -61,8 +62,17 @@ def _draw_map(shape_map: ShapeMap, rules: int) -> Figure:
     if shape_map.y_label:
         _doublings(plot.yaxis, plot.ygrid, ys, shape_map.y_label)
     else:
-        plot.yaxis.update(axis_label="Rule", ticker=list(range(1, rules + 1)))
-    add_tooltip(plot, [dots], [("Shape", "shape"), ("Rule", "rule"), ("Its loss", "loss"), ("Winner", "best")])
+        plot.yaxis.update(axis_label=say("chart.rule"), ticker=list(range(1, rules + 1)))
+    add_tooltip(
+        plot,
+        [dots],
+        [
+            ("column.shape", "shape"),
+            ("chart.rule", "rule"),
+            ("chart.slower_than_best", "loss"),
+            ("column.best", "best"),
+        ],
+    )
     return plot
 
 
@@ -81,15 +91,23 @@ def _draw_curve(space: SearchSpace) -> Figure:
     top = max(min(max(columns["worst"]), LOSS_SHOWN), space.chosen.worst_loss or 0, 0.01)
     plot = new_figure(260, x_range=_padded(columns["x"]), y_range=Range1d(-0.04 * top, 1.06 * top))
     source = ColumnDataSource(columns)
-    plot.line("x", "worst", color=NEUTRAL, line_width=2, line_dash="dashed", legend_label="Worst shape", source=source)
-    plot.line("x", "mean", color=GAIN, line_width=2, legend_label="Mean", source=source)
+    plot.line(
+        "x",
+        "worst",
+        color=NEUTRAL,
+        line_width=2,
+        line_dash="dashed",
+        legend_label=say("chart.worst_shape"),
+        source=source,
+    )
+    plot.line("x", "mean", color=GAIN, line_width=2, legend_label=say("chart.mean"), source=source)
     dots = plot.scatter("x", "mean", color=GAIN, size=6, source=source)
     plot.scatter([math.log2(space.chosen.size)], [space.chosen.expected_loss], size=15, fill_color=None, line_color=INK)
-    plot.legend.update(border_line_color=None, label_text_font_size="12px", padding=4, margin=0)
-    plot.yaxis.update(axis_label="Loss", formatter=NumeralTickFormatter(format="0.[0]%"))
-    _doublings(plot.xaxis, plot.xgrid, columns["x"], "Configurations searched")
-    rows = [("Configurations", "size"), ("Mean loss", "mean_text"), ("Worst loss", "worst_text")]
-    add_tooltip(plot, [dots], rows + [("Tuning time", "cost")] * bool(space.cost_s))
+    plot.legend.update(border_line_color=None, label_text_font=FONT, label_text_font_size="12px", padding=4, margin=0)
+    plot.yaxis.update(axis_label=say("chart.slower_than_best"), formatter=NumeralTickFormatter(format="0.[0]%"))
+    _doublings(plot.xaxis, plot.xgrid, columns["x"], say("chart.searched"))
+    rows = [("chart.searched", "size"), ("chart.mean", "mean_text"), ("chart.worst_shape", "worst_text")]
+    add_tooltip(plot, [dots], rows + [("chart.tuning_time", "cost")] * bool(space.cost_s))
     return plot
 
 

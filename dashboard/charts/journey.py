@@ -7,9 +7,10 @@ from bokeh.models import ColumnDataSource, Label, Range1d, Span
 
 from attribution.journey.labels import speed, timer_name
 from attribution.journey.report import Comparison, JourneySummary, Step, StepProfile
+from attribution.records.messages import say
 from attribution.records.metrics import LATENCY
 from attribution.records.units import US_PER_MS, US_PER_S
-from attribution.text.figures import duration, signed
+from attribution.text.figures import UNKNOWN, duration, signed
 from attribution.text.strings import clipped
 from dashboard.charts.base import FONT, GAIN, INK, LINE, LOSS, MUTED, NEUTRAL, Chart, Figure, add_tooltip, new_figure
 from dashboard.charts.roofline import roofline_chart
@@ -36,7 +37,7 @@ def step_bars(summary: JourneySummary) -> list[StepBar]:
         _move(step.title, before, after, step.outcome == "within_noise")
         for step, before, after in zip(steps[1:], times, times[1:], strict=False)
     ]
-    end = "Now" if summary.all_steps[-1] is steps[-1] else steps[-1].title
+    end = say("chart.now") if summary.all_steps[-1] is steps[-1] else steps[-1].title
     return [_total(steps[0].title, times[0]), *moves, _total(end, times[-1])]
 
 
@@ -50,11 +51,12 @@ def change_bars(summary: JourneySummary, pair: Comparison) -> list[StepBar]:
 
 
 def waterfall(summary: JourneySummary) -> Chart | None:
-    return _bridge(f"What each step bought, in {timer_name(summary.timer)}", step_bars(summary), _target_us(summary))
+    title = say("chart.steps", timer=timer_name(summary.timer))
+    return _bridge(title, step_bars(summary), _target_us(summary))
 
 
 def parts(summary: JourneySummary, pair: Comparison) -> Chart | None:
-    return _bridge("The change, by kind", change_bars(summary, pair), None)
+    return _bridge(say("chart.parts"), change_bars(summary, pair), None)
 
 
 def operators(profile: StepProfile) -> Chart | None:
@@ -75,7 +77,7 @@ def history(summary: JourneySummary) -> Chart | None:
         (number, step, step.times_us[timer]) for number, step in enumerate(summary.steps, 1) if timer in step.times_us
     ]
     rows = [[number, step.title, time, step.regression] for number, step, time in shown]
-    title = f"Each step's {timer_name(timer)}; triangles mark regressions"
+    title = say("chart.history", timer=timer_name(timer))
     target_us = _target_us(summary) if timer != "kernel" else None
     return Chart(title, ["number", "step", "time_us", "regression"], rows, lambda: _draw_history(shown, target_us))
 
@@ -130,9 +132,9 @@ def _draw_bridge(bars: list[StepBar], target_us: float | None) -> Figure:
         _mark_target(
             plot, target_us, scale, "height", y=top, y_offset=-2, x_offset=-5, text_align="right", text_baseline="top"
         )
-    plot.xaxis.axis_label = f"Time per iteration ({unit})"
+    plot.xaxis.axis_label = say("chart.iteration_axis", unit=unit)
     plot.yaxis.visible = plot.ygrid.visible = False
-    add_tooltip(plot, [drawn], [("What", "label"), ("Amount", "figure"), ("Time", "time")])
+    add_tooltip(plot, [drawn], [("column.what", "label"), ("chart.amount", "figure"), ("column.time", "time")])
     return plot
 
 
@@ -148,7 +150,7 @@ def _draw_history(shown: Sequence[tuple[int, Step, float]], target_us: float | N
             "y": [time / scale for time in times],
             "step": [step.title for step in steps],
             "time": [duration(time) for time in times],
-            "change": [str(speed(step.speedup)) if step.speedup else "first" for step in steps],
+            "change": [str(speed(step.speedup)) if step.speedup else UNKNOWN for step in steps],
             "marker": ["triangle" if step.regression else "circle" for step in steps],
             "colour": [LOSS if step.regression else GAIN for step in steps],
             "size": [13 if step.regression else 6 if len(steps) < 100 else 3 for step in steps],
@@ -158,16 +160,21 @@ def _draw_history(shown: Sequence[tuple[int, Step, float]], target_us: float | N
     points = plot.scatter("number", "y", source=source, marker="marker", color="colour", size="size")
     if target_us:
         _mark_target(plot, target_us, scale, "width", x=6, x_units="screen", y_offset=3)
-    plot.xaxis.axis_label, plot.xaxis.ticker.min_interval = "Step", 1
-    plot.yaxis.axis_label, plot.xgrid.visible = f"Time per iteration ({unit})", False
-    add_tooltip(plot, [points], [("Step", "step"), ("Time", "time"), ("Change", "change")])
+    plot.xaxis.axis_label, plot.xaxis.ticker.min_interval = say("column.step"), 1
+    plot.yaxis.axis_label, plot.xgrid.visible = say("chart.iteration_axis", unit=unit), False
+    add_tooltip(plot, [points], [("column.step", "step"), ("column.time", "time"), ("chart.since_last", "change")])
     return plot
 
 
 def _mark_target(plot: Figure, target_us: float, scale: float, dimension: str, **place: object) -> None:
     at = target_us / scale
     plot.add_layout(Span(location=at, dimension=dimension, line_color=MUTED, line_dash="dashed", line_width=1.5))
-    text = {"text": f"Target {duration(target_us)}", "text_font": FONT, "text_font_size": "12px", "text_color": MUTED}
+    text = {
+        "text": say("chart.target", time=target_us),
+        "text_font": FONT,
+        "text_font_size": "12px",
+        "text_color": MUTED,
+    }
     plot.add_layout(Label(**{"x": at, "y": at, **text, **place}))
 
 

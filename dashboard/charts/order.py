@@ -72,7 +72,12 @@ def _draw(moments: list[Moment], summary: Summary, clock: Clock) -> Figure:
     add_tooltip(
         plot,
         [drawn for _, drawn in entries],
-        [("Trial", "x"), ("Measured", "time"), ("Set-up", "setup"), ("With", "config")],
+        [
+            ("chart.trial", "x"),
+            ("column.measured", "time"),
+            ("chart.setup", "setup"),
+            ("chart.configuration", "config"),
+        ],
     )
     if believed:
         best = [min(believed, key=lambda one: one.believed_us or 0)]

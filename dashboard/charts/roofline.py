@@ -7,6 +7,7 @@ from typing import Any
 
 from bokeh.models import Arrow, ColumnDataSource, FixedTicker, Legend, NormalHead, Range1d
 
+from attribution.records.messages import Message, say
 from attribution.records.roofline import Level, Point, Roofs
 from attribution.records.values import Value
 from attribution.retrospective.report import Summary, WorkloadDetail
@@ -19,7 +20,12 @@ MOST_LABELLED, MOST_GROUPS, LONGEST_LABEL = 6, 5, 22
 APART = 1.8  # compute roofs closer than this would overprint their labels, so only one is drawn
 MARKERS = ["circle", "square", "triangle", "diamond"]
 COLUMNS = ["kind", "name", "level", "flop_per_byte", "gflops", "gb_per_s", "attainable_gflops", "basis"]
-TOOLTIP = [("Kernel", "label"), ("Speed", "speed"), ("FLOP/byte", "intensity"), ("Of its roof", "share")]
+TOOLTIP = [
+    ("chart.kernel", "label"),
+    ("chart.speed", "speed"),
+    ("chart.intensity", "intensity"),
+    ("chart.of_roofline", "share"),
+]
 
 Entry = tuple[str, list[Any]]  # of the legend
 Mark = tuple[Point, Level]
@@ -43,7 +49,8 @@ def roofline_chart(
         return None
     kept = [group for point, group in zip(points, groups, strict=False) if point.placed]
     drawing = _Drawing(placed, roofs, arrow and len(placed) > 1, kept)
-    title = f"Roofs: {roofs.source}" if roofs.gflops or roofs.gb_per_s else "Intensity and speed; no roofs are known"
+    has_peaks = roofs.gflops or roofs.gb_per_s
+    title = say("chart.roofline", source=roofs.source) if has_peaks else say("chart.no_peaks")
     return Chart(title, COLUMNS, list(drawing.rows()), drawing.draw)
 
 
@@ -102,7 +109,7 @@ class _Drawing:
         ranges = {"x_range": Range1d(min(across) / 4, max(across) * 16), "y_range": Range1d(min(up) / 4, max(up) * 2.5)}
         plot = new_figure(HEIGHT, x_axis_type="log", y_axis_type="log", **ranges)
         scale, unit = (1000, "TFLOP/s") if plot.y_range.start >= 100 else (1, "GFLOP/s")
-        _ticks(plot.xaxis[0], plot.xgrid[0], plot.x_range, 1, "Arithmetic intensity (FLOP per byte)")
+        _ticks(plot.xaxis[0], plot.xgrid[0], plot.x_range, 1, say("chart.intensity_axis"))
         _ticks(plot.yaxis[0], plot.ygrid[0], plot.y_range, scale, unit)
         return plot
 
@@ -129,12 +136,14 @@ class _Drawing:
             fills = ["white" if self.arrow and point is self.points[0] else colour for point, _ in own]
             style = {"marker": MARKERS[at % len(MARKERS)], "size": 9 if at else 12, "line_width": 2}
             drawn.append(_scatter(plot, own, fills, line_color=colour, **style))
-        return _cut(name) + (f" {rate(bandwidth, 'GB/s')}" if bandwidth else " (roof unknown)"), drawn
+        if not bandwidth:
+            return say("chart.peak_unknown", level=_cut(name)), drawn
+        return f"{_cut(name)} {rate(bandwidth, 'GB/s')}", drawn
 
     def _grouped(self, plot: Figure, marks: list[Mark]) -> list[Entry]:
         named = list(dict.fromkeys(self.groups))[:MOST_GROUPS]
         entries = []
-        for at, (name, colour) in enumerate([*zip(named, SERIES, strict=False), ("Other", NEUTRAL)]):
+        for at, (name, colour) in enumerate([*zip(named, SERIES, strict=False), (say("chart.other"), NEUTRAL)]):
             belongs = [group == name if at < len(named) else group not in named for group in self.groups]
             if own := [mark for mark, taken in zip(marks, belongs, strict=True) if taken]:
                 style = {"marker": MARKERS[at % len(MARKERS)], "size": 9, "fill_alpha": 0.7, "line_color": colour}
@@ -155,9 +164,12 @@ def _scatter(plot: Figure, marks: list[Mark], fills: list[str], **style: Any) ->
         "x": [level.intensity for _, level in marks],
         "y": [level.gflops for _, level in marks],
         "fill": fills,
-        "label": [f"{clipped(str(point.label))} ({point.basis})" for point, _ in marks],
+        "label": [
+            say("outline.with_basis", text=clipped(str(point.label)), basis=Message(f"basis.{point.basis}"))
+            for point, _ in marks
+        ],
         "speed": [rate(level.gflops) for _, level in marks],
-        "intensity": [f"{number(level.intensity)} at {level.name}" for _, level in marks],
+        "intensity": [f"{number(level.intensity)} ({level.name})" for _, level in marks],
         "share": [UNKNOWN if level in point.caches else percent(point.share_of_roof) for point, level in marks],
     }
     drawn = plot.scatter("x", "y", source=ColumnDataSource(columns), fill_color="fill", **style)

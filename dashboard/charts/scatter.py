@@ -43,7 +43,11 @@ def _draw(difference: Difference, dots: list[Dot], clock: Clock) -> Figure:
         (name, plot.scatter("x", "y", source=_source(some, clock), size=size, color=colour, alpha=0.7, line_color=None))
         for name, colour, some in _groups(difference, dots)
     ]
-    add_tooltip(plot, [drawn for _, drawn in entries], [("Old", "old"), ("New", "new"), ("With", "config")])
+    add_tooltip(
+        plot,
+        [drawn for _, drawn in entries],
+        [("chart.old", "old"), ("chart.new", "new"), ("chart.configuration", "config")],
+    )
     was, now = difference.best_times
     winners = [("old", "square", was, difference.kept_us), ("new", "circle", difference.new_best_was_us, now)]
     for side, marker, old_us, new_us in winners:

@@ -5,6 +5,7 @@ import math
 from bokeh.models import BasicTicker, ColumnDataSource, FactorRange, NoOverlap, NumeralTickFormatter, Range1d
 
 from attribution.records.clock import Clock
+from attribution.records.messages import say
 from attribution.records.values import brief, show_value
 from attribution.retrospective.report import Summary, WorkloadDetail
 from attribution.split.parts import Sweep
@@ -37,9 +38,12 @@ def _shared_top(detail: WorkloadDetail, clock: Clock) -> float:
 
 
 def _draw(sweep: Sweep, clock: Clock, top: float) -> Figure:
-    lines = [("any others", NEUTRAL, sweep.fastest_us), ("others at the best", GAIN, sweep.from_best_us)]
+    lines = [
+        (say("chart.sweep_retuned"), NEUTRAL, sweep.fastest_us),
+        (say("chart.sweep_at_best"), GAIN, sweep.from_best_us),
+    ]
     if shows_baseline(sweep):
-        lines.insert(0, ("others at the baseline", FROM_BASELINE, sweep.from_baseline_us))
+        lines.insert(0, (say("chart.sweep_at_baseline"), FROM_BASELINE, sweep.from_baseline_us))
     labels = _labels(sweep)
     points = [
         (label, show_value(value), clock.value(time), clock(time), name, colour)
@@ -58,7 +62,7 @@ def _draw(sweep: Sweep, clock: Clock, top: float) -> Figure:
     if sweep.best_at is not None and (best_us := sweep.from_best_us[sweep.best_at]):
         plot.scatter([labels[sweep.best_at]], [clock.value(best_us)], size=15, fill_color=None, line_color=INK)
     _axes(plot, labels)
-    add_tooltip(plot, [dots], [("Value", "value"), ("Measured", "time"), ("With", "line")])
+    add_tooltip(plot, [dots], [("chart.value", "value"), ("column.measured", "time"), ("chart.line", "line")])
     return plot
 
 
@@ -79,7 +83,7 @@ def _axes(plot: Figure, labels: list[str]) -> None:
     plot.xgrid.visible = False
     longest = max(map(len, labels))
     if longest > 8 and len(labels) > 8:
-        plot.xaxis[0].update(major_label_text_font_size="0px", axis_label=f"{len(labels)} values; point at one")
+        plot.xaxis[0].update(major_label_text_font_size="0px", axis_label=say("chart.many_values", count=len(labels)))
     elif longest > 4 and len(labels) * longest > 24:
         plot.xaxis.major_label_orientation = math.pi / 5
     if len(labels) > 8:  # fewer fit, once slanted

@@ -1,11 +1,14 @@
 """The waterfall: from the baseline to the best, one change at a time."""
 
 import math
+from functools import reduce
 from itertools import accumulate
+from operator import add
 
 from bokeh.models import ColumnDataSource, FixedTicker, Range1d
 
 from attribution.records.clock import Clock
+from attribution.records.messages import say
 from attribution.retrospective.bars import Bar, bars_of
 from attribution.retrospective.headlines import change_of
 from attribution.retrospective.report import Summary, WorkloadDetail
@@ -13,7 +16,8 @@ from attribution.text.figures import factor, number
 from attribution.text.strings import clipped
 from dashboard.charts.base import FONT, GAIN, INK, LOSS, NEUTRAL, Chart, Figure, add_tooltip, new_figure
 
-ROW_HEIGHT, AXIS_HEIGHT = 50, 52
+ROW_HEIGHT, AXIS_HEIGHT = 44, 52
+MOST_BARS = 9  # with the total, as many as fit on a laptop's first screen
 LONGEST_LABEL = 60
 
 
@@ -29,12 +33,22 @@ def waterfall(detail: WorkloadDetail, summary: Summary) -> Chart | None:
         [str(change_of(detail, part.params)), math.exp(part.log_gain), *(getattr(part, field) for field in fields)]
         for part in detail.contributions
     ]
-    title = "Each change's share of the speedup" + (", estimated, with 90% intervals" if detail.trust else "")
+    title = say("chart.waterfall_estimated" if detail.trust else "chart.waterfall")
     return Chart(title, ["change", "factor", *fields], rows, lambda: _draw(detail, Clock(summary)))
 
 
-def _draw(detail: WorkloadDetail, clock: Clock) -> Figure:
+def _labelled_bars(detail: WorkloadDetail) -> dict[Bar, str]:
+    """Where there are too many, the smallest share the last bar."""
     bars = bars_of(detail)
+    small = sorted(bars, key=lambda bar: -abs(bar.log_gain))[MOST_BARS - 1 :] if len(bars) > MOST_BARS else []
+    labelled = {bar: str(change_of(detail, list(bar.params))) for bar in bars if bar not in small}
+    if small:
+        labelled[reduce(add, small)] = say("chart.smaller_changes", count=len(small))
+    return labelled
+
+
+def _draw(detail: WorkloadDetail, clock: Clock) -> Figure:
+    bars = _labelled_bars(detail)
     ends = list(accumulate(bar.log_gain for bar in bars))
     margins = [(bar.margin or 0) if detail.trust else 0 for bar in bars]
     low = min(0, *(end - margin for end, margin in zip(ends, margins, strict=True)))
@@ -53,14 +67,16 @@ def _draw(detail: WorkloadDetail, clock: Clock) -> Figure:
         _whiskers(plot, ends, margins)
     label_rows(plot, source, left)
     _speedup_axis(plot, left, right)
-    add_tooltip(plot, [drawn], [("Change", "change"), ("Factor", "factor"), ("So far", "so_far")])
+    add_tooltip(
+        plot, [drawn], [("column.change", "change"), ("chart.contribution", "factor"), ("chart.so_far", "so_far")]
+    )
     return plot
 
 
-def _columns(detail: WorkloadDetail, clock: Clock, bars: list[Bar], ends: list[float]) -> dict[str, list]:
+def _columns(detail: WorkloadDetail, clock: Clock, bars: dict[Bar, str], ends: list[float]) -> dict[str, list]:
     """One row per bar, then the total."""
     times = [clock(side.time_us) for side in (detail.baseline, detail.best) if side]
-    changes = [*(str(change_of(detail, list(bar.params))) for bar in bars), f"in all, {' → '.join(times)}"]
+    changes = [*bars.values(), say("chart.total", times=" → ".join(times))]
     gains = [*(bar.log_gain for bar in bars), ends[-1]]
     estimated = [*(bool(detail.trust) for _ in bars), False]
     return {
@@ -95,7 +111,7 @@ def label_rows(plot: Figure, source: ColumnDataSource, left: float) -> None:
 def _speedup_axis(plot: Figure, left: float, right: float) -> None:
     ticks = {math.log(speedup): f"{number(speedup)}×" for speedup in _round_speedups(math.exp(left), math.exp(right))}
     plot.xaxis[0].update(ticker=FixedTicker(ticks=list(ticks)), major_label_overrides=ticks)
-    plot.xaxis.axis_label = "Speedup over the baseline (log scale)"
+    plot.xaxis.axis_label = say("chart.speedup_axis")
     plot.xgrid.ticker = plot.xaxis[0].ticker
 
 

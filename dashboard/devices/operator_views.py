@@ -8,6 +8,7 @@ from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext
 
 from dashboard.catalog.lookup import Catalog
 from dashboard.catalog.models import Operator
@@ -48,5 +49,5 @@ def _edit(request: HttpRequest, operator: Operator, example: WorkloadResult | No
         operator.hardware = msgspec.to_builtins(form.model())
         operator.save(update_fields=["hardware"])
         runs = follow_change(before)
-    report_change(request, f"Saved the model of {operator.name}.", runs)
+    report_change(request, gettext("Saved the model of %(name)s.") % {"name": operator.name}, runs)
     return redirect(back)

@@ -66,7 +66,7 @@ def read_peaks(job: Job, progress: Progress) -> Commit:
     progress(0, Message("job.reading", file=source.name))
     measured = read(source, ReadOptions(device=name))
     if not isinstance(measured, Ceilings):
-        raise InputError(f"{source.name}: it holds no measured peaks. Logs and profiles go in a run.")
+        raise InputError(Message("device.no_peaks", file=source.name))
     if surely_differ(name, measured.device or measured.maker or ""):
         raise other_peaks(measured, [name])
 

@@ -10,16 +10,17 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.text import slugify
+from django.utils.translation import gettext, ngettext
 from django.views.decorators.http import require_POST
 
 from attribution.records.messages import Message
 from attribution.records.roofline import device_roofs
-from attribution.text.figures import count, number, rate
+from attribution.text.figures import number, rate
 from dashboard.catalog import models
 from dashboard.charts.responses import chart_response
 from dashboard.charts.roofline import roofline_chart
 from dashboard.devices import store
-from dashboard.devices.forms import TABLES, DeviceForm, PeaksForm
+from dashboard.devices.forms import BASES, TABLES, DeviceForm, PeaksForm
 from dashboard.jobs.models import Job
 from dashboard.teams import audit
 from dashboard.teams.access import current_team, fetch, may, user_of
@@ -31,6 +32,10 @@ from hwmodel.devices import Device, catalogue, find_device, similar_devices
 class Listed(NamedTuple):
     device: Device
     url: str
+
+    @property
+    def basis(self) -> str:
+        return _basis_of(self.device)
 
     @property
     def cells(self) -> list[str]:
@@ -85,7 +90,7 @@ def edit(request: HttpRequest, id: UUID) -> HttpResponse:
 def delete(request: HttpRequest, id: UUID) -> HttpResponse:
     row = fetch(request, models.Device, id, Role.EDITOR)
     audit.record(row.team, user_of(request), Message("activity.deleted_device", name=row.name))
-    report_change(request, f"Deleted {row.name}.", store.delete(row))
+    report_change(request, gettext("Deleted %(name)s.") % {"name": row.name}, store.delete(row))
     return redirect("devices")
 
 
@@ -112,7 +117,8 @@ def import_status(request: HttpRequest, id: UUID) -> HttpResponse:
 
 
 def report_change(request: HttpRequest, done: str, runs: int) -> None:
-    messages.success(request, done + (f" Analysing {count(runs, 'run')} again." if runs else ""))
+    again = ngettext("Analysing %(runs)s run again.", "Analysing %(runs)s runs again.", runs)
+    messages.success(request, f"{done} {again % {'runs': number(runs)}}" if runs else done)
 
 
 def _edit(request: HttpRequest, row: models.Device, start: Device, alias: str = "") -> HttpResponse:
@@ -122,7 +128,8 @@ def _edit(request: HttpRequest, row: models.Device, start: Device, alias: str = 
         form.initial["aliases"] = ", ".join([*start.aliases, alias])
     if not form.is_valid():
         return render(request, "devices/edit.html", {"form": form, "row": row if row.figures else None})
-    report_change(request, f"Saved {form.cleaned_data['name']}.", store.save(row, form.device()))
+    done = gettext("Saved %(name)s.") % {"name": form.cleaned_data["name"]}
+    report_change(request, done, store.save(row, form.device()))
     return redirect("device", row.id)
 
 
@@ -140,16 +147,37 @@ def _matching(listed: list[Listed], words: str) -> list[Listed]:
     ]
 
 
+def _basis_of(device: Device) -> str:
+    return str(dict(BASES)[device.basis])
+
+
 def _described(device: Device) -> dict[str, Any]:
     labels = {table: names for table, (names, _) in TABLES.items()}
     facts = [(labels["gflops"].get(name, name), rate(peak)) for name, peak in device.gflops.items()]
-    facts += [(f"{level} bandwidth", rate(peak, "GB/s")) for level, peak in device.gb_per_s.items()]
+    facts += [
+        (gettext("%(level)s bandwidth") % {"level": level}, rate(peak, "GB/s"))
+        for level, peak in device.gb_per_s.items()
+    ]
     facts += [(labels["buffers_kib"].get(name, name), f"{number(kib)} KiB") for name, kib in device.buffers_kib.items()]
-    chip = [("Cores", device.cores, ""), ("Clock", device.clock_mhz, "MHz"), ("L2", device.l2_mib, "MiB")]
-    facts += [(name, f"{number(value)} {unit}") for name, value, unit in [*chip, ("Power", device.tdp_w, "W")] if value]
-    facts += [("Matrix tile", " × ".join(map(str, device.matrix_tile)))] if device.matrix_tile else []
+    chip = [
+        (gettext("Cores"), device.cores, ""),
+        (gettext("Clock"), device.clock_mhz, "MHz"),
+        ("L2", device.l2_mib, "MiB"),
+    ]
+    facts += [
+        (name, f"{number(value)} {unit}")
+        for name, value, unit in [*chip, (gettext("Power limit"), device.tdp_w, "W")]
+        if value
+    ]
+    facts += [(gettext("Matrix tile"), " × ".join(map(str, device.matrix_tile)))] if device.matrix_tile else []
     sources = re.split(r"; (?![^()]*\))", device.source) if device.source else []
     if architecture := architectures().get(device.architecture):
-        facts.append(("Architecture", architecture.name))
+        facts.append((gettext("Architecture"), architecture.name))
         sources = list(dict.fromkeys([*sources, architecture.source]))
-    return {"device": device, "facts": facts, "sources": sources, "has_chart": device.gflops and device.gb_per_s}
+    return {
+        "device": device,
+        "basis": _basis_of(device),
+        "facts": facts,
+        "sources": sources,
+        "has_chart": device.gflops and device.gb_per_s,
+    }

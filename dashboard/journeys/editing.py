@@ -9,6 +9,7 @@ from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 from msgspec.structs import replace
 
@@ -68,7 +69,7 @@ def edit(request: HttpRequest, id: UUID) -> HttpResponse:
     job = latest_job(run.id)
     asked = paragraph(sentences_of(job.error)[:-1]) if job and asks_for_iterations(job) else None
     for step in steps if asked else []:
-        step["iterations"].label = f"Or in {step.given.title or step.name}"
+        step["iterations"].label = gettext("Or in %(step)s") % {"step": step.given.title or step.name}
     return render(request, "journeys/edit.html", shown_forms | {"run": run, "question": QUESTION, "asked": asked})
 
 

@@ -3,13 +3,15 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy, pgettext_lazy
+
 from msgspec.structs import replace
 
 from attribution.journey.options import JourneyOptions, Relation, StepOptions, Target
 from attribution.journey.report import Step
 from attribution.journey.targets import parse_targets, target_text
 from attribution.records.errors import InputError
-from attribution.records.metrics import LATENCY, describe, metric_label
+from attribution.records.metrics import LATENCY
 from attribution.text.figures import number
 from dashboard.site.forms import EditsForm
 
@@ -17,36 +19,41 @@ USUAL: dict[str, Relation] = {LATENCY: "<=", "power_w": "<=", "memory_mb": "<=",
 MOST_ITERATIONS = 10**12
 
 
-def _amount(metric: str, label: str = "{label}") -> forms.FloatField:
-    about = describe(metric)
-    text = label.format(label=metric_label(metric)) + (f" ({about.unit})" if about.unit else "")
-    return forms.FloatField(label=text, required=False, min_value=1e-6, max_value=1 if metric == "cosine" else 1e12)
+def _amount(label: Any, most: float = 1e12) -> forms.FloatField:
+    return forms.FloatField(label=label, required=False, min_value=1e-6, max_value=most)
 
 
 class JourneyForm(EditsForm):
-    latency_ms = _amount(LATENCY, "{label} at most")
-    power_w = _amount("power_w", "{label} at most")
-    memory_mb = _amount("memory_mb", "{label} at most")
-    cosine = _amount("cosine", "{label} at least")
+    latency_ms = _amount(gettext_lazy("Latency at most (ms)"))
+    power_w = _amount(gettext_lazy("Power at most (W)"))
+    memory_mb = _amount(gettext_lazy("Memory at most (MB)"))
+    cosine = _amount(gettext_lazy("Cosine similarity at least"), most=1)
     others = forms.CharField(
-        label="Other targets", required=False, max_length=1000, help_text="Such as top1 >= 76; launches <= 200"
+        label=gettext_lazy("Other targets"),
+        required=False,
+        max_length=1000,
+        help_text=gettext_lazy("Such as top1 >= 76; launches <= 200"),
     )
     fail_over = forms.FloatField(
-        label="Allowed slowdown (%)",
+        label=gettext_lazy("Allowed slowdown (%)"),
         required=False,
         min_value=0,
         max_value=1e4,
-        help_text="Of the last step against the first",
+        help_text=gettext_lazy("Of the last step against the first"),
     )
     iterations = forms.IntegerField(
-        label="Iterations in every profile",
+        label=gettext_lazy("Iterations in every profile"),
         required=False,
         min_value=1,
         max_value=MOST_ITERATIONS,
-        help_text="Needed where they have no step marks",
+        help_text=gettext_lazy("Needed if the profiles do not mark their iterations"),
     )
     device = forms.CharField(
-        required=False, max_length=200, help_text="Whose roofs to use", widget=forms.TextInput({"list": "devices"})
+        label=gettext_lazy("Device"),
+        required=False,
+        max_length=200,
+        help_text=gettext_lazy("The roofline uses its peaks"),
+        widget=forms.TextInput({"list": "devices"}),
     )
 
     def __init__(self, data: Any, options: JourneyOptions) -> None:
@@ -82,14 +89,16 @@ class JourneyForm(EditsForm):
 class StepForm(EditsForm):
     """An empty field keeps what the files say, which its placeholder shows."""
 
-    position = forms.FloatField(label="Order", min_value=-1e6, max_value=1e6)
-    title = forms.CharField(label="Name", required=False, max_length=120)
-    note = forms.CharField(label="Note: what changed, and why", required=False, max_length=2000)
-    iterations = forms.IntegerField(required=False, min_value=1, max_value=MOST_ITERATIONS)
-    latency_ms = _amount(LATENCY)
-    power_w = _amount("power_w")
-    memory_mb = _amount("memory_mb")
-    cosine = _amount("cosine")
+    position = forms.FloatField(label=pgettext_lazy("of a step", "Order"), min_value=-1e6, max_value=1e6)
+    title = forms.CharField(label=gettext_lazy("Name"), required=False, max_length=120)
+    note = forms.CharField(label=gettext_lazy("Note: what changed, and why"), required=False, max_length=2000)
+    iterations = forms.IntegerField(
+        label=gettext_lazy("Iterations"), required=False, min_value=1, max_value=MOST_ITERATIONS
+    )
+    latency_ms = _amount(gettext_lazy("Latency (ms)"))
+    power_w = _amount(gettext_lazy("Power (W)"))
+    memory_mb = _amount(gettext_lazy("Memory (MB)"))
+    cosine = _amount(gettext_lazy("Cosine similarity"), most=1)
 
     def __init__(
         self, data: Any, prefix: str, name: str, position: int, given: StepOptions, found: Step | None

@@ -15,7 +15,7 @@ from attribution.text.figures import factor
 from attribution.timing.timeline import Timeline
 from dashboard.charts.costs import dearest
 from dashboard.charts.sweeps import shows_baseline
-from dashboard.charts.waterfall import rows_height
+from dashboard.charts.waterfall import MOST_BARS, rows_height
 from dashboard.reports import tables
 from dashboard.reports.charts import Inliner, Slots
 from dashboard.reports.estimate_tables import suggested
@@ -91,7 +91,8 @@ def _split(detail: WorkloadDetail) -> dict[str, Any]:
         "split_evidence": _evidence(detail),
         "has_intervals": any(part.low is not None for part in detail.contributions),
         "merged_bars": [listing(bar.parts) for bar in bars if len(bar.parts) > 1],
-        "waterfall_height": rows_height(len(bars) + 1),
+        "waterfall_height": rows_height(min(len(bars), MOST_BARS) + 1),
+        "leads_with_waterfall": bool(bars) and detail.trust != "unreliable",
     }
 
 

@@ -153,6 +153,10 @@ def short_label(summary: Summary, detail: WorkloadDetail) -> str:
     return " · ".join(filter(None, [operator, show_shape(shape), dtype, device])) or detail.label
 
 
+def time_heading(clock: Clock) -> str:
+    return say("column.rate" if clock.is_rate else "column.time")
+
+
 def best_us(detail: WorkloadDetail) -> float | None:
     return detail.best.time_us if detail.best else None
 

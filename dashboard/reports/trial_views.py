@@ -12,14 +12,14 @@ from django.shortcuts import render
 
 from attribution.hardware.display import counter_figure, counter_label
 from attribution.records.clock import Clock
-from attribution.records.messages import Message
+from attribution.records.messages import Message, failure_reason
 from attribution.records.values import brief
 from attribution.records.workloads import Indices
 from attribution.retrospective.report import Summary, WorkloadDetail
 from attribution.text.figures import UNKNOWN, percent, ratio
 from dashboard.reports.scope import ReportScope
 from dashboard.reports.stored import detail_of, summary_of
-from dashboard.reports.tables import short_label
+from dashboard.reports.tables import short_label, time_heading
 from dashboard.reports.trial_csv import csv_parts
 from dashboard.runs.trial_table import Query, TrialField, TrialTable, load_table
 from dashboard.site.downloads import download
@@ -102,7 +102,7 @@ def _table_context(summary: Summary, table: TrialTable, detail: WorkloadDetail |
             time=UNKNOWN if untimed else clock(logged[at] if codes[at] else time),
             behind=_behind(time / best),
             measures=[counter_figure(one.name, column[at]) for one, column in zip(measures, figures, strict=True)],
-            failure=failure,
+            failure=failure and str(failure_reason(failure)),
             config_json=json.dumps(config := table.trials.config(row)),
             role="" if codes[at] else _role(config, detail),
             number=row,
@@ -112,7 +112,8 @@ def _table_context(summary: Summary, table: TrialTable, detail: WorkloadDetail |
         for at, (row, time, best, failure) in enumerate(cells)
     ]
     headings = [(one.id, counter_label(one.name)) for one in measures]
-    return {"summary": summary, "detail": detail, "settings": settings, "measures": headings, "rows": shown}
+    columns = {"time_label": time_heading(clock), "settings": settings, "measures": headings}
+    return {"summary": summary, "detail": detail, "rows": shown, **columns}
 
 
 def _behind(times: float) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext
+
 from attribution.experiments.ranges import beyond
 from attribution.models.asked import values_in
 from attribution.models.conditional import missing_setting, without_unused
@@ -14,11 +16,12 @@ from attribution.models.surrogate.prediction import predict
 from attribution.records.clock import Clock
 from attribution.records.column import ABSENT, Column
 from attribution.records.errors import InputError
-from attribution.records.messages import Message, say, slower
+from attribution.records.messages import Message, failure_reason, say, slower
 from attribution.records.values import Config, Value, brief, is_continuous, show_shape, show_value
 from attribution.retrospective.headlines import shown_in
 from attribution.retrospective.report import WorkloadDetail
 from dashboard.reports.estimate_tables import interval, risk
+from dashboard.reports.tables import time_heading
 
 NEAREST = 5
 MOST_CHOICES = 64
@@ -66,8 +69,9 @@ def answer(model: Model, form: dict[str, list[WhatIfField]], cells: Mapping[str,
     return {
         "unused": Message("question.unused", names=unused, count=len(unused)) if unused else "",
         "prediction": prediction,
+        "failure": prediction.failure and failure_reason(prediction.failure),
         "time": clock(prediction.time_us),
-        "time_label": "Rate" if clock.is_rate else "Time",
+        "time_label": time_heading(clock),
         "interval": interval(prediction, clock),
         "risk": "" if prediction.failure else risk(prediction.chance),
         "against_best": _against(prediction.time_us, best_us),
@@ -93,7 +97,7 @@ def _differences(trial: Config, asked: Config, fields: list[WhatIfField]) -> lis
 def _against(time_us: float | None, best_us: float | None) -> str:
     if not (time_us and best_us):
         return ""
-    return "the same" if round(time_us / best_us, 3) == 1 else str(slower(math.log(time_us / best_us)))
+    return gettext("the same") if round(time_us / best_us, 3) == 1 else str(slower(math.log(time_us / best_us)))
 
 
 def _typed(value: Value, column: Column) -> str:
@@ -114,7 +118,8 @@ def _choices(column: Column) -> list[tuple[str, str]] | None:
         return None
     below, above = (beyond(levels, upwards=upwards) for upwards in (False, True))
     choices = [(show_value(level), brief(level)) for level in levels]
-    before, after = ([(show_value(end), f"{show_value(end)} (untried)")] if end else [] for end in (below, above))
+    untried = gettext("%(value)s (not tried)")
+    before, after = ([(show_value(end), untried % {"value": show_value(end)})] if end else [] for end in (below, above))
     may_be_blank = None in column.levels or bool((column.codes == ABSENT).any())
     return [("", say("question.not_set"))] * may_be_blank + before + choices + after
 

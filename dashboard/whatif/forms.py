@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy
 
 from attribution.experiments.plan import USUAL_RUNS, make_plan, parse_ranges
 from attribution.experiments.run_sheet import plan_sheet
@@ -13,15 +14,25 @@ BUDGETS = [16, 32, 64, 128, 256]
 
 class PlanForm(forms.Form):
     ranges = forms.CharField(
-        label="Parameters and their values",
-        help_text="One a line. Put the value that you use today first: together those are the baseline.",
+        label=gettext_lazy("Parameters and their values"),
+        help_text=gettext_lazy(
+            "One parameter on each line. Put the value that you use today first. These first values are the baseline."
+        ),
         initial=EXAMPLE,
         max_length=3000,
         widget=forms.Textarea({"rows": 7, "spellcheck": "false"}),
     )
-    shape = forms.CharField(help_text="Optional, such as M=4096, N=4096, K=4096.", required=False, max_length=300)
+    shape = forms.CharField(
+        label=gettext_lazy("Shape"),
+        help_text=gettext_lazy("Optional, such as M=4096, N=4096, K=4096."),
+        required=False,
+        max_length=300,
+    )
     runs = forms.TypedChoiceField(
-        label="At most", choices=[(runs, f"{runs} runs") for runs in BUDGETS], coerce=int, initial=USUAL_RUNS
+        label=gettext_lazy("Most configurations to run"),
+        choices=[(runs, str(runs)) for runs in BUDGETS],
+        coerce=int,
+        initial=USUAL_RUNS,
     )
 
     def clean(self) -> dict[str, Any]:
