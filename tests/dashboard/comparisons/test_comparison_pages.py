@@ -114,7 +114,7 @@ def test_in_chromium_from_two_uploads_to_the_headline(new_page, site, tmp_path):
         page.set_input_files("input[name=files]", path)
         page.get_by_text("2,304 trials of 7 parameters").wait_for()
     page.get_by_role("button", name="Compare the two runs").click()
-    page.get_by_role("heading", name="What moved").wait_for()
+    page.get_by_role("heading", name="Values that became slower or faster").wait_for()
     headline = page.locator(".headline").inner_text()
     assert headline.startswith("Retune") and "num_warps=8 became 30% slower" in headline
     assert wait_for_charts(page) == 1

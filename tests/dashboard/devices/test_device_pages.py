@@ -68,7 +68,7 @@ def test_editing_a_catalogue_device_without_a_change_keeps_every_figure(signed_i
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"aliases": "Rev A", "name": "Other"}, "already names"),
+        ({"aliases": "Rev A", "name": "Other"}, "is already a name of"),
         ({"gflops_fp32": "", "gb_per_s_DRAM": ""}, "at least one"),
         ({"matrix_tile": "big"}, "rows x columns"),
         ({"gflops_fp32": "-1"}, "greater than"),
@@ -99,7 +99,7 @@ def test_a_device_and_formulas_give_an_unknown_operator_its_roofline(signed_in, 
     [
         ({"flops": "print(size)"}, "only numbers"),
         ({"flops": "2*n", "bytes": "size"}, "no number named n"),
-        ({"flops": "size"}, "give both formulas"),
+        ({"flops": "size"}, "Give both formulas"),
         ({"tile_m": "rows", "tile_n": "rows"}, "only one role"),
     ],
 )
@@ -139,7 +139,7 @@ def test_a_file_without_peaks_says_so(signed_in, owner, run_jobs):
     client, file = signed_in(owner), SimpleUploadedFile(LOG[0], LOG[1].encode())
     waiting = client.post("/devices/peaks/", {"name": "Board", "file": file}).url
     run_jobs()
-    assert "fft.csv: it holds no measured peaks" in client.get(waiting).text
+    assert "fft.csv: this file has no measured peaks" in client.get(waiting).text
 
 
 def test_a_report_without_counters_gives_the_command_and_the_configurations(signed_in, owner, stranger, fft_run):

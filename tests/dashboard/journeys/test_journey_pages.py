@@ -52,7 +52,7 @@ def summary_after(run, run_jobs):
 
 def test_members_see_the_journey_and_strangers_do_not(make_run, signed_in, owner, viewer, stranger):
     url = make_run(*RESNET).current_report.get_absolute_url()
-    assert "176 fewer launches" in text_of(signed_in(owner).get(url))
+    assert "launches saved: 176" in text_of(signed_in(owner).get(url))
     assert "Edit names" not in text_of(signed_in(viewer).get(url))
     others = ["export.html", "export.md", "steps.csv", "changes.csv"]
     others += [f"journey/{name}.{kind}" for name in ("progress", "parts-0-1", "roofline-1") for kind in ("json", "csv")]
@@ -263,7 +263,7 @@ def test_an_operator_links_to_the_teams_runs_of_it(make_run, signed_in, owner):
 
     make_run(PUBLISHED / "synergy.csv", read=ReadOptions(operator="conv2d"))
     page = text_of(signed_in(owner).get(make_run(RESNET[1]).current_report.get_absolute_url()))
-    assert re.findall(r'(\w+)\s+<a [^>]*href="/\?operator=conv2d"', page) == ["convolution"]
+    assert re.findall(r'(\w+)\s+<a\s[^>]*href="/\?operator=conv2d"', page) == ["convolution"]
 
 
 @pytest.mark.parametrize("steps", [RESNET[1:2], RESNET[:2]])

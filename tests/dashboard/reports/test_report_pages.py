@@ -1,3 +1,4 @@
+import codecs
 import csv
 import html
 import io
@@ -136,3 +137,18 @@ def test_a_search_on_all_shapes_gives_the_mean_of_what_it_shows(make_run, owner,
     whole, found = (signed_in(owner).get(url, {"q": words}).context["heatmap"] for words in ("", "M=2"))
     assert (whole.speedup, found.speedup) == pytest.approx((16, 4))
     assert [[cell.text for cell in one.overall] for one in (whole, found)] == [["4.00×"] * 2, ["2.00×"] * 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_marked"), [("分块", "a", True), ("tile", "大", True), ("tile", "a", False)]
+)
+def test_only_a_csv_with_chinese_text_starts_with_the_mark_that_excel_needs(
+    make_run, owner, signed_in, name, value, is_marked
+):
+    log = f"{name},is_baseline,time_us\n{value},true,90\nb,false,30\n"
+    report, client = make_run(("log.csv", log)).current_report, signed_in(owner)
+    for path in ("trials.csv", f"charts/{report.workloads.get().key}/waterfall.csv"):
+        saved = client.get(report.get_absolute_url() + path).getvalue()
+        assert saved.count(codecs.BOM_UTF8) == saved.startswith(codecs.BOM_UTF8) == is_marked
+    again = make_run(("again.csv", client.get(report.get_absolute_url() + "trials.csv").getvalue().decode()))
+    assert again.current_report.workloads.get().speedup == pytest.approx(3)

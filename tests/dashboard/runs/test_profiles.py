@@ -33,7 +33,7 @@ def test_the_fullest_export_of_each_capture_is_offered_and_attached(run, owner, 
     landing = client.post(f"/runs/{run.id}/profiles/", answer).url
     run_jobs()
     page = client.get(landing, follow=True).text
-    assert "From parameter to counter to time" in page
+    assert "What each change did in the hardware" in page
     assert "not used yet" not in page
 
 

@@ -69,7 +69,7 @@ def test_the_runs_come_back_into_the_same_workload_and_the_intervals_close(run, 
     client, before = signed_in(owner), details(run)
     shape = max(before, key=lambda detail: len(detail.next_experiments))
     page = client.get(run.current_report.get_absolute_url(), {"shape": shape.key}).text
-    assert "What they should settle" in page
+    assert "What these runs should improve" in page
     assert 'id="settled"' not in page
     after = add(client, run, run_jobs, filled_in(client.get(sheet_url(run), {"shape": shape.key}).text))
     assert [detail.key for detail in after] == [detail.key for detail in before]
@@ -77,7 +77,7 @@ def test_the_runs_come_back_into_the_same_workload_and_the_intervals_close(run, 
     assert (settled.trials, settled.baseline.params) == (shape.trials + runs_for(shape), shape.baseline.params)
     assert settled.mixes_measured > shape.mixes_measured
     page = client.get(run.current_report.get_absolute_url(), {"shape": shape.key}).text
-    assert re.search(rf"What the {runs_for(shape)} new trials? settled", page)
+    assert re.search(rf"What the {runs_for(shape)} new trials? showed", page)
 
 
 def test_the_page_s_command_measures_the_shape_and_its_file_joins_the_run(
@@ -142,7 +142,7 @@ def test_what_if_opens_on_the_best_and_estimates_a_change(run, owner, signed_in)
     client, url = signed_in(owner), what_if_url(run)
     form = client.get(url).text
     assert "The same configuration" in form
-    assert "256 (untried)" in form
+    assert "256 (not tried)" in form
     answer = client.get(url, {"s:M": "400", "p:tile": "32", "p:unroll": "2", "p:layout": "row", "p:fused": "true"}).text
     assert float(re.search(r"≈([\d.]+) µs", answer)[1]) == pytest.approx(true_us(400, 32, 2, "row", True), rel=0.1)
     assert "This shape was not measured." in answer

@@ -1,0 +1,42 @@
+"""What a laptop shows of a retrospective before any scrolling."""
+
+import json
+
+from dashboard.charts.waterfall import MOST_BARS, waterfall
+from dashboard.reports import stored
+from tests.accounts import sign_up
+from tests.analysis import grid, log_text
+
+NAMES = [f"tile_{letter}" for letter in "abcdefghij"]
+LAPTOP = {"width": 1440, "height": 900}
+
+
+def ten_changes(**shape):
+    """Each is worth 10% more than the one before."""
+    rows = grid(NAMES, lambda moved: 1e4 / 1.1 ** sum(NAMES.index(name) + 1 for name in moved), **shape)
+    return [row | {"is_baseline": place == 0} for place, row in enumerate(rows)]
+
+
+def test_the_smallest_changes_share_the_waterfalls_last_bar(make_run):
+    report = make_run(("log.csv", log_text(ten_changes(M=64)))).current_report
+    summary = stored.summary_of(report)
+    chart = waterfall(stored.detail_of(report, summary.featured), summary)
+    drawn = json.dumps(json.loads(chart.json()), ensure_ascii=False)
+    assert "2 smaller changes" in drawn and "1.33×" in drawn  # 1.1 times 1.1 squared
+    assert len(chart.rows) == len(NAMES) > MOST_BARS
+
+
+def test_the_headline_and_the_tallest_waterfall_are_on_the_first_screen(new_page, site, tmp_path):
+    (tmp_path / "log.csv").write_text(log_text(ten_changes(M=64) + ten_changes(M=128)))
+    page = new_page(viewport=LAPTOP)
+    sign_up(page, site.setup_link)
+    page.goto(f"{site.url}/upload/")
+    page.set_input_files("input[name=files]", tmp_path / "log.csv")
+    page.locator(".headline").wait_for()
+    for language in ("en", "zh"):
+        page.goto(f"{page.url.partition('?')[0]}?lang={language}")
+        assert page.get_attribute("html", "lang").startswith(language)
+        page.locator("[data-chart*=waterfall] canvas").first.wait_for(state="attached")
+        for part in (".headline", ".chart:has([data-chart*=waterfall])"):
+            box = page.locator(part).bounding_box()
+            assert 0 < box["y"] < box["y"] + box["height"] <= LAPTOP["height"], (language, part)
