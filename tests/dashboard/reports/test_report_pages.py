@@ -104,13 +104,13 @@ def test_one_click_sets_the_baseline_and_a_viewer_is_offered_none(make_run, run_
 
 def test_queries_and_size_do_not_grow_with_shapes(make_run, owner, signed_in):
     client, seen = signed_in(owner), []
-    for shapes in (30, 120):
+    for shapes in (1, 30, 120):  # the first is there so that both others have an earlier run to offer
         url = make_run(sweep(range(1, shapes + 1)), baseline=ONES).current_report.get_absolute_url()
         with CaptureQueriesContext(connection) as queries:
             size = len(client.get(url).content)
         seen.append((len(queries), size))
-    assert seen[1][0] <= seen[0][0]
-    assert seen[1][1] < 1.1 * seen[0][1]
+    assert seen[2][0] <= seen[1][0]
+    assert seen[2][1] < 1.1 * seen[1][1]
 
 
 def test_text_from_the_log_stays_text(make_run, owner, signed_in):
