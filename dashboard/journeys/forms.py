@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy, pgettext_lazy
-
 from msgspec.structs import replace
 
 from attribution.journey.options import JourneyOptions, Relation, StepOptions, Target
