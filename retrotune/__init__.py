@@ -1,4 +1,4 @@
-"""Tuning retrospectives: which parameter bought how much, why, and what to stop searching.
+"""Tuning retrospectives: how much each parameter contributed, why, and what to stop searching.
 
 >>> report = retrotune.analyze("sweep.csv", baseline={"block_m": 32})
 >>> report.contributions
@@ -12,6 +12,7 @@ from dashboard import __version__
 if TYPE_CHECKING:
     from attribution.records.errors import AmbiguousInput, GuessWarning, InputError, LeftOutWarning
     from retrotune.functions import analyze, compare, predict, recommend, shrink, transfer
+    from retrotune.languages import set_language
     from retrotune.measuring import measure
     from retrotune.results.analysis import AnalysisResult
     from retrotune.results.comparison import ComparisonResult
@@ -42,6 +43,7 @@ __all__ = [
     "predict",
     "recommend",
     "record_triton",
+    "set_language",
     "shrink",
     "transfer",
 ]
@@ -52,6 +54,7 @@ _MODULES = {
     **dict.fromkeys(["RecommendationResult", "ShrinkResult"], "retrotune.results.guidance"),
     "AnalysisResult": "retrotune.results.analysis",
     "ComparisonResult": "retrotune.results.comparison",
+    "set_language": "retrotune.languages",
     "measure": "retrotune.measuring",
     "MeasureResult": "retrotune.results.measurement",
     "record_triton": "retrotune.triton_recorder",

@@ -1,6 +1,5 @@
 """The command line. Commands that take files run without Django; unknown ones fall through to it."""
 
-import argparse
 import gc
 import io
 import os
@@ -11,41 +10,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from attribution.records.errors import AmbiguousInput, GuessWarning, InputError, LeftOutWarning
+from attribution.records.messages import Message, say, variant
+from attribution.text.language import ENGLISH, language, speaking
 from retrotune.environment import set_default
+from retrotune.languages import language_called, locale_language
+from retrotune.parser import BAD_INPUT, Parser, translating_argparse
 from retrotune.threads import start_with_one_blas_thread
 
-COMMANDS = {
-    "start": "Serve the dashboard and run its worker",
-    "worker": "Run one more worker, for a team's set-up",
-    "inspect": "Show what Retrotune understands of a file",
-    "analyze": "Say which parameter bought how much, and why",
-    "measure": "Run your benchmark until the split is measured",
-    "predict": "Estimate the time of configurations that were not run",
-    "plan": "Write a small orthogonal plan of configurations to run first",
-    "recommend": "Pick a configuration for a new shape",
-    "shrink": "Cut the search space, and say what that costs",
-    "transfer": "Say what carries from one device to another",
-    "compare": "Compare two tuning runs, or a model's steps, optionally as a CI gate",
-    "roofline": "Place kernels on a roofline",
-    "peaks": "Measure this CPU's compute and memory roofs",
-    "example": "Tune and measure a small kernel on this CPU",
-    "push": "Upload files to a dashboard",
-    "backup": "Write everything stored to one archive",
-    "restore": "Load a backup into an empty installation",
-    "recover": "Print a link that sets a new password for an account",
-    "test": "Run the tests",
-}
-BAD_INPUT, BUG = 2, 3
+COMMANDS = ["start", "worker", "inspect", "analyze", "measure", "predict", "plan", "recommend", "shrink", "transfer"]
+COMMANDS += ["compare", "roofline", "peaks", "example", "push", "backup", "restore", "recover", "test"]
+BUG = 3
 OBJECTS_PER_COLLECTION = 100_000
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(BAD_INPUT, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
 
 def main() -> None:
@@ -53,26 +33,33 @@ def main() -> None:
     set_default("DJANGO_SETTINGS_MODULE", "dashboard.settings")
     # A large log or report is millions of objects that all stay alive, so looking for cycles as usual only costs.
     gc.set_threshold(OBJECTS_PER_COLLECTION)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a CI job's locale may have no "×" or "µ"
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")  # a CI job's locale may have no "×" or "µ"
     status = run(sys.argv[1:])
     gc.freeze()  # or the interpreter searches them all once more as it ends
     sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:
-    name = arguments[0] if arguments else "--help"
+    with speaking(locale_language()), translating_argparse():
+        return _run_reporting(arguments)
+
+
+def _run_reporting(arguments: list[str]) -> int:
     try:
+        arguments = _choose_language(arguments)
+        name = arguments[0] if arguments else "--help"
         if name in ("-h", "--help", "help"):
-            print(_usage())
+            print(_overview())
             return 0
         return _run_command(name, arguments[1:]) if name in COMMANDS else _run_django(arguments)
     except AmbiguousInput as question:
         if question.table:
             print(import_module("retrotune.commands.asking").in_full(question, question.table), file=sys.stderr)
             return BAD_INPUT
-        choices = f" (one of: {', '.join(question.choices)})" if question.choices else ""
-        print(f"{question} Settle it with --{question.option}{choices}.", file=sys.stderr)
+        code = variant("command.answer", choices=question.choices)
+        print(say(code, question=question.message, option=question.option, choices=question.choices), file=sys.stderr)
         return BAD_INPUT
     except InputError as error:
         print(error, file=sys.stderr)
@@ -85,9 +72,20 @@ def run(arguments: list[str]) -> int:
         return BUG
 
 
+def _choose_language(arguments: list[str]) -> list[str]:
+    """Before help or an error can be printed. Returns the other arguments."""
+    chosen, others = Parser("retrotune", add_help=False).parse_known_args(arguments)
+    words = [word.lower() for argument in others for word in argument.split("=")]
+    if chosen.lang is not None:
+        language.set(language_called(chosen.lang))
+    elif "--json" in words or ("--export", "json") in pairwise(words):
+        language.set(ENGLISH)  # a script reads the same on every machine
+    return others
+
+
 def _run_command(name: str, arguments: list[str]) -> int:
     command = import_module(f"retrotune.commands.{name}")
-    parser = _Parser(prog=f"retrotune {name}", description=COMMANDS[name], allow_abbrev=False)
+    parser = Parser(f"retrotune {name}", say(f"help.{name}"))
     command.add_arguments(parser)
     args = parser.parse_intermixed_args(arguments)
     with _naming_what_is_left_out():
@@ -115,11 +113,11 @@ def _run_django(arguments: list[str]) -> int:
 
     django.setup()
     if arguments[0] not in get_commands():
-        raise InputError(f"There is no command {arguments[0]!r}.\n\n{_usage()}")
-    execute_from_command_line(["retrotune", *arguments])
+        raise InputError(Message("command.unknown", name=arguments[0], overview=_overview()))
+    with speaking(ENGLISH):
+        execute_from_command_line(["retrotune", *arguments])
     return 0
 
 
-def _usage() -> str:
-    lines = [f"  {name:<10} {summary}" for name, summary in COMMANDS.items()]
-    return "\n".join(["Usage: retrotune COMMAND [--help]", "", *lines, "", "Django's own commands work too."])
+def _overview() -> Message:
+    return Message("help.overview", commands=[f"  {name:<10} {say(f'help.{name}')}" for name in COMMANDS])

@@ -57,7 +57,7 @@ def public(keywords: type) -> Callable[[Callable[Arguments, Returned]], Callable
                     return function(*args, **kwargs)
             except AmbiguousInput as question:
                 keywords = ", ".join(f"{name}={value!r}" for name, value in question.proposal.items())
-                choices = f"Settle it with {question.option}=, as one of {question.choices}."
+                choices = say("command.keyword_choices", option=question.option, choices=str(question.choices))
                 question.add_note(say("table.settle", options=keywords) if keywords else choices)
                 raise
 
@@ -79,7 +79,7 @@ def analyze(
     ceilings: FilePath | None = None,
     **options: Unpack[ReportKeywords],
 ) -> AnalysisResult:
-    """Say which parameter bought how much, and why.
+    """Say how much each parameter contributed, and why.
 
     `source` is a path, a DataFrame or an Optuna study; a list of them is one run. `baseline` is the configuration
     before tuning, and `for_` picks one shape. Every keyword is the option of that name in `retrotune analyze --help`.

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from attribution.readers.files import Given
 from attribution.readers.source import FRAME, STUDY, Source
+from attribution.records.messages import say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,10 +28,10 @@ UNNAMED_STUDY = "no-name-"  # how Optuna starts a name that it makes up
 
 def all_given(source: Logs) -> list[Given]:
     if isinstance(source, Mapping):
-        raise TypeError("A dict could be one trial or columns of them. Give pandas.DataFrame(...) of it.")
+        raise TypeError(say("command.dict_given"))
     items = _items_of(source)
     if not items:
-        raise TypeError("Give at least one path, DataFrame or Optuna study.")
+        raise TypeError(say("command.nothing_given"))
     given = [one_given(items)] if all(isinstance(item, Mapping) for item in items) else list(map(one_given, items))
     for place, one in enumerate(given):
         if isinstance(one, Source) and one.name in (earlier.name for earlier in given[:place]):
@@ -68,7 +69,7 @@ def _frame_of(source: Any) -> pd.DataFrame:
     given = _items_of(source)
     rows = [row.to_dict() if isinstance(row, pd.Series) else row for row in given]
     if others := [type(row).__name__ for row in rows if not isinstance(row, Mapping)]:
-        raise TypeError(f"Give a path, a pandas DataFrame, dicts or an Optuna study; {others[0]} is none of these.")
+        raise TypeError(say("command.other_given", kind=others[0]))
     return pd.DataFrame(rows, dtype=object)
 
 

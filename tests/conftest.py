@@ -1,5 +1,6 @@
 """Fixtures for the whole suite. Those that need a real server or a browser are in tests/live.py."""
 
+import os
 import re
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from dashboard.teams.models import Membership, Role, Team, User
 
 pytest_plugins = ["tests.live"]
 PASSWORD = "tile-sizes-all-day"
+os.environ["LANGUAGE"] = "en"  # commands follow the locale, and tests quote their English
 
 
 def pytest_addoption(parser):

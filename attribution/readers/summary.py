@@ -1,10 +1,12 @@
 """What `inspect` says of a record: plain counts and sums over the file."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from attribution.records.column import group_ids
+from attribution.records.messages import Message
 from attribution.records.profile import Profile
 from attribution.records.trials import Provenance, Trials
 
@@ -48,6 +50,14 @@ def columns_of(provenance: Provenance) -> list[dict[str, Any]]:
         {"name": one.name, "role": one.role, "certain": not one.doubt, "examples": one.examples, "doubt": one.doubt}
         for one in provenance.columns
     ]
+
+
+def measure_name(time_column: str | None, roles: Mapping[str, str]) -> Message:
+    """What a log is timed by. Without a column of times, that is the mean of its repeats."""
+    repeats = [name for name, role in roles.items() if role == "repeat"]
+    if time_column and repeats and "time" not in roles.values():
+        return Message("inspect.mean", names=repeats)
+    return Message.literal(time_column or "")
 
 
 def _best_rate(trials: Trials) -> float | None:

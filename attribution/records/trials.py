@@ -13,7 +13,6 @@ from attribution.records.sheet_columns import PURPOSE
 from attribution.records.values import Config
 
 LABELS = ("operator", "dtype", "device")  # with the shape, they make a workload
-UNSTATED_UNIT = "time units"
 Floats = NDArray[np.float64]
 Condition = Literal["clock_mhz", "memory_clock_mhz", "temperature_c"]
 Role = Literal[

@@ -2,7 +2,11 @@
 
 import math
 
+from attribution.text.catalogue import template_of
+from attribution.text.language import language
+
 UNKNOWN = "–"
+UNSTATED_UNIT = "time units"
 
 Reading = float | tuple[float, str] | None  # microseconds, or a figure with the unit that its log gave
 
@@ -23,7 +27,11 @@ def duration(time_us: float | None) -> str:
 
 
 def reading(time: Reading) -> str:
-    return f"{number(time[0])} {time[1]}".strip() if isinstance(time, tuple | list) else duration(time)
+    return f"{number(time[0])} {unit_name(time[1])}".strip() if isinstance(time, tuple | list) else duration(time)
+
+
+def unit_name(unit: str) -> str:
+    return template_of(language.get(), "inspect.time_units", 1) if unit == UNSTATED_UNIT else unit
 
 
 def signed(delta_us: float) -> str:

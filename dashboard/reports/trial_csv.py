@@ -10,11 +10,12 @@ from attribution.experiments.run_sheet import relative_measure
 from attribution.records.clock import Clock
 from attribution.records.csv_text import mark_for, to_csv
 from attribution.records.sheet_columns import BASELINE, STATUS, TIME
-from attribution.records.trials import UNSTATED_UNIT, Floats, Trials
+from attribution.records.trials import Floats, Trials
 from attribution.records.units import unit_in
 from attribution.records.values import Value
 from attribution.records.workloads import Indices
 from attribution.retrospective.report import Summary
+from attribution.text.figures import UNSTATED_UNIT
 from dashboard.runs.stored_trials import BASELINES, load_index
 from dashboard.runs.trial_table import TrialField, TrialTable, load_table
 

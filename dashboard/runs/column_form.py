@@ -8,10 +8,11 @@ from attribution.readers.mapping.names import hint_of
 from attribution.readers.merging.file_names import numbers_in
 from attribution.readers.options import ReadOptions
 from attribution.records.messages import Message
-from attribution.records.trials import UNSTATED_UNIT, ColumnRole, Provenance
+from attribution.records.trials import ColumnRole, Provenance
 from attribution.records.typed import parse_names
 from attribution.records.units import unit_in
 from attribution.records.values import show_config
+from attribution.text.figures import UNSTATED_UNIT
 from dashboard.runs.file_forms import UNITS, AssignmentsField
 from dashboard.runs.forms import MOST_CHOICES, suggesting
 from dashboard.runs.models import RunFile

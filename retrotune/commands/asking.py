@@ -11,12 +11,15 @@ from msgspec.structs import replace
 from attribution.readers.files import ANSWERED, folder_for
 from attribution.readers.mapping.questions import MAPPING_FILE, as_flags, mapping_of, save_in
 from attribution.readers.options import ReadOptions
+from attribution.readers.summary import measure_name
 from attribution.records.errors import AmbiguousInput, InputError
 from attribution.records.messages import Message, say, variant
 from attribution.records.names import find_name
-from attribution.records.trials import UNSTATED_UNIT, Provenance, Role
+from attribution.records.trials import Provenance, Role
 from attribution.records.typed import parse_assignments
+from attribution.text.figures import UNSTATED_UNIT
 from attribution.text.strings import printable
+from attribution.text.terminal import padded, width_of
 
 MOST_SHOWN = 40
 ROLES = get_args(Role)
@@ -56,17 +59,18 @@ def _is_terminal() -> bool:
 def _proposal(table: Provenance) -> list[str]:
     """The doubtful columns come first, each with its reason."""
     columns = sorted(table.columns, key=lambda column: (not column.doubt, not column.varies))[:MOST_SHOWN]
-    width = min(32, max(len(column.name) for column in columns))
+    width = min(32, max(width_of(column.name) for column in columns))
     lines = []
     for column in columns:
         mark, examples = "?" if column.doubt else " ", ", ".join(column.examples)[:40]
-        lines += [f"{mark} {column.name:<{width}}  {column.role:<8}  {examples}"]
+        lines += [f"{mark} {padded(column.name, width)}  {column.role:<8}  {examples}"]
         lines += [f"      {column.doubt}"] if column.doubt else []
     lines += ["  " + say("list.more", count=len(table.columns) - MOST_SHOWN)] if len(table.columns) > MOST_SHOWN else []
     times = sum(column.role == "time" for column in table.columns)
+    measure = measure_name(table.time_column, {column.name: column.role for column in table.columns})
     has_unit = table.unit not in (None, UNSTATED_UNIT, table.time_column)
     code = variant("ask.higher" if table.direction == "higher" else "ask.lower", unit=has_unit)
-    lines += ["", say(code, name=table.time_column, unit=table.unit)] if table.time_column and times < 2 else []
+    lines += ["", say(code, name=measure, unit=table.unit)] if table.time_column and times < 2 else []
     return list(map(printable, lines))
 
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from attribution.records.errors import InputError
-from attribution.text.figures import size
+from attribution.records.errors import InputError, os_problem
+from attribution.records.messages import Message, say
 from retrotune.commands.installation import add_data_option, open_installation
 
 
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.archive.exists():
-        raise InputError(f"{args.archive}: it exists already, and a backup never replaces a file.")
+        raise InputError(Message("serve.backup_exists", file=str(args.archive)))
     open_installation(args)
 
     from dashboard.backups.writing import write_backup
@@ -23,6 +23,6 @@ def run(args: argparse.Namespace) -> int:
     try:
         write_backup(args.archive)
     except OSError as error:
-        raise InputError(f"{args.archive}: it could not be written ({error.strerror}).") from error
-    print(f"Wrote {args.archive} ({size(args.archive.stat().st_size)})")
+        raise InputError(Message("serve.not_backed_up", file=str(args.archive), cause=os_problem(error))) from error
+    print(say("serve.backed_up", file=args.archive, size=args.archive.stat().st_size))
     return 0

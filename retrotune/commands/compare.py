@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from attribution.records.errors import InputError
-from attribution.records.messages import Message
+from attribution.records.messages import Message, say
 from attribution.retrospective.options import OPTIONS
 from retrotune.commands.options import add_options, keywords_of
 from retrotune.commands.output import add_json_option, print_result, write_file
@@ -14,15 +14,13 @@ GATE_FAILED = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    steps = "two tuners' logs, old and then new; or a profile or folder for each step; or a table of steps"
+    steps = say("help.compare_steps")
     parser.add_argument("steps", nargs="+", metavar="STEP", help=steps)
-    parser.add_argument("--old-toolchain", metavar="'Triton 3.5'", help="the old log's; --toolchain is the new one's")
-    parser.add_argument(
-        "--next", type=Path, metavar="CSV", help="write the runs that would settle a comparison of logs"
-    )
-    parser.add_argument("--latency", metavar="CSV", help="rows of a step's name and its unprofiled ms")
-    parser.add_argument("--markdown", type=Path, metavar="OUT", help="write a summary for a pull request")
-    parser.add_argument("--html", type=Path, metavar="OUT", help="write the page as one file that works offline")
+    parser.add_argument("--old-toolchain", metavar="'Triton 3.5'", help=say("help.compare_old_toolchain"))
+    parser.add_argument("--next", type=Path, metavar="CSV", help=say("help.compare_next"))
+    parser.add_argument("--latency", metavar="CSV", help=say("help.compare_latency"))
+    parser.add_argument("--markdown", type=Path, metavar="OUT", help=say("help.compare_markdown"))
+    parser.add_argument("--html", type=Path, metavar="OUT", help=say("help.html"))
     add_json_option(parser)
     add_options(parser, OPTIONS)
 

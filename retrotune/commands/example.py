@@ -27,7 +27,7 @@ TRIALS, BUDGET, MINUTES = 24, 48, 0.6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", type=Path, default=FOLDER, help=f"to make ({FOLDER})")
+    parser.add_argument("folder", nargs="?", type=Path, default=FOLDER, help=say("help.example_folder", folder=FOLDER))
 
 
 def run(args: argparse.Namespace) -> int:

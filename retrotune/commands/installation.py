@@ -3,9 +3,12 @@
 import argparse
 import os
 
+from attribution.records.messages import say
+from attribution.text.language import ENGLISH, speaking
+
 
 def add_data_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--data", metavar="DIR", help="where everything is stored (default: RETROTUNE_DATA, or data/)")
+    parser.add_argument("--data", metavar="DIR", help=say("help.data"))
 
 
 def open_installation(args: argparse.Namespace) -> None:
@@ -21,5 +24,5 @@ def migrate() -> None:
     from django.core.management import call_command
     from filelock import FileLock
 
-    with FileLock(settings.DATA_DIR / "migrate.lock"):
+    with FileLock(settings.DATA_DIR / "migrate.lock"), speaking(ENGLISH):  # what is stored never depends on the locale
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -12,7 +12,7 @@ from typing import Any
 
 from attribution.records.messages import say
 from attribution.retrospective.options import ReportKeywords, options_in
-from attribution.text.strings import clipped
+from attribution.text.terminal import lines_of
 from retrotune.commands.options import add_options, keywords_of
 from retrotune.commands.output import add_json_option, add_page_options, print_result, write_pages
 from retrotune.measuring import UNSAVED, USUAL_BUDGET, USUAL_TIMEOUT_S, measure
@@ -21,30 +21,27 @@ from retrotune.results.measurement import MeasureResult
 INTERRUPTED = 130
 LOGGED_EVERY = 8  # runs to a line, where standard error is no terminal
 OWN: dict[str, dict[str, Any]] = {
-    "run": {
-        "required": True,
-        "metavar": "'CMD {block_m}'",
-        "help": "the benchmark, which prints its time and unit as its last line. No shell runs it",
-    },
-    "target": {"metavar": "a=1,b=2", "help": "the configuration to compare with the baseline (the log's best)"},
-    "out": {"type": Path, "default": UNSAVED, "metavar": "CSV", "help": "every run is appended here (%(default)s)"},
-    "budget": {"type": int, "metavar": "N", "help": f"the most runs, with those in --out ({USUAL_BUDGET} a shape)"},
-    "minutes": {"type": float, "metavar": "N", "help": "start no run after this long"},
-    "warm_up": {"type": int, "default": 0, "metavar": "N", "help": "uncounted runs before each configuration's first"},
-    "build": {"metavar": "'CMD {block_m}'", "help": "run first, whenever its values change"},
-    "pattern": {"metavar": "REGEX", "help": "the time is at this pattern's first group, in its last match"},
-    "run_unit": {"metavar": "UNIT", "help": "the unit of a time that is printed with none"},
-    "wall": {"action": "store_true", "help": "the time is how long the command takes"},
-    "timeout": {"type": float, "metavar": "SECONDS", "help": f"for each start of a command ({USUAL_TIMEOUT_S})"},
-    "dry_run": {"action": "store_true", "help": "list the runs, and start nothing"},
+    "run": {"required": True, "metavar": "'CMD {block_m}'"},
+    "target": {"metavar": "a=1,b=2"},
+    "out": {"type": Path, "default": UNSAVED, "metavar": "CSV"},
+    "budget": {"type": int, "metavar": "N"},
+    "minutes": {"type": float, "metavar": "N"},
+    "warm_up": {"type": int, "default": 0, "metavar": "N"},
+    "build": {"metavar": "'CMD {block_m}'"},
+    "pattern": {"metavar": "REGEX"},
+    "run_unit": {"metavar": "UNIT"},
+    "wall": {"action": "store_true"},
+    "timeout": {"type": float, "metavar": "SECONDS"},
+    "dry_run": {"action": "store_true"},
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="tuner logs; or give --baseline and --target")
-    parser.add_argument("--for", dest="for_", metavar="M=16,N=4096", help="measure this shape only")
+    parser.add_argument("files", nargs="*", metavar="FILE", help=say("help.measure_files"))
+    parser.add_argument("--for", dest="for_", metavar="M=16,N=4096", help=say("help.measure_for"))
+    defaults = {"out": UNSAVED, "budget": USUAL_BUDGET, "timeout": USUAL_TIMEOUT_S}
     for name, how in OWN.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", **how)
+        parser.add_argument(f"--{name.replace('_', '-')}", help=say(f"help.measure_{name}", **defaults), **how)
     add_page_options(parser)
     add_json_option(parser)
     add_options(parser, options_in(ReportKeywords))
@@ -86,7 +83,10 @@ def progress_shown() -> Iterator[Callable[[str], None]]:
     def show(line: str) -> None:
         if is_terminal:
             print(
-                f"\r\x1b[K{clipped(line, shutil.get_terminal_size().columns - 1)}", end="", file=sys.stderr, flush=True
+                f"\r\x1b[K{lines_of(line, shutil.get_terminal_size().columns - 1)[0]}",
+                end="",
+                file=sys.stderr,
+                flush=True,
             )
         elif next(runs) % LOGGED_EVERY == 0:
             print(line, file=sys.stderr, flush=True)

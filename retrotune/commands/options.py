@@ -4,11 +4,12 @@ import argparse
 from collections.abc import Iterable
 from typing import Any
 
+from attribution.records.messages import say
 from attribution.retrospective.options import OPTIONS, RunOptions, help_of, restated
 
 
 def add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
-    reading = parser.add_argument_group("reading", "Override what was recognised, or supply what a file lacks.")
+    reading = parser.add_argument_group(say("help.reading"), say("help.reading_about"))
     for name in names:
         option = OPTIONS[name]
         how: dict[str, Any] = {"metavar": option.example or None, "choices": option.choices or None}

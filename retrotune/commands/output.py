@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from attribution.records.codec import encode_in_words, versioned
-from attribution.records.errors import InputError
+from attribution.records.errors import InputError, os_problem
+from attribution.records.messages import Message, say
 from retrotune.results.base import Result
 
 if TYPE_CHECKING:
@@ -15,12 +16,12 @@ if TYPE_CHECKING:
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--json", action="store_true", help=say("help.json"))
 
 
 def add_page_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--html", type=Path, metavar="OUT", help="write the page as one file that works offline")
-    parser.add_argument("--markdown", type=Path, metavar="OUT", help="write the report as Markdown")
+    parser.add_argument("--html", type=Path, metavar="OUT", help=say("help.html"))
+    parser.add_argument("--markdown", type=Path, metavar="OUT", help=say("help.markdown"))
 
 
 def write_pages(result: "AnalysisResult", args: argparse.Namespace, inputs: Sequence[str | Path]) -> None:
@@ -44,8 +45,8 @@ def print_result(result: Result, args: argparse.Namespace) -> None:
 def write_file(path: Path, text: str, inputs: Iterable[str | Path] = ()) -> None:
     """Refuses to write over one of the command's own inputs."""
     if any(path.resolve() == Path(given).resolve() for given in inputs):
-        raise InputError(f"{path}: this is one of the input files. Choose another name for the output.")
+        raise InputError(Message("command.is_input", file=str(path)))
     try:
         path.write_text(text, encoding="utf-8")
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from error
+        raise InputError(Message("command.cannot_write", file=str(path), cause=os_problem(error))) from error

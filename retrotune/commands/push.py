@@ -17,8 +17,10 @@ from rich.progress import Progress
 from attribution.readers.files import folder_of, names_of
 from attribution.readers.mapping.questions import MAPPING_FILE
 from attribution.readers.unpack import UnpackAllowance, files_in
-from attribution.records.errors import InputError
+from attribution.records.errors import InputError, about_file
+from attribution.records.messages import Message, say
 from attribution.retrospective.options import OPTIONS
+from attribution.text.language import language
 from retrotune.commands.options import add_options, keywords_of
 from retrotune.commands.output import add_json_option, print_json
 
@@ -26,13 +28,13 @@ POLL_S = 0.2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "The token comes from RETROTUNE_TOKEN; make one on the team's page."
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="files, folders or archives")
-    parser.add_argument("--url", required=True, help="the dashboard's address")
-    parser.add_argument("--run", type=UUID, metavar="ID", help="add to this run, and do not start another")
+    parser.epilog = say("help.push_token")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=say("help.push_files"))
+    parser.add_argument("--url", required=True, help=say("help.push_url"))
+    parser.add_argument("--run", type=UUID, metavar="ID", help=say("help.push_run"))
     parser.add_argument("--title")
-    parser.add_argument("--step", metavar="NAME", help="make these files one step of a journey")
-    parser.add_argument("--wait", type=float, nargs="?", const=600, metavar="SECONDS", help="wait for the report")
+    parser.add_argument("--step", metavar="NAME", help=say("help.push_step"))
+    parser.add_argument("--wait", type=float, nargs="?", const=600, metavar="SECONDS", help=say("help.push_wait"))
     add_json_option(parser)
     add_options(parser, OPTIONS)
 
@@ -40,19 +42,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     token = os.environ.get("RETROTUNE_TOKEN", "").strip()
     if not (token and token.isascii() and token.isprintable()):
-        raise InputError(f"Set RETROTUNE_TOKEN to an API token. Make one at {args.url.rstrip('/')}/api-tokens/")
+        raise InputError(Message("push.no_token", url=args.url.rstrip("/")))
     console = Console(stderr=True)
+    headers, spoken = {"Authorization": f"Bearer {token}"}, {"lang": language.get()}
     try:
-        client = httpx.Client(base_url=f"{args.url.rstrip('/')}/api/v1/", headers={"Authorization": f"Bearer {token}"})
+        client = httpx.Client(base_url=f"{args.url.rstrip('/')}/api/v1/", headers=headers, params=spoken)
         client.timeout = httpx.Timeout(300, connect=10)
         with client, Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
             status = _upload(client, args, progress)
             status = _wait(client, status, args.wait, progress) if args.wait else status
             if status.get("refused") and not args.run:
                 client.delete(f"runs/{status['id']}")
-                raise InputError(status["error"])
+                raise InputError(Message.literal(status["error"]))
     except (httpx.TransportError, httpx.InvalidURL) as error:
-        raise InputError(f"{args.url}: the dashboard could not be reached ({error}).") from error
+        raise InputError(Message("push.unreachable", url=args.url, detail=str(error))) from error
     _report(status, args)
     return 0
 
@@ -67,7 +70,7 @@ def _named_files(paths: list[Path]) -> Iterator[tuple[str, Path]]:
         elif path.is_file() and os.access(path, os.R_OK):
             yield name, path
         else:
-            raise InputError(f"{path}: there is no such file, or it cannot be read.")
+            raise InputError(Message("push.no_file", file=str(path)))
 
 
 def _upload(client: httpx.Client, args: argparse.Namespace, progress: Progress) -> dict[str, Any]:
@@ -81,7 +84,7 @@ def _upload(client: httpx.Client, args: argparse.Namespace, progress: Progress) 
         files = [("files", ("file", opened.enter_context(path.open("rb")))) for _, path in named]
         address = f"runs/{args.run}/files" if args.run else "runs"
         whole = client.build_request("POST", address, data=fields | {"paths": [name for name, _ in named]}, files=files)
-        task = progress.add_task("Uploading", total=int(whole.headers["Content-Length"]))
+        task = progress.add_task(say("push.uploading"), total=int(whole.headers["Content-Length"]))
 
         def counted() -> Iterator[bytes]:
             assert isinstance(whole.stream, httpx.SyncByteStream)
@@ -93,10 +96,10 @@ def _upload(client: httpx.Client, args: argparse.Namespace, progress: Progress) 
 
 
 def _wait(client: httpx.Client, status: dict[str, Any], seconds: float, progress: Progress) -> dict[str, Any]:
-    task, deadline = progress.add_task("Analysing", total=1), time.monotonic() + seconds
+    task, deadline = progress.add_task(say("push.analysing"), total=1), time.monotonic() + seconds
     while status["status"] in ("queued", "running"):
         if time.monotonic() > deadline:
-            raise InputError(f"The files are stored, but the report was not ready in {seconds:g} s: {status['url']}")
+            raise InputError(Message("push.late", seconds=seconds, url=status["url"]))
         time.sleep(POLL_S)
         status = _answer(client.get(f"runs/{status['id']}"))
         progress.update(task, completed=status["progress"])
@@ -106,20 +109,21 @@ def _wait(client: httpx.Client, status: dict[str, Any], seconds: float, progress
 def _answer(response: httpx.Response) -> dict[str, Any]:
     site = f"{response.url.scheme}://{response.url.netloc.decode()}"
     if response.status_code == httpx.codes.UNAUTHORIZED:
-        raise InputError(f"{site}: RETROTUNE_TOKEN is not a token there. It may have been revoked.")
+        raise InputError(Message("push.bad_token", site=site))
     if not response.headers.get("Content-Type", "").startswith("application/json"):
-        raise InputError(f"{site}: it answered {response.status_code} {response.reason_phrase}. Check --url.")
+        raise InputError(Message("push.not_api", site=site, status=response.status_code, phrase=response.reason_phrase))
     if not response.is_success:
-        raise InputError(f"{site}: {response.json().get('detail', response.reason_phrase)}")
+        raise InputError(about_file(site, Message.literal(str(response.json().get("detail", response.reason_phrase)))))
     return response.json()
 
 
 def _report(status: dict[str, Any], args: argparse.Namespace) -> None:
     problems = [file["message"] for file in status["files"] if file["message"]] if args.wait else []
     if args.wait and status["status"] != "done":
-        raise InputError("\n".join(filter(None, [*problems, status["error"], f"The run is at {status['url']}"])))
+        lines = [*problems, status["error"], Message("push.run_at", url=status["url"])]
+        raise InputError(Message("list.lines", of=list(filter(None, lines))))
     for problem in problems:
-        print(f"Left out {problem}", file=sys.stderr)
+        print(say("run.left_out", cause=problem), file=sys.stderr)
     if args.json:
         print_json({name: status[name] for name in ("id", "url", "status", "headline")})
     else:

@@ -3,6 +3,7 @@
 import argparse
 
 from attribution.records.errors import InputError
+from attribution.records.messages import Message, say
 from retrotune.commands.installation import add_data_option, migrate, open_installation
 
 
@@ -20,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
 
     account = User.objects.filter(username=args.username).first()
     if account is None:
-        known = ", ".join(User.objects.order_by("username").values_list("username", flat=True)[:50]) or "none"
-        raise InputError(f"There is no account {args.username!r}. Accounts: {known}.")
-    print(f"This link sets the password of {account}. It works once, for 24 hours:\n  {recovery_link(account, None)}")
+        known = list(User.objects.order_by("username").values_list("username", flat=True)[:50])
+        raise InputError(Message("serve.no_account" if known else "serve.no_accounts", name=args.username, known=known))
+    print(say("serve.recovery_link", name=str(account), link=recovery_link(account, None)))
     return 0

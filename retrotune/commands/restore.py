@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from attribution.records.errors import InputError
+from attribution.records.errors import InputError, os_problem
+from attribution.records.messages import Message, say
 from retrotune.commands.installation import add_data_option, migrate, open_installation
 
 
@@ -20,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         restore_backup(args.archive)
     except OSError as error:
-        raise InputError(f"{args.archive}: it could not be restored ({error.strerror}).") from error
+        raise InputError(Message("serve.not_restored", file=str(args.archive), cause=os_problem(error))) from error
     migrate()
-    print(f"Restored {args.archive}. Everyone signs in again, with the password that they had.")
+    print(say("serve.restored", file=args.archive))
     return 0

@@ -16,12 +16,12 @@ from attribution.readers.files import Records, read_records
 from attribution.readers.options import ReadOptions
 from attribution.records.ceilings import Ceilings
 from attribution.records.errors import InputError
-from attribution.records.messages import Message, Text, paragraph
+from attribution.records.messages import Message, Text, paragraph, say
 from attribution.records.profile import Profile
 from attribution.records.roofline import Point, Roofs
 from attribution.records.trials import Trials
 from attribution.retrospective.options import LogKeywords, RunOptions, options_in
-from attribution.text.figures import count, duration, number, percent, rate
+from attribution.text.figures import number, rate
 from attribution.text.strings import LONGEST_NAME, clipped, printable
 from hwmodel.devices import find_device, settled_name, similar_devices
 from retrotune.commands.options import add_options, stated_in
@@ -31,7 +31,7 @@ MOST_PRINTED, TAIL = 20, 40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="profiles, roofline files, measured peaks or logs")
+    parser.add_argument("files", nargs="+", metavar="FILE", help=say("help.roofline_files"))
     add_json_option(parser)
     add_options(parser, ["baseline", *options_in(LogKeywords)])
 
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     profiles = [record for record in records if isinstance(record, Profile)]
     logs = [record for record in records if isinstance(record, Trials)]
     if not (ceilings or profiles or logs):
-        raise InputError(f"{', '.join(args.files)}: no kernels and no peaks here.")
+        raise InputError(Message("placed.nothing", files=args.files))
     _check_devices(options.device, profiles, ceilings)
     kernels = [kernel(held.source, point) for held in ceilings for point in held.points]
     kernels += [each for profile in profiles for each in kernels_of(profile, options, ceilings)]
@@ -84,8 +84,7 @@ def _tuned(records: Records, reread: Callable[[ReadOptions], Records], stated: R
         if point
     ]
     if not kernels:
-        names = run.files
-        raise InputError(f"{names}: nothing gives the FLOPs and bytes of this operator. Try --operator and --set.")
+        raise InputError(Message("placed.no_work", files=run.files))
     return kernels
 
 
@@ -101,20 +100,21 @@ def _as_json(each: PlacedKernel) -> dict[str, Any]:
 def _roofs_text(roofs: Roofs) -> str:
     compute = [f"{name} {rate(peak)}" for name, peak in roofs.gflops.items()]
     memory = [f"{name} {rate(peak, 'GB/s')}" for name, peak in roofs.gb_per_s.items()]
-    return f"Roofs ({roofs.source}): {', '.join(compute + memory)}"
+    return say("placed.peaks", source=roofs.source, peaks=compute + memory)
 
 
 def _kernel_lines(kernels: list[PlacedKernel]) -> Iterator[str]:
     for each in kernels[:MOST_PRINTED]:
         point = each.point
-        yield _short_label(str(point.label)) + (f" ({duration(point.time_us)} a call)" if point.time_us else "")
+        label = _short_label(str(point.label))
+        yield say("placed.timed", label=label, time=point.time_us) if point.time_us else label
         lines: list[Text | None] = [_place_text(point), point.note]
         lines += [f"{level.name}: {number(level.intensity)} FLOP/byte" for level in point.caches]
         if each.verdict:
             lines += [paragraph([each.verdict.summary, each.verdict.evidence]), each.verdict.headroom]
         yield from (f"  {line}" for line in [*lines, *(finding.text for finding in each.findings)] if line)
     if len(kernels) > MOST_PRINTED:
-        yield f"And {count(len(kernels) - MOST_PRINTED, 'more kernel')}: --json lists them all."
+        yield say("placed.more", count=len(kernels) - MOST_PRINTED)
 
 
 def _short_label(label: str) -> str:
@@ -125,7 +125,7 @@ def _short_label(label: str) -> str:
 def _place_text(point: Point) -> str | None:
     if not (point.gflops and point.intensity):
         return rate(point.gflops) if point.gflops else None
-    place = f"{rate(point.gflops)} at {number(point.intensity)} FLOP/byte ({point.basis})"
+    place = {"rate": point.gflops, "intensity": point.intensity, "basis": Message(f"basis.{point.basis}")}
     if not (point.attainable_gflops and point.share_of_roof):
-        return f"{place}. No roof is known: give --device, or a file of measured peaks."
-    return f"{place}: {percent(point.share_of_roof)} of its {point.bound} roof, {rate(point.attainable_gflops)}."
+        return say("placed.no_peak", **place)
+    return say(f"placed.under_{point.bound}", **place, share=point.share_of_roof, limit=point.attainable_gflops)

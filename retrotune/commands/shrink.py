@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attribution.guide.exports import EXPORTS
 from attribution.records.errors import InputError
-from attribution.records.messages import say
+from attribution.records.messages import Message, say
 from attribution.retrospective.options import ModelKeywords, options_in
 from retrotune.commands.options import add_options, keywords_of
 from retrotune.commands.output import add_json_option, print_result, write_file
@@ -15,13 +15,11 @@ from retrotune.results.guidance import ShrinkResult, export_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="tuner logs")
-    parser.add_argument("--budget", type=int, metavar="N", help="keep at most N configurations")
-    parser.add_argument("--export", type=export_name, choices=EXPORTS, help="write the result in this form")
-    parser.add_argument(
-        "--out", type=Path, metavar="PATH", help="a file, or a folder that exists; without it, to standard output"
-    )
-    parser.add_argument("--for", dest="for_", metavar="operator=mm", help="pick one operator, dtype or device")
+    parser.add_argument("files", nargs="+", metavar="FILE", help=say("help.logs"))
+    parser.add_argument("--budget", type=int, metavar="N", help=say("help.shrink_budget"))
+    parser.add_argument("--export", type=export_name, choices=EXPORTS, help=say("help.shrink_export"))
+    parser.add_argument("--out", type=Path, metavar="PATH", help=say("help.shrink_out"))
+    parser.add_argument("--for", dest="for_", metavar="operator=mm", help=say("help.shrink_for"))
     parser.add_argument("--new-device", metavar="NAME", help=say("transfer.help_new_device"))
     add_json_option(parser)
     add_options(parser, options_in(ModelKeywords))
@@ -29,9 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.out and not args.export:
-        raise InputError(f"--out needs --export, with one of: {', '.join(EXPORTS)}.")
+        raise InputError(Message("command.out_alone", formats=list(EXPORTS)))
     if args.export and args.json and not args.out:
-        raise InputError("--json and --export would both print; give the export a file with --out.")
+        raise InputError(Message("command.both_print"))
     result = shrink(args.files, args.budget, for_=args.for_, new_device=args.new_device, **keywords_of(args))
     if not args.export:
         print_result(result, args)

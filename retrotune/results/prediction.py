@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from attribution.models.surrogate.estimates import Prediction
 from attribution.records.clock import Clock
+from attribution.records.messages import say
 from attribution.records.trials import Trials
 from attribution.records.values import Config
 from attribution.text.strings import printable
@@ -67,6 +68,6 @@ class PredictionResult(Result):
     def _shown(self, most: int) -> tuple[Table, list[str]]:
         answers, more = self._answers[:most], len(self._answers) - most
         reasons = dict.fromkeys(reason for _, prediction in answers for reason in prediction.extrapolating)
-        notes = [f"… and {more:,} more: to_frame() has them all."] if more > 0 else []
-        notes += [printable(f"Extrapolating: {reason}") for reason in reasons]
+        notes = [say("command.more_predictions", count=more)] if more > 0 else []
+        notes += [printable(say("command.extrapolating", reason=reason)) for reason in reasons]
         return predictions_table(answers, self._names, self._clock), notes

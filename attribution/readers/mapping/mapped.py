@@ -21,10 +21,11 @@ from attribution.readers.parsing.cells import Cells, Table, row_count, typed
 from attribution.readers.source import Source
 from attribution.records.column import ABSENT, Column
 from attribution.records.messages import Message
-from attribution.records.trials import UNSTATED_UNIT, ColumnRole, Floats, Provenance, Role, Trials
+from attribution.records.trials import ColumnRole, Floats, Provenance, Role, Trials
 from attribution.records.units import Unit, unit_in
 from attribution.records.values import show_value
 from attribution.records.words import words_of
+from attribution.text.figures import UNSTATED_UNIT
 from hwmodel.counter_names import to_vocabulary
 from hwmodel.operators import kind_of
 

@@ -11,8 +11,9 @@ from attribution.readers.options import ReadOptions, fingerprint
 from attribution.records.errors import AmbiguousInput, InputError, about_file
 from attribution.records.messages import Message
 from attribution.records.names import plain_name
-from attribution.records.trials import UNSTATED_UNIT, ColumnRole, Provenance, Trials
+from attribution.records.trials import ColumnRole, Provenance, Trials
 from attribution.records.units import unit_in
+from attribution.text.figures import UNSTATED_UNIT
 
 MAPPING_FILE = "retrotune-columns.json"
 Mappings = dict[str, ReadOptions]  # by the fingerprint of the header, which is the keys of `roles`

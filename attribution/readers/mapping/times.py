@@ -13,8 +13,9 @@ from attribution.readers.options import ReadOptions
 from attribution.readers.parsing.cells import Cells, Table, row_count, typed
 from attribution.readers.source import Source
 from attribution.records.messages import Message
-from attribution.records.trials import UNSTATED_UNIT, Floats
+from attribution.records.trials import Floats
 from attribution.records.units import PREFIXES, TIMES, Unit, unit_in
+from attribution.text.figures import UNSTATED_UNIT
 
 # What scripts write in place of a time when a trial fails.
 ROUND = {10.0**power for power in range(3, 18)} | {2.0**31 - 1, 2.0**32 - 1}

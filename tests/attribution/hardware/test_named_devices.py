@@ -56,5 +56,5 @@ def test_peaks_serve_only_the_device_that_they_were_measured_on(log_of, tmp_path
     peaks.write_text(f'{{"device": "{A100}", "copy_GB_per_s": 1000, "matmul_float16_TFLOP_per_s": 100}}')
     own = retrotune.analyze([log_of("a.csv", A100=32), peaks], baseline="block_m=64").to_dict()
     assert own["workloads"][0]["roofline"]["after"]["attainable_gflops"] == 100_000
-    with pytest.raises(InputError, match="no roofs for MI250X"):
+    with pytest.raises(InputError, match="do not apply to MI250X"):
         retrotune.analyze([log_of("b.csv", MI250X=32), peaks])

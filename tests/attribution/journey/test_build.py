@@ -80,7 +80,7 @@ def test_each_moment_of_a_step_counts_once():
         "relu": (10, 10),
         "Communication": (30, 30),
         "Communication overlapped": (-10, -30),
-        "Kernels running side by side": (-10, 0),
+        "Kernels running at the same time": (-10, 0),
         "Host gaps": (40, 10),
     }
 

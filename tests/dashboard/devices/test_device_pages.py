@@ -131,7 +131,7 @@ def test_peaks_of_one_device_are_refused_for_another(signed_in, owner, run_jobs)
     peaks = SimpleUploadedFile("peaks.json", b'{"device": "NVIDIA H100 80GB HBM3", "copy_GB_per_s": 3000}')
     waiting = signed_in(owner).post("/devices/peaks/", {"name": "RTX 4090", "file": peaks}).url
     run_jobs()
-    assert "measured on NVIDIA H100 80GB HBM3, so they are no roofs for RTX 4090" in signed_in(owner).get(waiting).text
+    assert "measured on NVIDIA H100 80GB HBM3, so they do not apply to RTX 4090" in signed_in(owner).get(waiting).text
     assert not Device.objects.exists()
 
 

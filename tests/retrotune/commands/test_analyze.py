@@ -35,7 +35,7 @@ def test_the_summary_leads_with_the_answer():
 def test_a_shape_that_is_not_in_the_log_is_refused_with_some_that_are():
     status, _, errors = call(RECORDED / "conv2d.csv", "--for", "C=5")
     assert status == 2
-    assert "conv2d.csv: no workload has C=5" in errors
+    assert "conv2d.csv: no shape has C=5" in errors
     assert "C=3 H=512" in errors
 
 

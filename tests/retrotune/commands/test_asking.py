@@ -30,7 +30,7 @@ def shapes(report):
 
 def test_a_script_gets_options_that_settle_it(logs):
     status, out, errors = call(logs[0], "--json")
-    pasted = shlex.split(errors.partition("where it is wrong: ")[2].splitlines()[0])
+    pasted = shlex.split(errors.partition("that are wrong: ")[2].splitlines()[0])
     report = analyze(logs[0], *pasted)
     assert (status, out, shapes(report)) == (2, "", [{"sz": 1024}, {"sz": 4096}])
     assert "guessed_roles" not in codes(report)

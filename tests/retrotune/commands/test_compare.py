@@ -97,7 +97,7 @@ def test_a_step_with_no_time_is_named(compare, tmp_path):
     (tmp_path / "steps.csv").write_text("step,latency_ms,power_w\nstock,3,\nplanned,,12\n")
     report = compare(tmp_path / "steps.csv")
     assert (texts(report, "untimed_step"), report["steps"][0]["readings"]) == (
-        ["Left out for want of a time: planned."],
+        ["Left out because they have no time: planned."],
         {"latency_ms": 3},
     )
 

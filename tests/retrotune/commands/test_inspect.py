@@ -21,7 +21,7 @@ def test_a_sweep_in_words(capsys):
     assert run(["inspect", str(RECORDED / "conv2d.csv")]) == 0
 
     printed = capsys.readouterr().out
-    assert "3,456 on 8 workloads, 0 failed" in printed
+    assert "3,456 on 8 shapes, 0 failed" in printed
     assert "n_regs, n_spills, shared_bytes" in printed
 
 

@@ -62,7 +62,7 @@ def test_devices_are_never_pooled(ask):
     ]
     _, (fast, slow) = ask([ONE | {"tile": 48, "device": name} for name in "AB"], log)
     assert slow["time_us"] / fast["time_us"] == pytest.approx(9, rel=1e-3)
-    assert "add an operator, dtype or device column" in ask([ONE], log)[1]
+    assert "add an operator, data type or device column" in ask([ONE], log)[1]
 
 
 def test_lists_and_mixed_values_are_modelled(ask):

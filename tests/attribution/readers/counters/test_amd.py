@@ -137,7 +137,7 @@ def test_a_workloads_peaks_are_of_the_gpu_that_its_folder_describes(tmp_path):
     options = {"ceilings": tmp_path / "workload", "baseline": "block_m=1", "dtype": "fp16"}
     (workload,) = retrotune.analyze(log, device="MI210", **options).to_dict()["workloads"]
     assert workload["roofline"]["after"]["attainable_gflops"] == 150_000.5
-    with pytest.raises(InputError, match="measured on gfx90a, so they are no roofs for MI300X"):
+    with pytest.raises(InputError, match="measured on gfx90a, so they do not apply to MI300X"):
         retrotune.analyze(log, device="MI300X", **options)
     with pytest.raises(InputError, match="measured on gfx90a"):
         retrotune.analyze([log, options.pop("ceilings")], device="MI300X", **options)

@@ -48,7 +48,7 @@ def test_decimal_commas_are_read(in_pieces):
 
 
 def test_a_comma_that_could_part_thousands_is_named(in_pieces):
-    with pytest.raises(InputError, match="'dur' is 1,250, where the comma may be a decimal comma"):
+    with pytest.raises(InputError, match="'dur' is 1,250, where the comma may be a decimal mark"):
         in_pieces(json.dumps(TRACE).replace('"dur": 8', '"dur": 1,250'))
 
 
