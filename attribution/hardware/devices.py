@@ -6,7 +6,7 @@ import msgspec
 
 from attribution.records.ceilings import Ceilings
 from attribution.records.errors import InputError
-from attribution.records.messages import Message
+from attribution.records.messages import Message, say
 from hwmodel.devices import ANY_PRECISION, PRECISIONS, Device, find_device, surely_differ, surely_same
 from hwmodel.roofline import roof_name
 
@@ -55,15 +55,14 @@ def with_peaks(device: Device, measured: Ceilings) -> Device:
     replaces_all = ANY_PRECISION in gflops and len(device.gflops) < 2
     kept = {} if replaces_all else {name: peak for name, peak in device.gflops.items() if name not in gflops}
     levels = {"DRAM" if name == roofs.main_memory else name.upper(): peak for name, peak in roofs.gb_per_s.items()}
+    source = say("device.measured_in", file=measured.source, peaks=_named(gflops, levels))  # people may edit it
     return msgspec.structs.replace(
         device,
         gflops=kept | gflops,
         gb_per_s=device.gb_per_s | levels,
         cores=device.cores or measured.cores,
         basis="partly measured" if kept and device.basis != "measured" else "measured",
-        source="; ".join(filter(None, [f"Measured in {measured.source}: {_named(gflops, levels)}", device.source]))[
-            :2000
-        ],
+        source="; ".join(filter(None, [source, device.source]))[:2000],
     )
 
 

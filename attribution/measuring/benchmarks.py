@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from attribution.measuring.printed import TimeReader, last_line
 from attribution.measuring.processes import Finished, run_program
 from attribution.measuring.template import Template
-from attribution.records.errors import InputError
+from attribution.records.errors import InputError, os_problem
 from attribution.records.messages import Message
 from attribution.records.units import US_PER_S
 from attribution.records.values import Config
@@ -68,7 +68,7 @@ class CommandBenchmark:
         try:
             finished = run_program(command, self._environment, self._timeout_s)
         except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or str(error)
+            cause = os_problem(error) if isinstance(error, OSError) else str(error)
             return Message("measure.cannot_start", program=command.arguments[0], cause=cause)
         if finished.status is None:
             return Message("measure.timed_out", seconds=self._timeout_s)

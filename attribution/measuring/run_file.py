@@ -13,7 +13,7 @@ from attribution.experiments.run_sheet import require_distinct, sheet_cells
 from attribution.measuring.machine import Machine
 from attribution.measuring.runs import Run
 from attribution.records.csv_text import to_csv
-from attribution.records.errors import InputError, about_file
+from attribution.records.errors import InputError, about_file, os_problem
 from attribution.records.messages import Message
 from attribution.records.sheet_columns import BENCHMARK, MARKER, MEASURED, STATUS, TIME
 from attribution.records.toolchain import typed_toolchain
@@ -50,7 +50,7 @@ class RunFile:
         except BlockingIOError as error:
             raise self._error(Message("measure.in_use")) from error
         except OSError as error:
-            raise self._error(Message("measure.cannot_write", cause=error.strerror)) from error
+            raise self._error(Message("measure.cannot_write", cause=os_problem(error))) from error
         self._write(b"" if self.earlier else self._start)
 
     def close(self) -> None:
@@ -73,14 +73,14 @@ class RunFile:
                 line = line[os.write(self._descriptor, line) :]
             os.fsync(self._descriptor)
         except OSError as error:
-            raise self._error(Message("measure.cannot_write", cause=error.strerror)) from error
+            raise self._error(Message("measure.cannot_write", cause=os_problem(error))) from error
 
     def _whole_lines(self) -> bytes:
         """Without a last row that a crash cut short."""
         try:
             data = self.path.read_bytes() if self.path.exists() else b""
         except OSError as error:
-            raise self._error(Message("measure.cannot_write", cause=error.strerror)) from error
+            raise self._error(Message("measure.cannot_write", cause=os_problem(error))) from error
         if data and data.removeprefix(b"\xef\xbb\xbf").splitlines()[:1] != self._start.splitlines():
             raise self._error(Message("measure.other_file"))
         return data[: data.rfind(b"\n") + 1]

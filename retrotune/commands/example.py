@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from attribution.records.csv_text import to_csv
-from attribution.records.errors import InputError, about_file
+from attribution.records.errors import InputError, about_file, os_problem
 from attribution.records.messages import Message, say
 from retrotune.commands import measure
 from retrotune.commands.output import write_file
@@ -51,7 +51,7 @@ def _make(folder: Path, script: Path) -> None:
         if not script.exists():
             shutil.copyfile(blur.__file__, script)
     except OSError as error:
-        raise InputError(about_file(str(folder), Message("measure.cannot_write", cause=error.strerror))) from error
+        raise InputError(about_file(str(folder), Message("measure.cannot_write", cause=os_problem(error)))) from error
 
 
 def _tuned() -> str:

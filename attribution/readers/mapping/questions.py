@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from attribution.readers.options import ReadOptions, fingerprint
-from attribution.records.errors import AmbiguousInput, InputError, about_file
+from attribution.records.errors import AmbiguousInput, InputError, about_file, os_problem
 from attribution.records.messages import Message
 from attribution.records.names import plain_name
 from attribution.records.trials import ColumnRole, Provenance, Trials
@@ -151,5 +151,5 @@ def save_in(folder: Path, mappings: Mappings) -> Path:
     try:
         path.write_bytes(msgspec.json.format(text) + b"\n")
     except OSError as error:
-        raise InputError(about_file(str(path), Message("table.not_saved", detail=error.strerror))) from error
+        raise InputError(about_file(str(path), Message("table.not_saved", detail=os_problem(error)))) from error
     return path
