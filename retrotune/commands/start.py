@@ -9,8 +9,7 @@ import sys
 import threading
 from typing import Any
 
-from attribution.records.errors import InputError, os_problem
-from attribution.records.messages import Message, say
+from attribution.records.errors import InputError
 from retrotune.commands.installation import add_data_option, migrate, open_installation
 
 WEB_THREADS = 8
@@ -18,14 +17,14 @@ WEB_THREADS = 8
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8000)
-    parser.add_argument("--host", default="127.0.0.1", help=say("help.start_host"))
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; others need RETROTUNE_URL")
     add_data_option(parser)
-    parser.add_argument("--no-worker", action="store_true", help=say("help.start_no_worker"))
+    parser.add_argument("--no-worker", action="store_true", help="leave jobs to separate `worker` processes")
 
 
 def run(args: argparse.Namespace) -> int:
     if args.host != "127.0.0.1" and not os.environ.get("RETROTUNE_URL"):
-        raise InputError(Message("serve.host_needs_url"))
+        raise InputError("With --host, set RETROTUNE_URL to the address that people will type.")
     listener = _listen(args.host, args.port)
     os.environ["RETROTUNE_URL"] = os.environ.get("RETROTUNE_URL") or f"http://127.0.0.1:{listener.getsockname()[1]}"
     open_installation(args)
@@ -48,8 +47,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
-        cause = os_problem(error) if isinstance(error, OSError) else str(error)
-        raise InputError(Message("serve.cannot_listen", host=host, port=port, cause=cause)) from error
+        raise InputError(f"Cannot listen on {host}:{port} ({error}). Choose another port with --port.") from error
 
 
 def _web_server(listener: socket.socket) -> Any:
@@ -81,7 +79,7 @@ def _welcome() -> str:
 
     from dashboard.teams.first_run import setup_link
 
-    lines = [say("serve.running", url=settings.SITE_URL, folder=settings.DATA_DIR)]
+    lines = [f"Retrotune is running at {settings.SITE_URL} (Ctrl+C stops it)", f"Data is kept in {settings.DATA_DIR}"]
     if link := setup_link():
-        lines += ["", say("serve.first_account"), f"  {link}"]
+        lines += ["", "Create the first account with this link, which works once:", f"  {link}"]
     return "\n".join(lines)
