@@ -10,7 +10,7 @@ from tests.analysis import CONV_BASELINE, analyze, assignments, call, codes, gai
 from tests.data import PUBLISHED, RECORDED, ROOT
 from tests.live import wait_for_charts
 
-HOSTILE = "</script><b>x|*y*\x1b[2J"
+HOSTILE = "</script><b>x|*y*\x1bc"  # it resets a terminal, and is no colour that a reader would remove
 FIRST_SHAPE = ["--baseline", assignments(CONV_BASELINE), "--for", "C=3,H=512"]
 
 
@@ -65,7 +65,7 @@ def test_text_from_the_log_stays_text_in_the_terminal_and_in_markdown(tmp_path):
     _, out, _ = call(hostile_log(), "--baseline", "block=plain,warps=1", "--markdown", tmp_path / "out.md")
     html = MarkdownIt("commonmark").enable("table").render((tmp_path / "out.md").read_text())
     assert "\x1b" not in out
-    assert "<td>block plain → &lt;/script&gt;&lt;b&gt;x|*y* [2J</td>" in html
+    assert "<td>block plain → &lt;/script&gt;&lt;b&gt;x|*y* c</td>" in html
     assert "<b>" not in html
 
 
