@@ -6,11 +6,14 @@ from pathlib import Path
 from django.core.files.base import ContentFile
 from django.db import transaction
 from django.dispatch import receiver
+from django.utils.functional import Promise
+from django.utils.translation import gettext_lazy
 
 from attribution.journey.options import JourneyOptions, StepOptions, Target
 from attribution.readers.options import ReadOptions
 from attribution.records.toolchain import parse_toolchain
 from attribution.retrospective.options import RunOptions
+from attribution.text.language import ENGLISH, LANGUAGES
 from attribution.text.strings import stem_of
 from dashboard.examples import DATA
 from dashboard.manuals.drafting import draft_manual
@@ -18,6 +21,7 @@ from dashboard.runs.intake import create_run
 from dashboard.runs.models import Report, Run
 from dashboard.runs.options import Attach, FileAnswers, to_json
 from dashboard.runs.signals import report_published
+from dashboard.site.languages import in_language
 from dashboard.teams.models import Team, User
 
 H100 = "NVIDIA H100 80GB HBM3"
@@ -26,7 +30,7 @@ RECORDED_WITH = "PyTorch 2.11, Triton 3.6"
 
 @dataclass(frozen=True)
 class Example:
-    title: str
+    title: Promise
     files: list[str]
     options: RunOptions = field(default_factory=RunOptions)
     profiles: dict[str, Attach] = field(default_factory=dict)
@@ -36,7 +40,7 @@ class Example:
         return stem_of(self.files[0])
 
 
-def _sweep(title: str, operator: str, baseline: dict[str, object], shapes: dict[int, dict[str, int]]) -> Example:
+def _sweep(title: Promise, operator: str, baseline: dict[str, object], shapes: dict[int, dict[str, int]]) -> Example:
     """A recorded sweep, with the counters that were taken on some of its shapes."""
     files, profiles = [f"recorded/{operator}.csv"], {}
     for number, shape in shapes.items():
@@ -50,7 +54,7 @@ def _sweep(title: str, operator: str, baseline: dict[str, object], shapes: dict[
 
 
 CONV2D = _sweep(
-    "Conv2D on H100, with counters",
+    gettext_lazy("Conv2D on H100, with counters"),
     "conv2d",
     {"block_m": 32, "block_n": 16, "block_k": 32, "split_k": False, "num_warps": 4, "num_stages": 1},
     {
@@ -59,7 +63,7 @@ CONV2D = _sweep(
     },
 )
 MATMUL = _sweep(
-    "Matmul on H100, 16 shapes",
+    gettext_lazy("Matmul on H100, 16 shapes"),
     "matmul",
     {"block_m": 32, "block_n": 32, "block_k": 32, "split_k": 1, "num_warps": 4, "num_stages": 2, "group_m": 1},
     {0: {"M": 16, "N": 4096, "K": 4096}, 4: {"M": 4096, "N": 4096, "K": 4096}},
@@ -73,12 +77,12 @@ RESNET_STEPS = {
 EXAMPLES = [
     CONV2D,
     Example(
-        "Conv2D on Ascend, a published case",
+        gettext_lazy("Conv2D on Ascend, a published case"),
         ["published/ascend-conv2d.csv"],
         RunOptions(read=ReadOptions(device="Ascend 25 TFLOP/s (published example)")),
     ),
     Example(
-        "ResNet-50 in four steps",
+        gettext_lazy("ResNet-50 in four steps"),
         [*(f"recorded/{step}.pt.trace.json.gz" for step in RESNET_STEPS), "recorded/resnet50-latency.csv"],
         RunOptions(
             journey=JourneyOptions(steps={step: StepOptions(title) for step, title in RESNET_STEPS.items()}),
@@ -86,12 +90,12 @@ EXAMPLES = [
         ),
     ),
     Example(
-        "An edge model against 80 ms at 15 W",
+        gettext_lazy("An edge model with targets of 80 ms and 15 W"),
         ["published/edge-model-journey.csv"],
         RunOptions(journey=JourneyOptions(targets=[Target("latency_ms", "<=", 80), Target("power_w", "<=", 15)])),
     ),
-    Example("A diffusion model, before and after", ["published/diffusion-before-after.csv"]),
-    Example("Two parameters that help each other", ["published/synergy.csv"]),
+    Example(gettext_lazy("A diffusion model, before and after"), ["published/diffusion-before-after.csv"]),
+    Example(gettext_lazy("Two parameters that help each other"), ["published/synergy.csv"]),
     MATMUL,
 ]
 
@@ -106,7 +110,7 @@ def load_examples(team: Team, user: User) -> list[Run]:
 def _load(team: Team, user: User, example: Example) -> Run:
     names = [*example.files, *example.profiles]
     files = [(Path(name).name, ContentFile((DATA / name).read_bytes())) for name in names]
-    run = create_run(team, user, files, example.title, example.options)
+    run = create_run(team, user, files, str(example.title), example.options)
     Run.objects.filter(id=run.id).update(example=example.name)
     for name, attach in example.profiles.items():
         run.files.filter(path=Path(name).name).update(answers=to_json(FileAnswers(attach=attach)))
@@ -116,4 +120,13 @@ def _load(team: Team, user: User, example: Example) -> Run:
 @receiver(report_published)
 def _draft_the_example_manual(report: Report, **kwargs: object) -> None:
     if report.run.example == CONV2D.name and report.number == 1:
-        draft_manual(report, report.run.author)
+        draft_manual(report, report.run.author, _loaded_in(report.run))
+
+
+def _loaded_in(run: Run) -> str:
+    """A job has no reader, so the title tells the language of whoever loaded the examples."""
+    for language in LANGUAGES:
+        with in_language(language):
+            if run.title == str(CONV2D.title):
+                return language
+    return ENGLISH

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from django.utils.translation import gettext
+
 from dashboard.manuals.merging import MOST_WORDS, words
 
 CONTEXT_LINES = 2
@@ -30,7 +32,9 @@ def hunks(old: str, new: str) -> list[Hunk]:
         first_change = next(start for tag, _, _, start, _ in group if tag != "equal")
         headings = [line[3:].strip() for line in after[: first_change + 1] if line.startswith("## ")]
         pairs = [("".join(before[a:b]), "".join(after[c:d])) for _, a, b, c, d in group]
-        found.append(Hunk(headings[-1] if headings else "Beginning", [row for pair in pairs for row in _rows(*pair)]))
+        found.append(
+            Hunk(headings[-1] if headings else gettext("Beginning"), [row for pair in pairs for row in _rows(*pair)])
+        )
     return found
 
 

@@ -2,6 +2,8 @@
 
 from django.db import transaction
 
+from attribution.records.messages import say
+from attribution.text.language import speaking
 from dashboard.manuals.markup import Document
 from dashboard.manuals.merging import merge
 from dashboard.manuals.models import Manual
@@ -21,8 +23,9 @@ def locked(manual: Manual) -> Manual:
 def save_draft(manual: Manual, base: str, text: str, writer: User) -> Manual:
     """`base` is the draft as it stood when the writer began."""
     manual = locked(manual)
-    others = f"Saved meanwhile by {manual.last_writer or 'someone else'}"
-    merged = merge(tidy(base), tidy(text), manual.draft, f"Written by {writer}", others)
+    with speaking(manual.language):
+        others = say("review.saved_meanwhile", name=str(manual.last_writer or "?"))
+        merged = merge(tidy(base), tidy(text), manual.draft, say("review.written_by", name=str(writer)), others)
     if merged != manual.draft:
         replace_draft(manual, merged, writer)
     return manual

@@ -2,6 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.utils.translation import gettext
 
 from dashboard.manuals.markup import Document
 from dashboard.teams.models import User
@@ -20,7 +21,8 @@ class DraftForm(forms.Form):
     def clean_text(self) -> str:
         text = _within_lines(self.cleaned_data["text"], MOST_LINES)
         if len(Document(text).references) > MOST_EVIDENCE:
-            raise forms.ValidationError(f"A manual holds at most {MOST_EVIDENCE} evidence blocks.")
+            refusal = gettext("A manual holds at most %(most)s charts and tables from reports.")
+            raise forms.ValidationError(refusal, params={"most": MOST_EVIDENCE})
         return text
 
 
@@ -48,5 +50,6 @@ class CommentForm(forms.Form):
 
 def _within_lines(text: str, most: int) -> str:
     if len(text.splitlines()) > most:
-        raise forms.ValidationError(f"A manual has at most {MOST_LINES:,} lines.")
+        refusal = gettext("A manual has at most %(most)s lines.")
+        raise forms.ValidationError(refusal, params={"most": f"{MOST_LINES:,}"})
     return text

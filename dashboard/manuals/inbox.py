@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 from django.urls import reverse
+from django.utils.translation import gettext, pgettext
 
 from dashboard.manuals.models import Comment, Manual, Revision
 from dashboard.manuals.roles import ManualRoles
@@ -32,7 +33,10 @@ def tasks_of(member: Membership) -> list[Task]:
 def _reviews(member: Membership, roles: ManualRoles) -> list[Task]:
     waiting = _revisions(member).filter(state=State.IN_REVIEW).prefetch_related("writers", "reviewers")
     mine = [one for one in waiting if member.user in roles.awaited(one)]
-    return [_task("Review", one, f"Revision {one.number}, by {one.author}") for one in mine]
+    reason = gettext("Revision %(number)s, by %(name)s")
+    return [
+        _task(pgettext("inbox", "Review"), one, reason % {"number": one.number, "name": one.author}) for one in mine
+    ]
 
 
 def _own_revisions(member: Membership, roles: ManualRoles) -> list[Task]:
@@ -41,8 +45,8 @@ def _own_revisions(member: Membership, roles: ManualRoles) -> list[Task]:
     return [
         _task(action, one, reason)
         for action, found, reason in [
-            ("Revise", returned, "Changes were requested"),
-            ("Update", stale, "A newer run contradicts it"),
+            (gettext("Edit the draft"), returned, gettext("Changes were requested")),
+            (pgettext("inbox", "Update"), stale, gettext("Out of date: a newer run disagrees with it")),
         ]
         for one in found
         if member.user in roles.keepers(one.author)
@@ -63,16 +67,18 @@ def _remarks(member: Membership) -> list[Task]:
         .exclude(manual__latest__state=State.CHANGES_REQUESTED)
     )
     newest = {remark.manual: remark for remark in remarks.select_related("manual", "author")}
+    action, reason = gettext("Reply"), gettext("%(name)s commented")
     return [
-        Task("Answer", manual.title, f"{remark.author} commented", manual.get_absolute_url(), remark.created)
+        Task(action, manual.title, reason % {"name": remark.author}, manual.get_absolute_url(), remark.created)
         for manual, remark in newest.items()
     ]
 
 
 def _drafts(member: Membership) -> list[Task]:
     own = Manual.objects.filter(team=member.team, writers=member.user_id).exclude(latest__state=State.CHANGES_REQUESTED)
+    action, reason = pgettext("inbox", "Finish"), gettext("Not submitted yet")
     return [
-        Task("Finish", manual.title, "Not submitted yet", reverse("draft", args=[manual.id]), manual.updated)
+        Task(action, manual.title, reason, reverse("draft", args=[manual.id]), manual.updated)
         for manual in own.select_related("latest")
         if manual.has_unsubmitted_changes
     ]

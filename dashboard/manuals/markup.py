@@ -73,7 +73,9 @@ class Document:
         lines = self._text.split("\n")
         for token in self._tokens:
             if token.type == "evidence" and token.map:
-                lines[token.map[0]] = f"\n{evidence(token.meta['reference'])}\n"
+                at = token.map[0]
+                before, after = ("\n" * any(lines[near : near + 1]) for near in (at - 1, at + 1))
+                lines[at] = f"{before}{evidence(token.meta['reference'])}{after}"
         return _without_html("\n".join(lines))
 
     @property

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from attribution.records.messages import say
+
 MARKER = re.compile(r"^(?:<{7}|={7}|>{7}) (\S.*)$", re.MULTILINE)
 MOST_WORDS = 2000  # matching is quadratic, so longer passages are compared by line alone
 
@@ -24,7 +26,7 @@ def merge(base: str, ours: str, theirs: str, our_name: str, their_name: str) -> 
         agreed = _agreed(before, one, other)
         if agreed is None:
             agreed = _merged_by_word(before, one, other)
-        both = f"<<<<<<< {our_name}\n{one}======= {their_name}\n{other}>>>>>>> End of the conflict\n"
+        both = f"<<<<<<< {our_name}\n{one}======= {their_name}\n{other}>>>>>>> {say('review.conflict_end')}\n"
         merged.append(both if agreed is None else agreed)
     return "".join(merged)
 

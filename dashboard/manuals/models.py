@@ -3,7 +3,10 @@ from uuid import UUID
 
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy
 
+from attribution.records.messages import say
+from attribution.text.language import ENGLISH
 from dashboard.runs.models import Report
 from dashboard.site.fields import MessageField
 from dashboard.teams.models import TeamOwned, User
@@ -15,6 +18,7 @@ class Manual(TeamOwned):
     title = models.CharField(max_length=200)  # the draft's first heading
     operator = models.TextField(blank=True)
     device = models.TextField(blank=True)
+    language = models.CharField(max_length=20, default=ENGLISH)  # of what Retrotune writes in it; never changes
     draft = models.TextField()
     version = models.PositiveIntegerField(default=1)  # counts changes to the draft
     writers = models.ManyToManyField(User, related_name="+")  # of what has not been submitted yet
@@ -43,10 +47,10 @@ class Revision(TeamOwned):
     """A draft as it was submitted. Only its review moves on."""
 
     class State(models.TextChoices):
-        IN_REVIEW = "in_review", "In review"
-        CHANGES_REQUESTED = "changes_requested", "Changes requested"
-        APPROVED = "approved", "Approved"
-        SUPERSEDED = "superseded", "Superseded"
+        IN_REVIEW = "in_review", gettext_lazy("In review")
+        CHANGES_REQUESTED = "changes_requested", gettext_lazy("Changes requested")
+        APPROVED = "approved", gettext_lazy("Approved")
+        SUPERSEDED = "superseded", gettext_lazy("Replaced")
 
     UNDECIDED = (State.IN_REVIEW, State.CHANGES_REQUESTED)
 
@@ -75,7 +79,7 @@ class Revision(TeamOwned):
         ordering = ["-number"]
 
     def __str__(self) -> str:
-        return f"{self.title}, revision {self.number}"
+        return say("review.revision", title=self.title, number=self.number)
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         if not self._state.adding:
@@ -117,12 +121,12 @@ class Comment(TeamOwned):
     """A remark on a section, or a step of the review."""
 
     class Kind(models.TextChoices):
-        REMARK = "remark", "commented on"
-        SUBMITTED = "submitted", "submitted"
-        CHANGES_REQUESTED = "changes_requested", "requested changes to"
-        ASKED = "asked", "changed the reviewers of"
-        CHECKED = "checked", "approved the others' part of"
-        APPROVED = "approved", "approved"
+        REMARK = "remark", gettext_lazy("commented")
+        SUBMITTED = "submitted", gettext_lazy("submitted")
+        CHANGES_REQUESTED = "changes_requested", gettext_lazy("requested changes")
+        ASKED = "asked", gettext_lazy("changed the reviewers")
+        CHECKED = "checked", gettext_lazy("approved the others' part")
+        APPROVED = "approved", gettext_lazy("approved")
 
     manual = models.ForeignKey(Manual, models.CASCADE, related_name="comments")
     revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")  # none: the draft

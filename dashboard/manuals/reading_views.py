@@ -82,7 +82,7 @@ def export_revision(request: HttpRequest, revision_id: UUID, extension: str) -> 
 
 
 def evidence(request: HttpRequest, report_id: UUID, kind: str, part: str, extension: str) -> HttpResponse:
-    return evidence_file(fetch(request, Report, report_id), kind, part, extension)
+    return evidence_file(request, fetch(request, Report, report_id), kind, part, extension)
 
 
 def _review(request: HttpRequest, shown: Revision) -> dict[str, Any]:

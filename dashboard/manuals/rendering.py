@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import Any, Self
 from uuid import UUID
 
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.template.loader import render_to_string
-from django.utils import dateformat, timezone
+from django.utils import formats, timezone
 from django.utils.safestring import SafeString
 
+from attribution.records.messages import Message, paragraph, say
+from attribution.text.language import LANGUAGES, language
 from dashboard.charts.responses import chart_response
 from dashboard.manuals.citations import current_reports
 from dashboard.manuals.evidence import Evidence, find_evidence
@@ -21,8 +22,9 @@ from dashboard.reports.offline import render_offline, style_of
 from dashboard.reports.tables import escape
 from dashboard.runs.models import Report
 from dashboard.site.downloads import download
+from dashboard.site.languages import in_language
 
-MISSING = "This evidence is not there: its run was deleted, or the run's report no longer has it."
+MISSING = "manual.evidence_missing"
 
 
 @dataclass(frozen=True)
@@ -32,23 +34,26 @@ class Text:
     title: str
     document: Document
     reports: dict[UUID, Report]
+    language: str  # the evidence speaks it too, whoever reads
     revision: Revision | None = None
 
     @classmethod
     def of_draft(cls, manual: Manual, unsaved: str | None = None) -> Self:
         document = Document(manual.draft if unsaved is None else unsaved)
-        return cls(document.title or manual.title, document, current_reports(manual.team_id, document.references))
+        reports = current_reports(manual.team_id, document.references)
+        return cls(document.title or manual.title, document, reports, manual.language)
 
     @classmethod
     def of_revision(cls, revision: Revision) -> Self:
-        return cls(revision.title, Document(revision.text), revision.reports, revision)
+        return cls(revision.title, Document(revision.text), revision.reports, revision.manual.language, revision)
 
     def sections(self, evidence_url: str | None, *, linked: bool = False) -> list[dict[str, Any]]:
         """Charts load from under `evidence_url`, or without one are written in. `linked` leads to the reports."""
-        return [
-            {"heading": section.heading, "html": self._html(section, evidence_url, linked)}
-            for section in self.document.sections()
-        ]
+        with in_language(self.language):
+            return [
+                {"heading": section.heading, "html": self._html(section, evidence_url, linked)}
+                for section in self.document.sections()
+            ]
 
     def shown(self, report_id: UUID, kind: str, part: str) -> Report:
         """The report, if this text shows exactly that evidence from it."""
@@ -58,25 +63,34 @@ class Text:
                 return report
         raise Http404
 
-    @cached_property
-    def authorship(self) -> str:
+    @property
+    def authorship(self) -> Message:
         revision = self.revision
         if revision is None:
-            return "Draft, not reviewed."
-        written = f"Revision {revision.number}, by {revision.author}, {_day(revision.created)}."
-        approval = f" Approved by {revision.approver} on {_day(revision.approved)}." if revision.approved else ""
-        return written + approval
+            return Message("review.unreviewed")
+        written = Message(
+            "review.written", number=revision.number, name=str(revision.author or "?"), date=_day(revision.created)
+        )
+        if revision.approved is None:
+            return written
+        approved = Message("review.approved", name=str(revision.approver or "?"), date=_day(revision.approved))
+        return paragraph([written, approved])
 
-    @cached_property
-    def byline(self) -> str:
+    @property
+    def byline(self) -> Message:
         """For where no badge gives the state."""
         revision = self.revision
         if revision is None:
             return self.authorship
-        state = "" if revision.state == Revision.State.APPROVED else f"{revision.get_state_display()}."
-        return " ".join(filter(None, [self.authorship, state, "A newer run contradicts it." * revision.is_stale]))
+        state = None if revision.state == Revision.State.APPROVED else Message(f"review.state_{revision.state}")
+        return paragraph([self.authorship, state, Message("review.out_of_date") if revision.is_stale else None])
 
     def export(self, extension: str) -> HttpResponse:
+        """The whole file is in the manual's language, whoever asks for it."""
+        with in_language(self.language):
+            return self._file(extension)
+
+    def _file(self, extension: str) -> HttpResponse:
         if extension == "html":
             style = style_of("manuals.css")
             page = render_offline(
@@ -95,36 +109,41 @@ class Text:
     def _block(self, reference: Reference, evidence_url: str | None, linked: bool) -> str:
         evidence = find_evidence(reference, self.reports)
         if evidence is None:
-            return render_to_string("manuals/_evidence.html", {"missing": MISSING})
+            return render_to_string("manuals/_evidence.html", {"missing": say(MISSING)})
         report = self.reports[reference.named]
         path = f"{report.id}/{reference.kind}/{reference.part}"
         url = evidence_url and f"{evidence_url}{path}"
         context = {"evidence": evidence, "report": report, "url": url, "linked": linked, "id": path.replace("/", "-")}
-        return render_to_string("manuals/_evidence.html", context | {"chart": _slot(evidence, url)})
+        return render_to_string(
+            "manuals/_evidence.html", context | {"chart": _slot(evidence, url), "language": self.language}
+        )
 
     def _markdown(self, reference: Reference) -> str:
         evidence = find_evidence(reference, self.reports)
         if evidence is None:
-            return f"*{MISSING}*"
-        caption = f"*{escape(evidence.title)}. From {escape(self.reports[reference.named].title)}.*"
-        return "\n\n".join(filter(None, [caption, evidence.numbers.markdown(), escape(evidence.note)]))
+            return f"*{say(MISSING)}*"
+        source = escape(self.reports[reference.named].title)
+        caption = say("manual.caption", title=escape(evidence.title), run=source)
+        return "\n\n".join(filter(None, [caption, evidence.table and evidence.table.markdown(), escape(evidence.note)]))
 
 
-def evidence_file(report: Report, kind: str, part: str, extension: str) -> HttpResponse:
-    """One block's chart for BokehJS, or its numbers."""
-    evidence = find_evidence(Reference(kind, report.id, part), {report.id: report})
-    if evidence and extension == "csv":
-        return download(evidence.csv(), f"{report.title} {kind}", "csv", "text/csv")
-    return chart_response(evidence.chart if evidence else None, "json", kind, f"{report.id}:evidence:{kind}:{part}")
+def evidence_file(request: HttpRequest, report: Report, kind: str, part: str, extension: str) -> HttpResponse:
+    """One block's chart for BokehJS, or its numbers, in the language of ?manual=. (?lang= would switch the site.)"""
+    asked = request.GET.get("manual", "")
+    with in_language(asked if asked in LANGUAGES else language.get()):
+        evidence = find_evidence(Reference(kind, report.id, part), {report.id: report})
+        if evidence and extension == "csv":
+            return download(evidence.csv(), f"{report.title} {kind}", "csv", "text/csv")
+        return chart_response(evidence.chart if evidence else None, "json", kind, f"{report.id}:evidence:{kind}:{part}")
 
 
 def _slot(evidence: Evidence, url: str | None) -> Slot | None:
     if evidence.chart is None:
         return None
-    return (
-        Slot(evidence.chart.title, f"{url}.json") if url else Slot(evidence.chart.title, inline=evidence.chart.json())
-    )
+    if url:
+        return Slot(evidence.chart.title, f"{url}.json?manual={language.get()}")
+    return Slot(evidence.chart.title, inline=evidence.chart.json())
 
 
 def _day(moment: datetime) -> str:
-    return dateformat.format(timezone.localtime(moment), "j M Y")
+    return formats.date_format(timezone.localtime(moment))

@@ -74,7 +74,7 @@ def approve(revision: Revision, by: User, note: str = "") -> None:
 def request_changes(revision: Revision, by: User, note: str = "") -> None:
     manual = _undecided(revision)
     if not (note or manual.comments.filter(kind=Comment.Kind.REMARK, resolved=False).exists()):
-        raise Refusal("Say what should change: here, or in a comment on a section.")
+        raise Refusal(say("review.no_request"))
     manual.revisions.filter(id=revision.id).update(state=State.CHANGES_REQUESTED)
     _note(revision, Comment.Kind.CHANGES_REQUESTED, by, note)
 
@@ -86,13 +86,13 @@ def is_submitted(manual: Manual, reports: dict[UUID, Report]) -> bool:
 
 def _check_submittable(manual: Manual, version: int, document: Document, reports: dict[UUID, Report]) -> None:
     if version != manual.version:
-        raise Refusal(f"{manual.last_writer} changed the draft while you were reading. Read it again, then submit.")
+        raise Refusal(say("review.changed_meanwhile", name=str(manual.last_writer)))
     if has_conflicts(manual.draft):
-        raise Refusal("The draft holds two versions of a passage. Edit it and keep one.")
+        raise Refusal(say("review.conflict"))
     if any(find_evidence(reference, reports) is None for reference in document.references):
-        raise Refusal("Some evidence is no longer there. Edit the draft to remove or replace it.")
+        raise Refusal(say("review.evidence_gone"))
     if is_submitted(manual, reports):
-        raise Refusal("Nothing has changed since the last revision.")
+        raise Refusal(say("review.unchanged"))
 
 
 def _check_reviewers(manual: Manual, writers: Collection[User], reviewers: Collection[User]) -> None:
@@ -122,7 +122,7 @@ def _freeze(manual: Manual, document: Document, author: User) -> Revision:
 def _undecided(revision: Revision) -> Manual:
     manual = locked(revision.manual)
     if not manual.revisions.filter(id=revision.id, state__in=Revision.UNDECIDED).exists():
-        raise Refusal("This revision is no longer in review.")
+        raise Refusal(say("review.decided"))
     return manual
 
 

@@ -9,6 +9,7 @@ from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from attribution.records.messages import Message, say
@@ -57,7 +58,7 @@ def pick_reviewers(request: HttpRequest, revision_id: UUID) -> HttpResponse:
 def comment(request: HttpRequest, manual_id: UUID) -> HttpResponse:
     manual, form = fetch(request, Manual, manual_id, Role.EDITOR), CommentForm(request.POST)
     if not form.is_valid():
-        messages.error(request, "A comment has 1 to 10,000 characters.")
+        messages.error(request, gettext("A comment must have 1 to 10,000 characters."))
         return redirect(manual)
     fields = form.cleaned_data
     fields["revision"] = fields["revision"] and get_object_or_404(manual.revisions, id=fields["revision"])

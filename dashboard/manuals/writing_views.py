@@ -3,11 +3,14 @@
 from uuid import UUID
 
 from django.contrib import messages
+from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from attribution.records.messages import Message
+from attribution.text.language import LANGUAGES, language
 from dashboard.manuals.drafting import draft_manual, redraft
 from dashboard.manuals.editing import save_draft, tidy
 from dashboard.manuals.forms import DraftForm
@@ -25,7 +28,10 @@ from dashboard.teams.models import Role
 @require_POST
 def start_draft(request: HttpRequest, report_id: UUID) -> HttpResponse:
     report = fetch(request, Report, report_id, Role.EDITOR)
-    return redirect("draft", draft_manual(report, user_of(request)).id)
+    picked = request.POST.get("language", language.get())
+    if picked not in LANGUAGES:
+        raise BadRequest
+    return redirect("draft", draft_manual(report, user_of(request), picked).id)
 
 
 @require_POST
@@ -34,9 +40,10 @@ def draft_again(request: HttpRequest, manual_id: UUID, report_id: UUID) -> HttpR
     report = fetch(request, Report.objects.filter(team=manual.team_id), report_id)
     manual = redraft(manual, report, user_of(request))
     if manual.source == report:
-        messages.success(request, f"The draft now follows {report}. What people had written is kept.")
+        done = gettext("The draft now follows “%(title)s”. Your team’s edits are kept.")
     else:
-        messages.success(request, f"The shapes that “{report}” ran are up to date. The rest of the draft is kept.")
+        done = gettext("The shapes that “%(title)s” ran are up to date. The rest of the draft is kept.")
+    messages.success(request, done % {"title": report})
     return _after_saving(manual)
 
 
@@ -47,7 +54,8 @@ def edit(request: HttpRequest, manual_id: UUID) -> HttpResponse:
         base, text = form.cleaned_data["base"], form.cleaned_data["text"]
         saved = save_draft(manual, base, text, user_of(request))
         if saved.draft != tidy(text) and not has_conflicts(saved.draft):
-            messages.info(request, f"{manual.last_writer} saved while you were editing. The draft has both edits.")
+            merged = gettext("%(name)s saved while you were editing. The draft has both edits.")
+            messages.info(request, merged % {"name": manual.last_writer})
         return _after_saving(saved)
     context = {"manual": manual, "form": form, "has_conflicts": has_conflicts(manual.draft)}
     return render(request, "manuals/edit.html", context)
@@ -73,7 +81,8 @@ def delete(request: HttpRequest, manual_id: UUID) -> HttpResponse:
         fetch(request, Manual, manual_id, Role.OWNER)
     manual.delete()
     audit.record(manual.team, user_of(request), Message("activity.deleted_manual", name=str(manual)))
-    messages.success(request, f"{manual} is deleted, with its revisions and share links.")
+    done = gettext("Deleted “%(title)s”, with its revisions and share links.")
+    messages.success(request, done % {"title": manual})
     return redirect("manuals-all")
 
 

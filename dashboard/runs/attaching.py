@@ -6,6 +6,7 @@ from attribution.hardware.inputs import Attachment
 from attribution.readers.counters.parts import capture_of, join_parts
 from attribution.records.errors import InputError
 from attribution.records.launch_table import LaunchTable
+from attribution.records.messages import Message
 from attribution.records.profile import Profile
 from attribution.text.strings import stem_of
 from dashboard.runs.addresses import shape_at
@@ -37,5 +38,5 @@ def _table_for(name: str, tables: dict[str, LaunchTable]) -> LaunchTable:
     if len(tables) == 1:
         return next(iter(tables.values()))
     if stem_of(name) not in tables:
-        raise InputError(f"{name}: add {stem_of(name)}.config.csv, with the ID and the parameters of each launch.")
+        raise InputError(Message("intake.no_launch_table", file=name, stem=stem_of(name)))
     return tables[stem_of(name)]

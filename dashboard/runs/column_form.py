@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from django import forms
+from django.utils.translation import gettext, gettext_lazy
 
 from attribution.readers.mapping.names import hint_of
 from attribution.readers.merging.file_names import numbers_in
@@ -21,7 +22,7 @@ from dashboard.runs.options import FileAnswers, answers_of
 VARIANT = "variant"  # stored as "time": several such columns each time one variant
 ROLES = ["param", "shape", "time", "outcome", "label", "ignored", "repeat", VARIANT, "status", "baseline", "cost"]
 ROLES += ["counter", "operator", "dtype", "device"]
-DIRECTIONS = {"lower": "Lower is better", "higher": "Higher is better"}
+DIRECTIONS = {"lower": gettext_lazy("Lower is better"), "higher": gettext_lazy("Higher is better")}
 
 
 class ColumnRow(NamedTuple):
@@ -41,32 +42,35 @@ class ColumnForm(forms.Form):
         roles = [(role, Message(f"role.{role}")) for role in ROLES]
         for number, column in self.shown:
             role = VARIANT if column.role == "time" and len(self.measures) > 1 else column.role
-            widget = forms.Select({"aria-label": f"What {column.name} is"})
+            widget = forms.Select({"aria-label": gettext("What the column %(name)s holds") % {"name": column.name}})
             self.fields[f"c{number}"] = forms.ChoiceField(choices=roles, initial=role, widget=widget)
 
     def _measure_fields(self) -> dict[str, forms.Field]:
         columns = [(f"c{number}", column.name) for number, column in self.shown]
         is_one, has_repeats = len(self.measures) == 1, any(column.is_measure for column in self.table.columns)
-        other = "Each variant's own column" if self.measures else "The mean of the repeats" if has_repeats else "–"
-        unit = "Not stated" if self.table.unit in (None, UNSTATED_UNIT, *self.measures) else self.table.unit
+        repeats = gettext("The mean of the repeats") if has_repeats else "–"
+        other = gettext("Each variant’s own column") if self.measures else repeats
+        unit = gettext("Not stated") if self.table.unit in (None, UNSTATED_UNIT, *self.measures) else self.table.unit
         return {
             "time": forms.ChoiceField(
-                label="Measure",
+                label=gettext("Time or rate"),
                 choices=columns if is_one else [("", other), *columns],
                 initial=next((key for key, name in columns if is_one and name in self.measures), ""),
                 required=False,
             ),
-            "direction": forms.ChoiceField(label="Direction", choices=DIRECTIONS, initial=self.table.direction),
-            "unit": suggesting("Unit", UNITS, unit or "", initial=self.given.unit),
+            "direction": forms.ChoiceField(
+                label=gettext("Direction"), choices=DIRECTIONS, initial=self.table.direction
+            ),
+            "unit": suggesting(gettext("Unit"), UNITS, unit or "", initial=self.given.unit),
         }
 
     def _size_fields(self, path: str) -> dict[str, forms.Field]:
-        sizes = suggesting("Names for the sizes in the file's name", [], "Such as M, N")
+        sizes = suggesting(gettext("Names for the sizes in the file name"), [], gettext("Example: M, N"))
         sizes.initial = ", ".join(self.given.sizes or ())
         lacking = AssignmentsField(
-            label="Shape that the file lacks", required=False, initial=show_config(self.given.set)
+            label=gettext("Shape, if the file does not give it"), required=False, initial=show_config(self.given.set)
         )
-        lacking.widget.attrs["placeholder"] = "Such as M=512, N=64"
+        lacking.widget.attrs["placeholder"] = gettext("Example: M=512, N=64")
         return ({"sizes": sizes} if numbers_in(path) else {}) | {"set": lacking}
 
     def rows(self) -> list[ColumnRow]:
@@ -103,7 +107,7 @@ class ColumnForm(forms.Form):
             column.name: roles.get(f"c{number}", column.role) for number, column in enumerate(self.table.columns)
         }
         if not {"time", "repeat", "status"} & set(self.roles.values()):
-            self.add_error("time", "Choose the column that holds the time or the rate.")
+            self.add_error("time", gettext("Choose the column that holds the time or the rate."))
 
     def answers(self) -> FileAnswers:
         """What was said of the old measure says nothing of a new one."""

@@ -34,10 +34,8 @@ def delete_run(run: Run, user: User | None) -> None:
     try:
         run.delete()
     except ProtectedError as error:
-        citing = ", ".join(sorted({f"“{citation}”" for citation in error.protected_objects}))
-        raise InputError(
-            f"This run is evidence in {citing}. An owner can delete the manual, and then the run."
-        ) from error
+        citing = sorted({f"“{citation}”" for citation in error.protected_objects})
+        raise InputError(Message("intake.cited", manuals=citing)) from error
     Shape.objects.filter(team=run.team_id, results=None).delete()
     _remove_after_commit(folders)
     discard_unused(upload_ids)

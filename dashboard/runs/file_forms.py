@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 from django import forms
+from django.utils.translation import gettext, gettext_lazy
 
 from attribution.readers.options import ReadOptions
 from attribution.records.errors import InputError
@@ -20,11 +21,11 @@ from dashboard.site.forms import EditsForm
 
 UNITS = ["us", "ms", "s", "ns", "cycles", "FPS", "GFLOP/s", "TFLOP/s", "GB/s"]
 ATTACH_ROLES = {
-    "": "Nothing yet",
-    "before": "The baseline",
-    "after": "The best configuration",
-    "config": "The configuration below",
-    "table": "Several, listed in a .config.csv file",
+    "": gettext_lazy("Not attached"),
+    "before": gettext_lazy("The baseline"),
+    "after": gettext_lazy("The best configuration"),
+    "config": gettext_lazy("The configuration below"),
+    "table": gettext_lazy("Several configurations, listed in a .config.csv file"),
 }
 
 
@@ -43,8 +44,12 @@ class ReadingForm(EditsForm):
         super().__init__(*args, **kwargs)
         self.given = answers_of(file).read
         self.fields = {
-            "unit": suggesting("Unit of its times", UNITS),
-            "set": AssignmentsField(label="Shape that the file lacks", help_text="Such as M=512, N=64", required=False),
+            "unit": suggesting(gettext("Unit of the times"), UNITS),
+            "set": AssignmentsField(
+                label=gettext("Shape, if the file does not give it"),
+                help_text=gettext_lazy("Example: M=512, N=64"),
+                required=False,
+            ),
         }
         self.initial = {
             "unit": self.given.unit or understood_of(file).facts.get("unit"),
@@ -66,13 +71,13 @@ class QuestionForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         text = self.cleaned_data.get("answer")
         if not text or self.question is None:
-            raise forms.ValidationError("Choose an answer.")
+            raise forms.ValidationError(gettext("Choose an answer."))
         option = self.question.option
         value = [name.strip() for name in text.split(",")] if option in ("shape", "params") else text
         try:
             return {"read": msgspec.convert(msgspec.to_builtins(self.given) | {option: value}, ReadOptions)}
         except msgspec.ValidationError as error:
-            raise forms.ValidationError("Choose one of the answers offered.") from error
+            raise forms.ValidationError(gettext("Choose one of the answers offered.")) from error
 
     def answers(self) -> FileAnswers:
         return FileAnswers(read=self.cleaned_data["read"])
@@ -82,7 +87,9 @@ class ProfiledShapeForm(forms.Form):
     """Asks which of the current report's shapes was profiled."""
 
     workload = forms.ChoiceField()
-    shape = AssignmentsField(label="Or type the shape", help_text="Such as M=512, N=64", required=False)
+    shape = AssignmentsField(
+        label=gettext_lazy("Or type the shape"), help_text=gettext_lazy("Example: M=512, N=64"), required=False
+    )
 
     def __init__(self, run: Run, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -90,14 +97,14 @@ class ProfiledShapeForm(forms.Form):
         self.listed = list(self.results.values_list("key", "label", "shape__sizes_key")[: MOST_CHOICES + 1])
         choices = [(key, label) for key, label, _ in self.listed[:MOST_CHOICES]]
         self.fields["workload"] = forms.ChoiceField(
-            label="On the shape", choices=choices if len(choices) == 1 else [("", "–"), *choices], required=False
+            label=gettext("Shape"), choices=choices if len(choices) == 1 else [("", "–"), *choices], required=False
         )
         if len(self.listed) <= MOST_CHOICES:
             del self.fields["shape"]
 
     def require_shape(self) -> None:
         if not (self.cleaned_data.get("workload") or self.cleaned_data.get("shape")):
-            self.add_error("workload", "Say which shape was profiled.")
+            self.add_error("workload", gettext("Say which shape was profiled."))
 
     def attached_as(self, role: Any) -> FileAnswers:
         data = self.cleaned_data
@@ -111,8 +118,10 @@ class ProfiledShapeForm(forms.Form):
 
 
 class AttachForm(ProfiledShapeForm):
-    role = forms.ChoiceField(label="This is a profile of", choices=ATTACH_ROLES, required=False)
-    config = AssignmentsField(label="Configuration", help_text="Such as block_m=64, num_warps=4", required=False)
+    role = forms.ChoiceField(label=gettext_lazy("This is a profile of"), choices=ATTACH_ROLES, required=False)
+    config = AssignmentsField(
+        label=gettext_lazy("Configuration"), help_text=gettext_lazy("Example: block_m=64, num_warps=4"), required=False
+    )
     field_order = ["role", "workload", "shape", "config"]
 
     def __init__(self, file: RunFile, *args: Any, **kwargs: Any) -> None:
@@ -132,7 +141,7 @@ class AttachForm(ProfiledShapeForm):
         if role:
             self.require_shape()
         if role == "config" and self.cleaned_data.get("config") == {}:
-            self.add_error("config", "Say which configuration was profiled.")
+            self.add_error("config", gettext("Say which configuration was profiled."))
 
     def answers(self) -> FileAnswers:
         return self.attached_as(self.cleaned_data["role"]) if self.cleaned_data["role"] else FileAnswers()
@@ -146,7 +155,7 @@ class AttachManyForm(ProfiledShapeForm):
         self.profiles = {f"role-{profile.files[0].id}": profile for profile in profiles}
         roles = {role: text for role, text in ATTACH_ROLES.items() if role != "config"}
         for name, profile in self.profiles.items():
-            widget = forms.Select({"aria-label": f"What {profile.name} is a profile of"})
+            widget = forms.Select({"aria-label": gettext("What %(name)s is a profile of") % {"name": profile.name}})
             self.fields[name] = forms.ChoiceField(
                 choices=roles, initial=profile.suggested_role, widget=widget, required=False
             )
@@ -158,9 +167,11 @@ class AttachManyForm(ProfiledShapeForm):
         self.require_shape()
         roles = [role for name in self.profiles if (role := self.cleaned_data.get(name))]
         if not roles:
-            raise forms.ValidationError("Say what at least one of these is a profile of.")
+            raise forms.ValidationError(gettext("Attach at least one profile."))
         if max(roles.count("before"), roles.count("after")) > 1:
-            raise forms.ValidationError("A shape has one baseline and one best. Set the others to “Nothing yet”.")
+            raise forms.ValidationError(
+                gettext("A shape has one baseline and one best. Set the others to “Not attached”.")
+            )
 
     def answers(self) -> list[tuple[LooseProfile, FileAnswers]]:
         roles = ((profile, self.cleaned_data[name]) for name, profile in self.profiles.items())

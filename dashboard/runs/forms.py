@@ -9,6 +9,7 @@ from django import forms
 from django.forms.renderers import BaseRenderer
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext
 
 from attribution.records.column import Column
 from attribution.records.errors import InputError
@@ -46,14 +47,14 @@ class RunForm(EditsForm):
     def __init__(self, team_id: UUID, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields = {
-            "title": suggesting("Name", [], "From the files"),
-            "device": suggesting("Device", device_names(team_id), "From the files"),
-            "operator": suggesting("Operator", ["matmul", "conv2d", "attention"], "From the files"),
-            "dtype": suggesting("Data type", DTYPES, "From the files"),
-            "toolchain": suggesting("Toolchain", [], "Triton 3.6, CUDA 12.8"),
+            "title": suggesting(gettext("Name"), [], gettext("From the files")),
+            "device": suggesting(gettext("Device"), device_names(team_id), gettext("From the files")),
+            "operator": suggesting(gettext("Operator"), ["matmul", "conv2d", "attention"], gettext("From the files")),
+            "dtype": suggesting(gettext("Data type"), DTYPES, gettext("From the files")),
+            "toolchain": suggesting(gettext("Toolchain"), [], "Triton 3.6, CUDA 12.8"),
             "complete": forms.BooleanField(
-                label="The sweep is complete",
-                help_text="Configurations that are absent cannot be built.",
+                label=gettext("This is a full sweep"),
+                help_text=gettext("A configuration that is not in the log cannot be built."),
                 required=False,
             ),
         }
@@ -89,7 +90,7 @@ class BaselineForm(forms.Form):
 
     def clean(self) -> None:
         if not any(self.cleaned_data.values()):
-            raise forms.ValidationError("Choose the value that each parameter had before tuning.")
+            raise forms.ValidationError(gettext("Choose the value that each parameter had before tuning."))
 
     def config(self) -> Config:
         chosen = {name: self.cleaned_data[field] for field, name in self.names.items()}

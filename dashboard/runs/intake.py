@@ -17,7 +17,7 @@ from django.utils import timezone
 from attribution.readers import limits
 from attribution.readers.mapping.questions import is_mapping_file
 from attribution.records.errors import InputError
-from attribution.records.messages import Message
+from attribution.records.messages import Message, say
 from attribution.retrospective.options import RunOptions, restated
 from attribution.text.strings import printable
 from dashboard.jobs.queue import enqueue
@@ -142,7 +142,7 @@ def link_files(run: Run, stored: Sequence[StoredFile]) -> list[str]:
             taken.add(added[-1])
             RunFile.objects.create(team=run.team, run=run, upload=upload, path=added[-1])
     if len(held) + len(added) > limits.MEMBERS:
-        raise InputError(f"A run holds at most {limits.MEMBERS:,} files. Start another run.")
+        raise InputError(Message("intake.too_many_files", most=limits.MEMBERS))
     return added
 
 
@@ -170,5 +170,6 @@ def _unused(path: str, taken: set[str]) -> str:
 def default_title(paths: list[str]) -> str:
     tops = list(dict.fromkeys(EXTENSION.split(path.partition("/")[0])[0] for path in paths))
     shared = os.path.commonprefix(tops).rstrip("-_. ")  # noqa: RUF071 - these are names, not paths
-    title = shared if len(shared) >= 3 or len(tops) < 2 else f"{tops[0]} and {len(tops) - 1} more"
-    return title[:200] or "Untitled run"
+    if len(shared) < 3 and len(tops) > 1:
+        return say("intake.title_of_several", first=tops[0], others=len(tops) - 1)[:200]
+    return shared[:200] or say("intake.untitled")

@@ -56,7 +56,7 @@ def manual_export(request: HttpRequest, token: str, extension: str) -> HttpRespo
 def manual_evidence(
     request: HttpRequest, token: str, report_id: UUID, kind: str, part: str, extension: str
 ) -> HttpResponse:
-    return evidence_file(_text(request, token).shown(report_id, kind, part), kind, part, extension)
+    return evidence_file(request, _text(request, token).shown(report_id, kind, part), kind, part, extension)
 
 
 def _text(request: HttpRequest, token: str) -> Text:

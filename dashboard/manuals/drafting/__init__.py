@@ -2,6 +2,8 @@
 
 from django.db import transaction
 
+from attribution.records.messages import say
+from attribution.text.language import ENGLISH
 from dashboard.manuals.citations import current_reports, reruns_in
 from dashboard.manuals.drafting.journey import JourneyWriter
 from dashboard.manuals.drafting.retrospective import RetrospectiveWriter
@@ -12,18 +14,21 @@ from dashboard.manuals.markup import Document
 from dashboard.manuals.merging import merge
 from dashboard.manuals.models import Manual
 from dashboard.runs.models import Report
+from dashboard.site.languages import in_language
 from dashboard.teams.models import User
 
 
 @transaction.atomic
-def draft_manual(report: Report, author: User | None) -> Manual:
-    writer = _writer(report)
-    text = writer.text()
+def draft_manual(report: Report, author: User | None, language: str = ENGLISH) -> Manual:
+    with in_language(language):
+        writer = _writer(report)
+        text = writer.text()
     manual = Manual.objects.create(
         team_id=report.team_id,
         title=Document(text).title[:200],
         operator=writer.operator,
         device=writer.device,
+        language=language,
         draft=text,
         generated=text,
         source=report,
@@ -35,11 +40,12 @@ def draft_manual(report: Report, author: User | None) -> Manual:
 
 @transaction.atomic
 def redraft(manual: Manual, report: Report, by: User) -> Manual:
-    """Writes it again with another report, and merges in what people changed."""
+    """Writes it again with another report, in the manual's own language, and merges in what people changed."""
     manual = locked(manual)
-    writer = _writer_with(manual, report)
-    text = writer.text()
-    merged = merge(manual.generated, manual.draft, text, "As people edited it", "From the newer report")
+    with in_language(manual.language):
+        writer = _writer_with(manual, report)
+        text = writer.text()
+        merged = merge(manual.generated, manual.draft, text, say("review.as_edited"), say("review.from_newer"))
     manual.source, manual.generated, manual.operator, manual.device = (
         writer.report,
         text,

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from attribution.guide.advice import Guide
+from attribution.hardware.why import Why
 from attribution.records.clock import Clock
 from attribution.records.findings import Finding
-from attribution.records.messages import Message, Text, listing, say, variant
+from attribution.records.messages import Message, Text, failure_reason, listing, paragraph, say, variant
 from attribution.records.values import show_config
 from attribution.retrospective.headlines import interaction_kind, interaction_text, notable_interactions
 from attribution.retrospective.report import WorkloadDetail
@@ -20,7 +21,6 @@ from dashboard.runs.models import Report
 
 MOST_SHAPES, MOST_GUIDES, MOST_FINDINGS = 200, 4, 6
 TOLD_ELSEWHERE = {"opposite_signs", "synergy", "overlap"}
-NEW_ITEM = "\n- "
 
 
 class RetrospectiveWriter(Writer):
@@ -42,6 +42,7 @@ class RetrospectiveWriter(Writer):
             say("manual.not_to_undo"): self._not_to_undo(),
             say("manual.guide"): self._guide(),
             say("manual.space"): self._space(),
+            say("manual.other_shapes"): [] if self._guides else [say("manual.no_guide")],
             say("manual.pitfalls"): [bullets(self._pitfalls()) or say("manual.no_pitfalls")],
             say("manual.valid_for"): self._validity(),
         }
@@ -132,9 +133,9 @@ class RetrospectiveWriter(Writer):
         why = self.example.why
         if why.sentences:
             yield say("manual.hardware")
-            told = (f"{escape(one.text)} *({Message(f'basis.{one.basis}')})*" for one in why.sentences)
-            starts = (" " if one.follows else NEW_ITEM for one in why.sentences)
-            yield "".join(start + text for start, text in zip(starts, told, strict=True)).strip()
+            yield bullets(_hardware_items(why))
+            if any(one.basis == "modelled" for one in why.sentences):
+                yield say("manual.bases")
         yield self.evidence("roofline", self.example.key)
         if not why.counters:
             yield say("manual.no_counters")
@@ -148,16 +149,12 @@ class RetrospectiveWriter(Writer):
             yield say("manual.no_neighbours")
 
     def _guide(self) -> Iterator[str]:
-        if not self._guides:
-            yield say("manual.no_guide")
         for guide, key in self._guides:
             yield f"### {escape(guide.title)}" * (len(self._guides) > 1)
             yield new_shapes.rules_text(guide)
             yield self.evidence("guide", key)
 
     def _space(self) -> Iterator[str]:
-        if not self._guides:
-            yield say("manual.no_space")
         for guide, key in self._guides:
             yield f"### {escape(guide.title)}" * (len(self._guides) > 1)
             yield from [new_shapes.space_text(guide.space), self.evidence("space", key)]
@@ -166,7 +163,11 @@ class RetrospectiveWriter(Writer):
     def _pitfalls(self) -> Iterator[str]:
         failures = self.summary.failures
         for rule in failures.rules[:MOST_FINDINGS]:
-            values = {"rule": code(rule.text), "count": rule.failed, "reason": escape(rule.reason or "")}
+            values = {
+                "rule": code(rule.text),
+                "count": rule.failed,
+                "reason": escape(failure_reason(rule.reason or "")),
+            }
             yield say(variant("manual.avoid", reason=rule.reason), **values)
         if unexplained := failures.failed - failures.explained:
             yield say("manual.unexplained", failed=unexplained, count=failures.trials)
@@ -204,3 +205,13 @@ class RetrospectiveWriter(Writer):
             "shapes": across_shapes.extent(self.details),
             "evidence": say("manual.trials", trials=trials, count=summary.workloads, origin=self.origin),
         }
+
+
+def _hardware_items(why: Why) -> list[str]:
+    """A sentence that follows from the one before shares its item."""
+    items: list[list[Message]] = [[]]
+    for one in why.sentences:
+        if not one.follows:
+            items.append([])
+        items[-1].append(Message("manual.with_basis", text=escape(one.text), basis=Message(f"basis.{one.basis}")))
+    return [str(paragraph(item)) for item in items]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.http import Http404
+from django.utils.functional import Promise
+from django.utils.translation import gettext_lazy
 
 from dashboard.manuals.citations import RERUN
 from dashboard.manuals.evidence import comparison, journey, retrospective
@@ -17,7 +19,7 @@ Builder = Callable[[Report, str], Evidence | None]
 
 @dataclass(frozen=True)
 class Kind:
-    label: str
+    label: Promise
     of: Report.Kind
     build: Builder
     is_whole: bool = False  # about the whole report, not one shape or step
@@ -26,21 +28,21 @@ class Kind:
 _TUNING, _JOURNEY = Report.Kind.RETROSPECTIVE, Report.Kind.JOURNEY
 _COMPARISON = Report.Kind.COMPARISON
 KINDS = {
-    "waterfall": Kind("Waterfall", _TUNING, retrospective.waterfall),
-    "roofline": Kind("Roofline", _TUNING, retrospective.roofline),
-    "costs": Kind("Cost of leaving the best", _TUNING, retrospective.costs),
-    "guide": Kind("Guide by shape", _TUNING, retrospective.guide),
-    "space": Kind("Smaller space", _TUNING, retrospective.space),
-    "best": Kind("Table of best configurations", _TUNING, retrospective.best, is_whole=True),
-    "table": Kind("Table of speedups", _TUNING, retrospective.speedups, is_whole=True),
-    RERUN: Kind("Rerun that the advice has taken in", _TUNING, retrospective.rerun, is_whole=True),
-    "steps": Kind("Waterfall of the steps", _JOURNEY, journey.steps, is_whole=True),
-    "targets": Kind("Table of targets", _JOURNEY, journey.targets, is_whole=True),
-    "changes": Kind("What this step changed", _JOURNEY, journey.changes),
-    "hotspots": Kind("Where the time goes", _JOURNEY, journey.hotspots),
-    "decisions": Kind("Keep or retune", _COMPARISON, comparison.decisions, is_whole=True),
-    "winners": Kind("Old and new winner", _COMPARISON, comparison.winners),
-    "moved": Kind("What moved", _COMPARISON, comparison.moved),
+    "waterfall": Kind(gettext_lazy("Waterfall of contributions"), _TUNING, retrospective.waterfall),
+    "roofline": Kind(gettext_lazy("Roofline"), _TUNING, retrospective.roofline),
+    "costs": Kind(gettext_lazy("Cost of changing one parameter"), _TUNING, retrospective.costs),
+    "guide": Kind(gettext_lazy("Guide by shape"), _TUNING, retrospective.guide),
+    "space": Kind(gettext_lazy("Smaller search space"), _TUNING, retrospective.space),
+    "best": Kind(gettext_lazy("Table of best configurations"), _TUNING, retrospective.best, is_whole=True),
+    "table": Kind(gettext_lazy("Table of speedups"), _TUNING, retrospective.speedups, is_whole=True),
+    RERUN: Kind(gettext_lazy("Newer run that updates the advice"), _TUNING, retrospective.rerun, is_whole=True),
+    "steps": Kind(gettext_lazy("Waterfall of the steps"), _JOURNEY, journey.steps, is_whole=True),
+    "targets": Kind(gettext_lazy("Table of targets"), _JOURNEY, journey.targets, is_whole=True),
+    "changes": Kind(gettext_lazy("What this step changed"), _JOURNEY, journey.changes),
+    "hotspots": Kind(gettext_lazy("Where the time goes"), _JOURNEY, journey.hotspots),
+    "decisions": Kind(gettext_lazy("Keep or retune"), _COMPARISON, comparison.decisions, is_whole=True),
+    "winners": Kind(gettext_lazy("Old and new best"), _COMPARISON, comparison.winners),
+    "moved": Kind(gettext_lazy("Configurations that changed speed"), _COMPARISON, comparison.moved),
 }
 
 

@@ -11,9 +11,10 @@ from attribution.records.messages import say
 from attribution.records.values import Config
 from attribution.retrospective.headlines import shown_in
 from attribution.retrospective.report import WorkloadDetail
-from attribution.text.figures import ratio
+from attribution.text.figures import UNKNOWN, ratio
 from dashboard.charts.waterfall import rows_height
 from dashboard.manuals.evidence.block import Evidence
+from dashboard.manuals.evidence.roofline import roofline_note, roofline_table
 from dashboard.reports import stored, tables
 from dashboard.reports.charts import chart_named
 from dashboard.reports.tables import Table
@@ -35,14 +36,24 @@ def waterfall(report: Report, key: str) -> Evidence | None:
     title = say("caption.waterfall", shape=tables.short_label(summary, detail))
     note = say("caption.waterfall_note")
     height = rows_height(len(detail.contributions) + 1)
-    return Evidence(title, tables.contribution_table(detail), chart, height, note, detail.key)
+    return Evidence(title, _without_empty_columns(tables.contribution_table(detail)), chart, height, note, detail.key)
+
+
+def _without_empty_columns(table: Table) -> Table:
+    kept = [at for at in range(len(table.columns)) if any(row[at] != UNKNOWN for row in table.rows)]
+    return replace(
+        table, columns=[table.columns[at] for at in kept], rows=[[row[at] for at in kept] for row in table.rows]
+    )
 
 
 def roofline(report: Report, key: str) -> Evidence | None:
     summary, detail = stored.summary_of(report), _detail(report, key)
     chart = chart_named("roofline", detail, summary)
+    if chart is None:
+        return None
     title = say("caption.roofline", shape=tables.short_label(summary, detail))
-    return Evidence(title, chart=chart, height=400, shape=detail.key) if chart else None
+    table = _without_empty_columns(roofline_table(detail.why.points[:MOST_ROWS]))
+    return Evidence(title, table, chart, 400, roofline_note(detail.why.points, detail.why.roofs), detail.key)
 
 
 def costs(report: Report, key: str) -> Evidence | None:

@@ -9,6 +9,7 @@ from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from attribution.readers.options import ReadOptions
@@ -45,7 +46,7 @@ class FileRow:
     def attached_to(self) -> str:
         if self.attach is None:
             return ""
-        return show_config(self.attach.profiled or self.attach.config) or ATTACH_ROLES[self.attach.role]
+        return show_config(self.attach.profiled or self.attach.config) or str(ATTACH_ROLES[self.attach.role])
 
     @property
     def is_answered(self) -> bool:
@@ -140,7 +141,7 @@ def download(request: HttpRequest, id: UUID) -> FileResponse:
 def remove(request: HttpRequest, id: UUID) -> HttpResponse:
     found = fetch(request, RunFile, id, Role.EDITOR)
     remove_file(found, user_of(request))
-    messages.success(request, f"Removed {found.path}.")
+    messages.success(request, gettext("Removed %(path)s.") % {"path": found.path})
     return redirect("run-files", found.run_id)
 
 
@@ -151,5 +152,5 @@ def _row(file: RunFile, has_log: bool) -> FileRow:
 
 def _answer(request: HttpRequest, row: FileRow, answers: FileAnswers, shape_key: str | None = None) -> HttpResponse:
     if answer(row.file, answers):
-        messages.info(request, "The parameters have changed, so please choose the baseline again.")
+        messages.info(request, gettext("The parameters have changed. Choose the baseline again."))
     return redirect(row.file.run.url_at(shape_key))

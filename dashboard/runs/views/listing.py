@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy
 
 from attribution.text.strings import printable
 from dashboard.catalog.models import Operator
@@ -18,6 +19,11 @@ from dashboard.teams.access import current_membership
 PAGE_SIZE = 30
 MOST_FILTER_CHOICES = 300
 FILTERS = ("q", "operator", "device", "kind", "tool")
+KINDS = {
+    Report.Kind.RETROSPECTIVE: gettext_lazy("Retrospectives"),
+    Report.Kind.JOURNEY: gettext_lazy("Journeys"),
+    Report.Kind.COMPARISON: gettext_lazy("Comparisons"),
+}
 SHOWN = ["title", "updated", "devices", "author__username"]
 SHOWN_OF_REPORT = ["kind", "headline", "speedup", "workload_count", "trial_count", "toolchain"]
 
@@ -42,7 +48,7 @@ def runs(request: HttpRequest) -> HttpResponse:
         "operators": operators.values_list("slug", "name")[:MOST_FILTER_CHOICES],
         "devices": sorted({name for lines in device_lines for name in lines.splitlines()}),
         "tools": _tools(everything),
-        "kinds": Report.Kind.choices,
+        "kinds": KINDS.items(),
         "limits": DROP_LIMITS,
     }
     return render(request, "runs/list.html", context)

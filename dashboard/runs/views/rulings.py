@@ -8,6 +8,7 @@ from django.core.exceptions import BadRequest
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from attribution.records.clock import Clock
@@ -28,10 +29,10 @@ LONGEST_REASON = 300
 
 class SetAsideForm(forms.Form):
     reason = forms.CharField(
-        label="Why should it not count?",
+        label=gettext_lazy("Why should it not count?"),
         max_length=LONGEST_REASON,
-        help_text="The report keeps this, and shows it to all who read it.",
-        widget=forms.TextInput({"autofocus": True, "placeholder": "Another job was using the GPU"}),
+        help_text=gettext_lazy("Everyone who reads the report will see this reason."),
+        widget=forms.TextInput({"autofocus": True, "placeholder": gettext_lazy("Another job was using the GPU")}),
     )
 
 

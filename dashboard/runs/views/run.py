@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 
 from attribution.records.errors import InputError
 from dashboard.jobs.queue import latest_job
@@ -49,6 +50,6 @@ def delete(request: HttpRequest, id: UUID) -> HttpResponse:
         except InputError as error:
             messages.error(request, str(error))
         else:
-            messages.success(request, f"Deleted “{found.title}”.")
+            messages.success(request, gettext("Deleted “%(title)s”.") % {"title": found.title})
             return redirect("runs")
     return render(request, "runs/delete.html", {"run": found})

@@ -6,11 +6,12 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from attribution.readers import limits
 from attribution.records.errors import InputError
-from attribution.records.messages import say
+from attribution.records.messages import Message, say
 from attribution.retrospective.options import RunOptions
 from dashboard.runs.forms import RunForm
 from dashboard.runs.intake import NamedFile, add_files
@@ -45,7 +46,7 @@ def add(request: HttpRequest, id: UUID) -> HttpResponse:
     run = fetch(request, Run, id, Role.EDITOR)
     try:
         if not add_files(run, posted_files(request)):
-            messages.info(request, "This run already has those files, so nothing changed.")
+            messages.info(request, gettext("This run already has those files, so nothing changed."))
     except InputError as error:
         return _refused(request, error, run.get_absolute_url())
     return _accepted(request, run)
@@ -55,7 +56,7 @@ def posted_files(request: HttpRequest) -> list[NamedFile]:
     """Django drops a file's folder, so relative paths come in a field of their own."""
     files, paths = request.FILES.getlist("files"), request.POST.getlist("paths")
     if not files:
-        raise InputError("Choose at least one file.")
+        raise InputError(Message("intake.no_files"))
     names = paths if len(paths) == len(files) else [file.name or "" for file in files]
     return list(zip(names, files, strict=True))
 

@@ -112,7 +112,7 @@ def test_in_chromium_from_two_uploads_to_the_headline(new_page, site, tmp_path):
     for path in saved(tmp_path, triton_upgrade()):
         page.goto(f"{site.url}/upload/")
         page.set_input_files("input[name=files]", path)
-        page.get_by_text("2,304 trials of 7 parameters").wait_for()
+        page.get_by_text("2,304 trials · 7 parameters").wait_for()
     page.get_by_role("button", name="Compare the two runs").click()
     page.get_by_role("heading", name="Values that became slower or faster").wait_for()
     headline = page.locator(".headline").inner_text()

@@ -7,7 +7,7 @@ from dashboard.manuals.drafting import draft_manual, redraft
 from dashboard.manuals.drafting.new_shapes import rules_text
 from dashboard.manuals.evidence.retrospective import guides_of
 from dashboard.manuals.markup import Document
-from dashboard.manuals.rendering import MISSING, Text
+from dashboard.manuals.rendering import Text
 from dashboard.runs.intake import reanalyse
 from tests.data import PUBLISHED
 from tests.manuals import BASELINE, TIMES, log, submit, write
@@ -58,7 +58,7 @@ def test_every_kind_of_report_drafts_a_manual_that_can_be_submitted(make_run, ow
     manual = draft_manual(make_run(file).current_report, owner)
     assert says in manual.draft
     assert "None" not in manual.draft.replace("None costs", "")
-    assert MISSING not in page(Text.of_revision(submit(manual, owner)))
+    assert "chart or table is missing" not in page(Text.of_revision(submit(manual, owner)))
 
 
 def test_a_draft_follows_the_run_while_a_revision_stays(manual, run, owner, run_jobs):
@@ -76,7 +76,7 @@ def test_evidence_survives_naming_the_device(make_run, owner, run_jobs):
     manual = draft_manual(run.current_report, owner)
     reanalyse(run, RunOptions(BASELINE, ReadOptions(device="H100 SXM")))
     run_jobs()
-    assert MISSING not in page(Text.of_draft(manual))
+    assert "chart or table is missing" not in page(Text.of_draft(manual))
 
 
 def test_drafting_again_keeps_what_people_wrote(manual, make_run, owner):

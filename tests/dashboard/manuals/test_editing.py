@@ -6,7 +6,6 @@ from django.urls import reverse
 
 from dashboard.manuals.markup import Reference
 from dashboard.manuals.models import Manual
-from dashboard.manuals.rendering import MISSING
 from dashboard.runs.models import Run
 from dashboard.teams.models import Event
 from tests.data import PUBLISHED
@@ -56,7 +55,7 @@ def test_the_preview_shows_unsaved_text_but_no_other_teams_evidence(manual, run,
     assert "<strong>new</strong>" in shown and "2.50×" in shown
     Run.objects.update(team=stranger.memberships.get().team)
     shown = unescape(client.post(url, fields).text)
-    assert MISSING in shown and "2.50×" not in shown
+    assert "chart or table is missing" in shown and "2.50×" not in shown
 
 
 def test_the_picker_offers_working_evidence_from_any_run(manual, make_run, owner, signed_in):
@@ -105,4 +104,4 @@ def test_a_draft_outlives_its_run_and_says_what_is_missing(run, manual, owner, s
     client = signed_in(owner)
     client.post(reverse("run-delete", args=[run.id]))
     page = client.post(reverse("manual-submit", args=[manual.id]), {"version": 1}, follow=True).text
-    assert "no longer there" in page and MISSING in unescape(page)
+    assert "no longer there" in page and "chart or table is missing" in unescape(page)

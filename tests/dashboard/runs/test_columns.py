@@ -49,15 +49,15 @@ def test_a_column_is_corrected_and_next_weeks_file_raises_no_question(new_page, 
         page.set_input_files("input[name=files]", tmp_path / name)
 
     upload("sweep_w1.csv")
-    assert page.locator(".doubts").get_by_label("What lanes is").input_value() == "param"
-    page.get_by_label("What lanes is").select_option("shape")
+    assert page.locator(".doubts").get_by_label("What the column lanes holds").input_value() == "param"
+    page.get_by_label("What the column lanes holds").select_option("shape")
     page.get_by_role("button", name="Use these columns").click()
-    page.get_by_text("Read sweep_w1.csv as 36 trials of 2 parameters on 4 shapes").wait_for()
+    page.get_by_text("sweep_w1.csv · 36 trials · 2 parameters · 4 shapes").wait_for()
 
     upload("sweep_w2.csv")
-    page.get_by_text("Read sweep_w2.csv as 36 trials of 2 parameters on 4 shapes").wait_for()
+    page.get_by_text("sweep_w2.csv · 36 trials · 2 parameters · 4 shapes").wait_for()
     page.get_by_role("link", name="Check or correct").click()
-    assert page.get_by_label("What lanes is").input_value() == "shape"
+    assert page.get_by_label("What the column lanes holds").input_value() == "shape"
 
 
 def test_one_answer_frees_every_run_that_waits_and_a_later_one_leaves_them(make_run, answer):
@@ -82,7 +82,7 @@ def test_a_correction_after_the_baseline_asks_for_it_again(make_run, answer):
     run = make_run(("log.csv", FIRST.read_text().replace("sz", "N")), baseline={"tile": 16, "unroll": 1, "vec": 1})
     page = answer(run, c3="shape")
     assert (len(labels(run)), options_of(run).baseline) == (4, None)
-    assert "choose the baseline again" in page.text
+    assert "Choose the baseline again" in page.text
 
 
 def test_a_table_with_no_header_or_measure_can_be_mapped(make_run, answer):

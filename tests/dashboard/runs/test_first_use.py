@@ -16,7 +16,7 @@ def upload_and_read(site, page):
     page.get_by_label("Device").fill("H100 SXM")
     page.get_by_label("Data type").fill("fp16")
     page.set_input_files("input[name=files]", RECORDED / "conv2d.csv")
-    page.get_by_text("3,456 trials of 6 parameters on 8 shapes").wait_for()
+    page.get_by_text("3,456 trials · 6 parameters · 8 shapes").wait_for()
     for name, value in BASELINE.items():
         page.locator(".pick").get_by_label(name, exact=True).select_option(value)
     page.get_by_role("button", name="Use this baseline").click()

@@ -72,7 +72,8 @@ def test_nothing_typed_is_lost_and_no_old_answer_stays(site, new_page):
     sign_up(page, site.setup_link)
     page.set_input_files("[name=files]", {"name": name, "mimeType": "text/csv", "buffer": text.encode()})
     what_if_drops_an_answer_that_it_cannot_renew(page)
-    press(page, "Draft from this report")
+    page.get_by_text("Draft a manual").click()
+    press(page, "In English")
     a_comment_outlasts_the_sign_in(the_editor_outlasts_the_server(page))
     assert [problem for problem in page.problems if not any(word in problem for word in ("401", "ERR_", "htmx:"))] == []
     page.problems.clear()

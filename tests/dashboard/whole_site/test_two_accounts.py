@@ -34,27 +34,28 @@ def test_from_upload_through_review_to_a_link_that_is_revoked(site, new_page, tm
 
     owner.goto(f"{site.url}/upload/")
     owner.set_input_files("[name=files]", PUBLISHED / "ascend-conv2d.csv")
-    press(owner, "Draft from this report")
+    owner.get_by_text("Draft a manual").click()
+    press(owner, "In English")
     press(owner, "Edit", "link")
     owner.get_by_text("Insert evidence").click()
-    press(owner, "Cost of leaving the best")
+    press(owner, "Cost of changing one parameter")
     edit_and_submit(owner, "Tuning", "调优")
     assert owner.get_by_text("What leaving the best costs").count() == 1
     assert owner.get_by_role("button", name="Approve").count() == 0
 
     open_from_inbox(teammate, site, "Review")
-    teammate.locator("summary", has_text="Comment on Valid for").click()
+    teammate.locator("summary", has_text="Comment · Valid for").click()
     teammate.get_by_label("Comment on Valid for").fill(COMMENT)
     press(teammate, "Add comment")
     teammate.wait_for_url("**#comment-*")
     press(teammate, "Request changes")
-    teammate.get_by_text("requested changes to").wait_for()
+    teammate.get_by_text("requested changes ·").wait_for()
 
-    open_from_inbox(owner, site, "Revise")
+    open_from_inbox(owner, site, "Edit the draft")
     owner.get_by_text(COMMENT).wait_for()
-    press(owner, "Resolve")
+    press(owner, "Mark as resolved")
     owner.wait_for_url("**#comment-*")
-    press(owner, "Revise", "link")
+    press(owner, "Edit the draft", "link")
     edit_and_submit(owner, "Tune again", "Measured with CANN. Tune again")
 
     open_from_inbox(teammate, site, "Review")
