@@ -33,7 +33,7 @@ def test_a_draft_has_every_section_with_the_logs_own_figures(make_run, owner):
     assert [section.heading for section in document.sections()][1:] == HEADINGS
     assert "2.50× faster" in document.plain_text  # 100 / 40
     assert "block: 2.00× (measured)" in document.plain_text
-    assert "going back to 1 runs 25% slower" in document.plain_text  # 50 / 40
+    assert "Going back to 1 runs 25% slower" in document.plain_text  # 50 / 40
     assert {"best", "waterfall", "roofline", "guide", "space"} == {one.kind for one in document.references}
     assert (manual.operator, "H100" in manual.device) == ("matmul", True)
 
@@ -91,7 +91,7 @@ def test_one_rule_is_not_called_the_best_where_another_value_wins(make_run):
     [guide] = guides_of(report)
     behind = replace(guide, rules=[replace(guide.rules[0], worst_loss=0.4)])
     assert "was the best on every shape" in rules_text(guide)
-    assert "up to 40% behind the best" in rules_text(behind) and "best on every shape" not in rules_text(behind)
+    assert "at most 40% slower than the best" in rules_text(behind) and "best on every shape" not in rules_text(behind)
 
     coarse = rules_text(replace(guide, rules=guide.rules * 2, rules_loss=0.13, recommend_loss=0.04, nearest_loss=0.2))
     assert coarse.startswith("**Ask the operator's page") and coarse.index("4.0%") < coarse.index("13%")

@@ -6,6 +6,7 @@ from attribution.readers.options import ReadOptions
 from attribution.text.catalogue import template_of, topic
 from attribution.text.language import CHINESE, ENGLISH
 from dashboard.examples import catalogue
+from dashboard.manuals import review
 from dashboard.manuals.drafting import draft_manual
 from dashboard.manuals.markup import comment_html
 from dashboard.manuals.models import Manual
@@ -13,7 +14,7 @@ from dashboard.manuals.rendering import Text
 from dashboard.runs.models import Run
 from dashboard.site.languages import in_language
 from tests.data import PUBLISHED
-from tests.manuals import BASELINE, TIMES, approved, log, write
+from tests.manuals import BASELINE, TIMES, log, submit, write
 
 IN_CHINESE = {"Accept-Language": "zh"}
 
@@ -35,7 +36,7 @@ def test_the_author_picks_the_language_whatever_the_browser_speaks(run, owner, s
     page = client.get(f"/manuals/{chinese.id}/draft/").text
     assert "Submit for review" in page and "来源：" in page and "Source:" not in page
     chart = re.search(r'data-chart="([^"]+)"', page)[1]
-    assert "基线" in client.get(chart).text and not client.cookies.get("django_language")
+    assert chart.endswith("?manual=zh-hans") and not client.get(chart).cookies
     assert "草稿，尚未评审。" in client.get(f"/manuals/{chinese.id}/draft/export.md").text
     assert client.get(f"/manuals/{english.id}/draft/export.md", headers=IN_CHINESE).text.endswith("not reviewed.\n")
 
@@ -43,7 +44,7 @@ def test_the_author_picks_the_language_whatever_the_browser_speaks(run, owner, s
 def test_an_update_keeps_the_language_and_what_people_wrote(run, make_run, owner, signed_in):
     manual = draft_manual(run.current_report, owner, CHINESE)
     own = "Ask the compiler team first. 先问编译器团队。"
-    write(manual, owner, manual.draft.replace("## 注意事项\n", f"## 注意事项\n\n{own}\n"))
+    write(manual, owner, "## 注意事项\n", f"## 注意事项\n\n{own}\n")
     newer = make_run(log(TIMES | {(64, 2): 20}), baseline=BASELINE)
     signed_in(owner).post(f"/manuals/{manual.id}/redraft/{newer.current_report_id}/")
     manual.refresh_from_db()
@@ -53,7 +54,7 @@ def test_an_update_keeps_the_language_and_what_people_wrote(run, make_run, owner
 
 def test_the_handbook_finds_a_chinese_draft_by_its_words(run, owner, teammate, signed_in):
     manual = draft_manual(run.current_report, owner, CHINESE)
-    approved(manual, owner, teammate)
+    review.approve(submit(manual, owner), teammate)
     found = {words: signed_in(owner).get("/manuals/", {"q": words}).text for words in ("matmul搜索空间", "量化")}
     assert manual.title in found["matmul搜索空间"] and "<mark>搜索空间</mark>" in found["matmul搜索空间"]
     assert manual.title not in found["量化"]

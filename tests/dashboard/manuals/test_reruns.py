@@ -49,5 +49,5 @@ def test_a_second_rerun_adds_to_the_first(revision, make_run, owner):
         manual = redraft(revision.manual, make_run(log(times, [size]), title=f"Of {size}").current_report, owner)
 
     assert row(256, 128, 2, 20, "Of 256") in manual.draft and "| M=512" not in manual.draft
-    assert "nothing that was tried runs now" in manual.draft
+    assert "every configuration that was tried now fails" in manual.draft
     assert (manual.source, has_conflicts(manual.draft)) == (revision.source, False)

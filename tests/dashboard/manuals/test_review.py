@@ -71,7 +71,7 @@ def test_the_inbox_follows_whose_turn_it_is(manual, owner, teammate, viewer):
     with pytest.raises(review.Refusal, match="Say what should change"):
         review.request_changes(revision, teammate)
     review.request_changes(revision, teammate, "Name the toolchain.")
-    assert (inbox(owner), inbox(teammate)) == (["Revise"], [])
+    assert (inbox(owner), inbox(teammate)) == (["Edit the draft"], [])
     write(manual, owner, "## Why", "## Reasons")
     review.approve(submit(manual, owner), teammate)
     assert (inbox(owner), inbox(teammate)) == ([], [])
@@ -80,7 +80,7 @@ def test_the_inbox_follows_whose_turn_it_is(manual, owner, teammate, viewer):
 def test_an_open_comment_follows_its_section_into_the_next_revision(manual, owner, teammate, signed_in):
     client, first = signed_in(teammate), submit(manual, owner)
     client.post(reverse("manual-comment", args=[manual.id]), {"revision": first.id, "section": "Why", "text": "Sure?"})
-    assert inbox(owner) == ["Answer"]
+    assert inbox(owner) == ["Reply"]
     write(manual, owner, "## Pitfalls", "## Traps")
     url = submit(manual, owner).get_absolute_url()
     page = client.get(url).text

@@ -30,7 +30,7 @@ def said(revision):
         (log(REVERSED), "(block=64, stages=2) ran 50% slower than block=64, stages=1"),
         (log(REVERSED, device="NVIDIA H100 80GB HBM3"), "ran 50% slower"),
         (log(TIMES | {(64, 2): None}), "failed: no memory"),
-        (log({(32, 1): 100, (128, 1): 30, (128, 2): 20}), "block=128, stages=2 ran at 20 µs, against 40 µs"),
+        (log({(32, 1): 100, (128, 1): 30, (128, 2): 20}), "block=128, stages=2 took 20 µs. The manual's configuration took 40 µs"),
         (log(REVERSED, sizes=[1024, 2048]), "the guide's configuration"),
     ],
 )
@@ -72,7 +72,7 @@ def test_a_run_that_came_during_the_review_counts_on_approval(manual, make_run, 
 
 def test_the_flag_reaches_the_author_and_stays_dismissed(revision, make_run, owner, signed_in, run_jobs):
     newer, client = make_run(log(REVERSED)), signed_in(owner)
-    assert "Stale" in client.get(reverse("manuals")).text
+    assert "Out of date" in client.get(reverse("manuals")).text
     assert [task.action for task in tasks_of(owner.memberships.get())] == ["Update"]
     client.post(reverse("contradiction-dismiss", args=[revision.contradictions.get().id]))
     reanalyse(newer)
@@ -85,7 +85,7 @@ def test_a_later_step_of_a_journey_that_gives_the_gain_back(make_run, owner, tea
     revision = approved_manual(run, owner, teammate)
     add_files(run, [("later.csv", SimpleUploadedFile("upload", b"step,latency_ms\nupgraded,75\n"))])
     run_jobs()
-    assert "upgraded" in said(revision) and "slower than fused" in said(revision)
+    assert "upgraded" in said(revision) and "ends at fused" in said(revision)
 
 
 def test_a_run_in_which_everything_fails(make_run, owner, teammate):
