@@ -57,7 +57,7 @@ def test_a_gain_that_is_not_there_is_not_recommended(make_run, owner):
 def test_every_kind_of_report_drafts_a_manual_that_can_be_submitted(make_run, owner, file, says):
     manual = draft_manual(make_run(file).current_report, owner)
     assert says in manual.draft
-    assert "None" not in manual.draft.replace("None costs", "")
+    assert "None" not in manual.draft
     assert "chart or table is missing" not in page(Text.of_revision(submit(manual, owner)))
 
 
@@ -94,7 +94,7 @@ def test_one_rule_is_not_called_the_best_where_another_value_wins(make_run):
     assert "at most 40% slower than the best" in rules_text(behind) and "best on every shape" not in rules_text(behind)
 
     coarse = rules_text(replace(guide, rules=guide.rules * 2, rules_loss=0.13, recommend_loss=0.04, nearest_loss=0.2))
-    assert coarse.startswith("**Ask the operator's page") and coarse.index("4.0%") < coarse.index("13%")
+    assert "**get a recommendation**" in coarse.splitlines()[0] and coarse.index("4.0%") < coarse.index("13%")
 
 
 @pytest.mark.parametrize("file", [log(), PUBLISHED / "edge-model-journey.csv"])

@@ -97,7 +97,7 @@ def test_a_revision_protects_its_run_until_an_owner_deletes_the_manual(run, manu
     client.post(reverse("manual-delete", args=[manual.id]))
     client.post(delete_run)
     assert not Run.objects.exists()
-    assert "owner deleted the manual Our matmul" in map(str, Event.objects.all())
+    assert any(str(one).startswith("owner deleted the manual Our matmul") for one in Event.objects.all())
 
 
 def test_a_draft_outlives_its_run_and_says_what_is_missing(run, manual, owner, signed_in):

@@ -69,7 +69,7 @@ def test_a_stale_manual_is_told_of_once_and_to_the_owners_if_its_author_left(
     reanalyse(make_run(log(TIMES | {(64, 2): 90}), title="Rerun"))
     assert mailed() == ["owner"]
     assert chat.lines == [
-        f"Retrotune, Kernels: The manual “{revision.title}” is out of date: the run “Rerun” contradicts it."
+        f"Retrotune, Kernels: The manual “{revision.title}” is out of date: the run “Rerun” disagrees with it."
     ]
 
 

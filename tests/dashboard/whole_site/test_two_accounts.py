@@ -40,7 +40,7 @@ def test_from_upload_through_review_to_a_link_that_is_revoked(site, new_page, tm
     owner.get_by_text("Insert evidence").click()
     press(owner, "Cost of changing one parameter")
     edit_and_submit(owner, "Tuning", "调优")
-    assert owner.get_by_text("What leaving the best costs").count() == 1
+    assert owner.get_by_text("Slowdown when a parameter leaves").count() == 1
     assert owner.get_by_role("button", name="Approve").count() == 0
 
     open_from_inbox(teammate, site, "Review")
