@@ -30,7 +30,10 @@ def said(revision):
         (log(REVERSED), "(block=64, stages=2) ran 50% slower than block=64, stages=1"),
         (log(REVERSED, device="NVIDIA H100 80GB HBM3"), "ran 50% slower"),
         (log(TIMES | {(64, 2): None}), "failed: no memory"),
-        (log({(32, 1): 100, (128, 1): 30, (128, 2): 20}), "block=128, stages=2 took 20 µs. The manual's configuration took 40 µs"),
+        (
+            log({(32, 1): 100, (128, 1): 30, (128, 2): 20}),
+            "block=128, stages=2 took 20 µs. The manual's configuration took 40 µs",
+        ),
         (log(REVERSED, sizes=[1024, 2048]), "the guide's configuration"),
     ],
 )
