@@ -124,7 +124,8 @@ class Text:
             return f"*{say(MISSING)}*"
         source = escape(self.reports[reference.named].title)
         caption = say("manual.caption", title=escape(evidence.title), run=source)
-        return "\n\n".join(filter(None, [caption, evidence.table and evidence.table.markdown(), escape(evidence.note)]))
+        table = evidence.table.markdown() if evidence.table else ""
+        return "\n\n".join(filter(None, [caption, table, escape(evidence.note)]))
 
 
 def evidence_file(request: HttpRequest, report: Report, kind: str, part: str, extension: str) -> HttpResponse:
