@@ -112,10 +112,10 @@ def listing(items: Sequence[Any]) -> str:
     return _ending_with("list.last", items)
 
 
-def _ending_with(code: str, items: Sequence[Any]) -> str:
+def _ending_with(code: str, items: Sequence[Any], between: str = "list.comma") -> str:
     if len(items) < 2:
         return _commas(items)
-    return str(Message(code, first=_commas(items[:-1]), second=_commas(items[-1:])))
+    return str(Message(code, first=_joined(between, items[:-1]), second=_commas(items[-1:])))
 
 
 def _joined(code: str, items: Sequence[Any]) -> str:
@@ -164,6 +164,7 @@ FORMATS: dict[str, Callable[[Any], str]] = {
     "shape": show_shape,
     "list": listing,  # a, b, c, d and 3 more
     "and": partial(_ending_with, "list.last"),  # a, b and c, however many
+    "series": partial(_ending_with, "list.series_last", between="list.series"),  # as "and", for clauses
     "or": partial(_ending_with, "list.or"),
     "commas": _commas,
     "semicolons": partial(_joined, "list.semicolon"),
