@@ -15,9 +15,9 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.analysis import GENERATED_BASELINE, MATMUL_BASELINE, generated, measure
 from benchmarks.member import Member
-from benchmarks.reliability import children
 from benchmarks.servers import RETROTUNE, Site, chromium_path, wait_until
 from dashboard.examples import DATA
+from dashboard.jobs.lanes import Lane
 
 DRAWN = "[data-chart][data-state=drawn]"
 IDLE = "from dashboard.jobs.models import Job; print(Job.objects.filter(state__in=['queued', 'running']).count())"
@@ -112,12 +112,8 @@ def pages_and_charts(member: Member, run_id: str) -> tuple[list[str], list[str]]
     return pages, sorted(chart.replace("&amp;", "&") for chart in charts)
 
 
-def job_processes(site: Site) -> list[int]:
-    return sorted(children(children(site.process.pid)[0]))
-
-
 def worker_peak(site: Site, before: list[int]) -> str:
-    if job_processes(site) != before:
+    if site.job_processes != before:
         return "large enough for the process to be replaced"
     statuses = [Path(f"/proc/{pid}/status").read_text() for pid in before]
     peak_kb = max(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) for status in statuses)
@@ -128,8 +124,8 @@ def time_case(site: Site, member: Member, page: Page, case: Case) -> None:
     def settle() -> None:
         wait_until(lambda: site.python(IDLE) == "0", "jobs hang", 900)
 
-    wait_until(lambda: len(job_processes(site)) == 2, "the worker did not start")
-    workers = job_processes(site)
+    wait_until(lambda: len(site.job_processes) == 2 * len(Lane), "the worker did not start")
+    workers = site.job_processes
     command_s, browser_s = through_command_line(case), through_browser(page, case)
     page.goto("about:blank")
     settle()

@@ -21,7 +21,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.member import Member
-from benchmarks.servers import Postgres, Redis, Site, wait_until
+from benchmarks.servers import Postgres, Redis, Site, children, wait_until
 from dashboard.examples import DATA
 
 UPLOADS, UPLOADERS, READERS = 100, 5, 20
@@ -48,12 +48,6 @@ def log_of(number: int) -> dict[str, bytes]:
         for warps in (1, 2)
     ]
     return {f"log{number}.csv": "\n".join(["size,block_m,num_warps,baseline,time_us", *rows]).encode()}
-
-
-def children(pid: int) -> list[int]:
-    return [
-        int(child) for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
-    ]
 
 
 def upload_through(member: Member, harms: list[Harm]) -> tuple[dict[int, str], Counter[str]]:
@@ -127,7 +121,7 @@ def folder_on(disk: Path | None) -> Iterator[Path]:
 def one_machine(disk: Path | None) -> None:
     with folder_on(disk) as folder, Site(folder) as site:
         harms: list[Harm] = [
-            lambda: os.kill(children(children(site.process.pid)[0])[0], signal.SIGKILL),
+            lambda: os.kill(site.job_processes[0], signal.SIGKILL),
             lambda: os.kill(children(site.process.pid)[0], signal.SIGKILL),
             lambda: restart_web(site),
         ]

@@ -35,6 +35,11 @@ def wait_until(ready: Callable[[], object], what: str, seconds: float = 120) -> 
         time.sleep(0.05)
 
 
+def children(pid: int) -> list[int]:
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    return [int(child) for task in tasks for child in (task / "children").read_text().split()]
+
+
 def chromium_path() -> str | None:
     return os.environ.get("RETROTUNE_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 
@@ -45,9 +50,10 @@ def postgres_programs() -> Path | None:
 
 
 class Site:
-    """`start`, with its data in folder/data."""
+    """`start`, with its data in folder/data. `released` is a checkout of 0.1.0, to run in place of this one."""
 
-    def __init__(self, folder: Path, *options: str, **environment: str) -> None:
+    def __init__(self, folder: Path, *options: str, released: Path | None = None, **environment: str) -> None:
+        self.root, self.program = (released, [sys.executable, "-m", "dashboard"]) if released else (ROOT, RETROTUNE)
         self.folder, self.options, self.port = folder, options, free_port()
         self.url, self.log = f"http://127.0.0.1:{self.port}", folder / "start.log"
         own = {"DJANGO_SETTINGS_MODULE": "dashboard.settings", "RETROTUNE_DATA": str(folder / "data")}
@@ -65,13 +71,23 @@ class Site:
     def spawn(self, *command: str) -> subprocess.Popen[bytes]:
         with self.log.open("a") as log:
             return subprocess.Popen(
-                [*RETROTUNE, *command], cwd=ROOT, env=self.environment, stdout=log, stderr=log, start_new_session=True
+                [*self.program, *command],
+                cwd=self.root,
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
 
     def python(self, code: str) -> str:
         """Runs inside the installation, and returns what it printed."""
-        command = [*RETROTUNE, "shell", "-v0", "-c", code]
-        return subprocess.check_output(command, cwd=ROOT, env=self.environment, text=True).strip()
+        command = [*self.program, "shell", "-v0", "-c", code]
+        return subprocess.check_output(command, cwd=self.root, env=self.environment, text=True).strip()
+
+    @property
+    def job_processes(self) -> list[int]:
+        """Those of the small lane come first."""
+        return [process for lane in children(children(self.process.pid)[0]) for process in children(lane)]
 
     @property
     def setup_link(self) -> str:

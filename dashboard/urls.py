@@ -7,6 +7,7 @@ from dashboard.site import views as site
 urlpatterns = [
     path("healthz", site.health, name="health"),
     path("jobs/<uuid:id>/", jobs.progress, name="job-progress"),
+    path("jobs/<uuid:id>/cancel/", jobs.cancel, name="job-cancel"),
     path("jobs/<uuid:id>/retry/", jobs.retry, name="job-retry"),
     path("examples/", examples.load, name="examples-load"),
     path("", include("dashboard.teams.urls")),

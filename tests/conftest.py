@@ -40,7 +40,7 @@ def member(name, team, role):
 
 @pytest.fixture
 def team(db, monkeypatch):
-    monkeypatch.setattr(queue, "send", lambda job_id: None)  # tests run jobs themselves, with run_jobs
+    monkeypatch.setattr(queue, "send", lambda lane: None)  # tests run jobs themselves, with run_jobs
     cache.clear()
     return Team.objects.create(name="Kernels")
 

@@ -96,7 +96,7 @@ RULES = [
     *rules("upload/ runs/<run>/delete/ runs/<run>/baseline/ runs/files/<file>/", get=Who.EDITOR, post=Who.EDITOR),
     *rules("runs/<run>/profiles/ runs/<journey_run>/steps/", get=Who.EDITOR, post=Who.EDITOR),
     *rules("examples/ runs/<run>/device/ runs/<run>/files/add/ runs/files/<file>/remove/", post=Who.EDITOR),
-    *rules("jobs/<job>/retry/ reports/<journey>/compare/", post=Who.EDITOR),
+    *rules("jobs/<job>/retry/ jobs/<job>/cancel/ reports/<journey>/compare/", post=Who.EDITOR),
     *rules("reports/<report>/trials/<'0'>/set-aside/", get=Who.EDITOR, post=Who.EDITOR),
     *rules("reports/<report>/trials/<'0'>/restore/ runs/<run>/rulings/undo/", post=Who.EDITOR),
     *rules("plan/", get=Who.ACCOUNT),

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from uuid import UUID
 
 import msgspec
+from django.db.models import Q
 
 from dashboard.catalog.models import Device, Operator
 from dashboard.teams.models import Team
 from hwmodel import devices
+
+EDITED = ~Q(aliases=[], baseline__isnull=True, hardware={})
 
 
 def slug_of(name: str) -> str:
@@ -21,27 +25,32 @@ class Catalog:
 
     team_id: UUID
     devices: list[devices.Device]
-    operators: dict[str, Operator]  # by each of their slugs
+    edited: dict[str, Operator]  # those with aliases or settings, by each of their slugs: a name says all of the rest
 
     @classmethod
     def of(cls, team_id: UUID) -> "Catalog":
-        return cls(team_id, team_devices(team_id), _by_slug(team_id))
+        return cls(team_id, team_devices(team_id), _by_slug(team_id, EDITED))
+
+    @cached_property
+    def operators(self) -> dict[str, Operator]:
+        """All of them, by each of their slugs. A team may have thousands, so a job does without."""
+        return _by_slug(self.team_id, Q())
 
     def slug(self, name: str) -> str:
         """Of the operator that the name is filed under."""
-        known = self.operators.get(slug_of(name))
+        known = self.edited.get(slug_of(name))
         return known.slug if known else slug_of(name)
 
     def other_slugs(self, slugs: Iterable[str]) -> set[str]:
         """These, and every other name of their operators."""
-        return {each for slug in slugs for each in (self.operators[slug].slugs if slug in self.operators else [slug])}
+        return {each for slug in slugs for each in (self.edited[slug].slugs if slug in self.edited else [slug])}
 
     def device_label(self, name: str | None) -> str:
         return device_label(name, self.devices)
 
     def changed_operators(self, later: "Catalog") -> set[str]:
         """The slugs whose runs would now be analysed or filed differently."""
-        return {slug for slug in self.operators | later.operators if self._settings(slug) != later._settings(slug)}
+        return {slug for slug in self.edited | later.edited if self._settings(slug) != later._settings(slug)}
 
     def device_changed(self, later: "Catalog", name: str) -> bool:
         """A run keeps its device's label, for which its files may have had any of the other names."""
@@ -53,7 +62,7 @@ class Catalog:
         )
 
     def _settings(self, slug: str) -> tuple[object, ...]:
-        known = self.operators.get(slug)
+        known = self.edited.get(slug)
         return (known.slug, known.baseline, known.hardware) if known else (slug, None, {})
 
 
@@ -69,8 +78,9 @@ def lock_catalog(team_id: UUID) -> None:
 
 
 def known_operators(team_id: UUID, names: Iterable[str]) -> dict[str, Operator]:
-    by_slug = _by_slug(team_id)
-    return {name: by_slug[slug_of(name)] for name in names if slug_of(name) in by_slug}
+    slugs = {name: slug_of(name) for name in names}
+    by_slug = _by_slug(team_id, Q(slug__in=set(slugs.values())) | ~Q(aliases=[]))
+    return {name: by_slug[slug] for name, slug in slugs.items() if slug in by_slug}
 
 
 def ensure_operators(team_id: UUID, kinds: dict[str, str]) -> dict[str, Operator]:
@@ -95,7 +105,7 @@ def device_names(team_id: UUID) -> list[str]:
     return list(dict.fromkeys(device.name for device in (*team_devices(team_id), *devices.catalogue())))
 
 
-def _by_slug(team_id: UUID) -> dict[str, Operator]:
-    operators = list(Operator.objects.filter(team=team_id))
+def _by_slug(team_id: UUID, which: Q) -> dict[str, Operator]:
+    operators = list(Operator.objects.filter(which, team=team_id))
     by_slug = {operator.slug: operator for operator in operators}
     return by_slug | {alias: operator for operator in operators for alias in operator.aliases}

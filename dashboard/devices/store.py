@@ -14,6 +14,7 @@ from attribution.records.ceilings import Ceilings
 from attribution.records.errors import InputError
 from attribution.records.messages import Message
 from dashboard.catalog import models
+from dashboard.jobs.lanes import Lane
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import Commit, Progress, enqueue
 from dashboard.runs.catalog_changes import begin_change, follow_change
@@ -58,7 +59,8 @@ def delete(row: models.Device) -> int:
 
 def request_import(team_id: UUID, name: str, file_name: str, content: bytes) -> Job:
     """The file is small, so it travels in the job and leaves nothing behind."""
-    return enqueue("read_peaks", team_id, team_id, name=name, file=file_name, data=base64.b64encode(content).decode())
+    lane, data = Lane.for_bytes(len(content)), base64.b64encode(content).decode()
+    return enqueue("read_peaks", team_id, team_id, lane, name=name, file=file_name, data=data)
 
 
 def read_peaks(job: Job, progress: Progress) -> Commit:

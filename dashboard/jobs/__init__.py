@@ -1,1 +1,1 @@
-"""Work done outside a request. A Job row is the truth; the queue only carries its id."""
+"""Work done outside a request. A Job row is the truth; a message only wakes a worker."""

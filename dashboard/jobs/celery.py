@@ -1,11 +1,14 @@
 """The Celery application: on Redis where REDIS_URL is set, otherwise on a folder."""
 
 from typing import Any
+from uuid import uuid4
 
 from celery import Celery
 from django.conf import settings
 
 from dashboard.jobs import runner
+
+WORKER = uuid4()  # the same in all the processes of one worker
 
 
 def _broker() -> dict[str, Any]:
@@ -33,7 +36,7 @@ app = Celery("retrotune")
 app.conf.update(
     **_broker(),
     broker_connection_max_retries=None,
-    task_default_queue="retrotune",
+    task_acks_late=True,  # so that a busy worker holds back no message from an idle one
     task_ignore_result=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
@@ -41,6 +44,10 @@ app.conf.update(
 )
 
 
-@app.task(name="retrotune.run_job")
-def run_job(job_id: str) -> None:
-    runner.attempt(job_id)
+def queue_of(lane: str) -> str:
+    return f"retrotune-{lane}"
+
+
+@app.task(name="retrotune.run_jobs")
+def run_jobs(lane: str) -> None:
+    runner.work(lane, WORKER)

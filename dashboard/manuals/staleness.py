@@ -10,7 +10,7 @@ from django.dispatch import Signal
 from attribution.records.messages import Message
 from dashboard.catalog.lookup import Catalog, lock_catalog
 from dashboard.jobs.models import Job
-from dashboard.jobs.queue import Commit, Progress, enqueue, is_overtaken
+from dashboard.jobs.queue import Commit, Progress, enqueue_when_settled, is_overtaken
 from dashboard.manuals.citations import reruns_in
 from dashboard.manuals.models import Contradiction, Revision
 from dashboard.runs.models import Report, WorkloadResult
@@ -29,7 +29,7 @@ def on_evidence_changed(team_id: UUID, slugs: Iterable[str], run_id: UUID | None
 
 
 def ask_for_check(revision: Revision) -> None:
-    enqueue("check_manual", revision.team_id, revision.id)
+    enqueue_when_settled("check_manual", revision.team_id, revision.id)
 
 
 def check_manual(job: Job, progress: Progress) -> Commit:

@@ -13,7 +13,7 @@ from attribution.records.errors import InputError
 from attribution.records.messages import Message
 from attribution.text.language import wording_for_site
 from dashboard.jobs.models import Job
-from dashboard.jobs.queue import Commit, Progress, enqueue
+from dashboard.jobs.queue import Commit, Progress, enqueue, enqueue_later
 from dashboard.notices import mail, webhooks
 from dashboard.notices.models import Mailbox, Topic, Webhook
 from dashboard.notices.notice import Notice
@@ -65,10 +65,6 @@ def _record(job: Job, error: Message | None) -> None:
     Webhook.objects.filter(id=job.subject).update(**outcome)
     _mailboxes(job.team_id).filter(id=job.subject).update(**outcome)
     if error and retries:
-        # No message is sent for it now. The sweep sends one when it is due.
-        later = {
-            "payload": job.payload | {"retries": retries - 1, "is_retry": True},
-            "due": now + RETRY_AFTER[-retries],
-        }
-        Job.objects.create(team_id=job.team_id, kind=KIND, subject=job.subject, **later)
+        again = job.payload | {"retries": retries - 1, "is_retry": True}
+        enqueue_later(KIND, job.team_id, job.subject, job.lane, RETRY_AFTER[-retries], **again)
     Job.objects.filter(id=job.id).update(payload={})  # a job's row outlives the comment that it quotes

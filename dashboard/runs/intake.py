@@ -23,6 +23,7 @@ from attribution.text.strings import printable
 from dashboard.jobs.queue import enqueue
 from dashboard.runs.models import Run, RunFile, Upload
 from dashboard.runs.options import options_of, to_json
+from dashboard.runs.size import lane_of
 from dashboard.teams.models import Team, User
 
 NamedFile = tuple[str, "File[Any]"]  # the path relative to what the user dropped, and the content
@@ -86,9 +87,9 @@ def reanalyse(run: Run, options: RunOptions | None = None) -> None:
     with transaction.atomic():
         Run.objects.filter(id=run.id).update(revision=F("revision") + 1, updated=timezone.now(), **changed)
         if run.is_comparison:
-            enqueue("compare_runs", run.team_id, run.id)
+            enqueue("compare_runs", run.team_id, run.id, lane_of(run))
         elif run.files.exists() or run.current_report_id:
-            enqueue("analyse_run", run.team_id, run.id)
+            enqueue("analyse_run", run.team_id, run.id, lane_of(run))
     run.refresh_from_db()
 
 

@@ -56,7 +56,11 @@ def answer_retrospective(report: Report, files: list[ReadFile], progress: Progre
         "operators": run.hardware.operators,
     }
     keywords = [*summary.dtypes, *(parameter.name for parameter in summary.parameters)]
-    return Answer(devices, inputs, keywords, partial(_store_rows, report, result.workloads, named))
+    rows = [_result(report, *entry, place) for place, entry in enumerate(zip(result.workloads, named, strict=True))]
+    example = {str(detail.operator): detail.shape for detail in result.workloads}
+    kinds: dict[str, str] = {name: kind_of(name, shape) or "" for name, shape in example.items()}
+    progress(0.95, Message("job.saving"))
+    return Answer(devices, inputs, keywords, partial(_store_rows, report.team_id, kinds, rows))
 
 
 def _devices_of(details: list[WorkloadDetail]) -> list[str]:
@@ -89,14 +93,11 @@ def _saved(team_id: UUID, names: Sequence[str]) -> dict[str, SavedOperator]:
     return {name: SavedOperator(held.baseline, msgspec.convert(held.hardware, OperatorModel)) for name, held in known}
 
 
-def _store_rows(report: Report, details: list[WorkloadDetail], devices: list[str]) -> list[Operator]:
-    example = {str(detail.operator): detail.shape for detail in details}
-    operators = ensure_operators(report.team_id, {name: kind_of(name, shape) or "" for name, shape in example.items()})
-    for start in range(0, len(details), BATCH):
-        places = range(len(details))[start : start + BATCH]
-        shapes = {place: _shape(report, details[place], devices[place]) for place in places}
-        Shape.objects.bulk_create(shapes.values(), ignore_conflicts=True)
-        WorkloadResult.objects.bulk_create(_result(report, details[place], shapes[place].id, place) for place in places)
+def _store_rows(team_id: UUID, kinds: dict[str, str], rows: list[WorkloadResult]) -> list[Operator]:
+    """The rows are ready made, since other uploads wait while this holds the team's lock."""
+    operators = ensure_operators(team_id, kinds)
+    Shape.objects.bulk_create([row.shape for row in rows], BATCH, ignore_conflicts=True)
+    WorkloadResult.objects.bulk_create(rows, BATCH)
     return list(set(operators.values()))
 
 
@@ -114,10 +115,10 @@ def _shape(report: Report, detail: WorkloadDetail, device: str) -> Shape:
     )
 
 
-def _result(report: Report, detail: WorkloadDetail, shape_id: UUID, position: int) -> WorkloadResult:
+def _result(report: Report, detail: WorkloadDetail, device: str, position: int) -> WorkloadResult:
     return WorkloadResult(
         report=report,
-        shape_id=shape_id,
+        shape=_shape(report, detail, device),
         key=detail.key,
         position=position,
         label=detail.label,

@@ -6,7 +6,6 @@ import os
 import signal
 import socket
 import sys
-import threading
 from typing import Any
 
 from attribution.records.errors import InputError
@@ -30,16 +29,15 @@ def run(args: argparse.Namespace) -> int:
     open_installation(args)
     migrate()
 
-    from dashboard.jobs.supervisor import start_worker, supervise
+    from dashboard.jobs.supervisor import supervising
 
-    worker = None if args.no_worker else start_worker()
-    threading.Thread(target=supervise, args=[worker], daemon=True).start()
-    server = _web_server(listener)
-    gc.freeze()  # a full collection that walked every imported module would pause a page for 100 ms
-    print(_welcome(), flush=True)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))
-    server.run()
+    with supervising(with_worker=not args.no_worker):
+        server = _web_server(listener)
+        gc.freeze()  # a full collection that walked every imported module would pause a page for 100 ms
+        print(_welcome(), flush=True)
+        server.run()
     return 0
 
 

@@ -14,14 +14,14 @@ from dashboard.jobs.models import Job
 def job_doing(team, monkeypatch, settings):
     """job_doing(work) queues a job that calls work(job); `.commits` lists the attempts that took effect."""
 
-    def queue_job(work=lambda job: None):
+    def queue_job(work=lambda job: None, team=team, lane="small"):
         def handler(job, progress):
             work(job)
             return lambda: queue_job.commits.append(job.attempt)
 
         settings.JOB_HANDLERS = {"probe": "probe"}
         monkeypatch.setattr(runner, "import_string", lambda path: handler)
-        return queue.enqueue("probe", team.id, uuid.uuid4())
+        return queue.enqueue("probe", team.id, uuid.uuid4(), lane)
 
     queue_job.commits = []
     return queue_job
@@ -78,7 +78,7 @@ def test_the_sweep_sends_a_lost_message_again_but_not_at_every_turn(job_doing, m
     expire_leases()
     queue.sweep()
     queue.sweep()
-    assert sent == [job.id]
+    assert sent == [job.lane]
 
 
 def test_a_newer_job_replaces_a_waiting_one(job_doing):
@@ -93,7 +93,7 @@ def test_a_newer_job_replaces_a_waiting_one(job_doing):
         (InputError("log.csv: no trials"), "log.csv: no trials"),
         (OSError(errno.ENOSPC, "No space left on device"), "disk is full"),
         (MemoryError(), "out of memory"),
-        (KeyError("an inner detail"), "fault of its own (KeyError)"),
+        (KeyError("an inner detail"), "internal error (KeyError)"),
     ],
 )
 def test_a_failed_job_says_why(job_doing, error, said):
@@ -110,7 +110,7 @@ def test_a_failed_job_says_why(job_doing, error, said):
 def test_progress_is_shown_to_the_team_until_the_job_ends(job_doing, owner, viewer, stranger, signed_in):
     job = job_doing()
     url = f"/jobs/{job.id}/"
-    assert "Waiting for a worker" in signed_in(viewer).get(url).text
+    assert "Next in the queue" in signed_in(viewer).get(url).text
     assert signed_in(stranger).get(url).status_code == 404
     runner.attempt(job.id)
     assert signed_in(owner).get(url)["HX-Refresh"] == "true"

@@ -96,13 +96,14 @@ def test_a_refused_notice_is_tried_again_when_due_and_its_error_is_shown(
     assert "error=503" in page and "The next try is on" in page and "s3cret" not in page
 
     monkeypatch.setattr(queue, "send", sent.append)
-    queue.sweep()
-    assert sent == []
+    queue.sweep(all_workers_lost=True)
+    runner.work("medium")
+    assert (sent, len(chat.posts)) == ([], 1)
     soon = timezone.now() + timedelta(seconds=61)
     monkeypatch.setattr(timezone, "now", lambda: soon)
     queue.sweep()
     chat.answer = accepted
-    runner.attempt(*sent)
+    runner.work(*sent)
     assert len(chat.posts) == 2 and not Webhook.objects.get().is_failing
     assert [(job.state, job.payload) for job in Job.objects.all()] == [("done", {})] * 2
 

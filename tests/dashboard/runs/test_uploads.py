@@ -26,7 +26,7 @@ def test_an_upload_is_stored_and_only_the_job_reads_it(teammate, signed_in, run_
     client = signed_in(teammate)
     page = client.post("/upload/", files(("logs/synergy.csv", SYNERGY)), follow=True)
     run = Run.objects.get()
-    assert "Waiting for a worker" in page.text
+    assert "Next in the queue" in page.text
     assert [(file.path, file.state) for file in run.files.all()] == [("logs/synergy.csv", "waiting")]
     run_jobs()
     assert "1.60×" in client.get(run.get_absolute_url(), follow=True).text

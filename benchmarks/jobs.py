@@ -1,0 +1,166 @@
+"""The site under load: a small upload behind large ones, a flood of small ones, a second worker, and a restart."""
+
+import argparse
+import itertools
+import os
+import sqlite3
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psycopg
+
+from benchmarks.analysis import GENERATED_BASELINE, write_sweep
+from benchmarks.member import Member
+from benchmarks.reliability import folder_on, log_of
+from benchmarks.servers import Postgres, Redis, Site, children, wait_until
+
+CLIENTS, REST_S = 8, 5
+UNFINISHED = "SELECT count(*) FROM jobs_job WHERE state IN ('queued', 'running')"
+ANALYSES = "FROM jobs_job WHERE kind = 'analyse_run'"
+
+
+def sparse_log(folder: Path, shapes: int = 1300, trials: int = 30) -> bytes:
+    """Each shape's baseline, and a few other configurations at random."""
+    write_sweep(folder / "sweep.csv", shapes, 2)
+    sweep = pd.read_csv(folder / "sweep.csv")
+    draw = pd.Series(np.random.default_rng(0).random(len(sweep))).mask(sweep.index % (len(sweep) // shapes) == 0, -1)
+    return sweep[draw.groupby([sweep.M, sweep.N, sweep.K]).rank() <= trials].to_csv(index=False).encode()
+
+
+def four_rows(number: int) -> dict[str, bytes]:
+    """Its speedup is 2 + number / 1000."""
+    rows = (
+        f"block_m,num_warps,baseline,time_us\n1,1,True,{20 + number / 100}\n1,2,False,19\n2,1,False,12\n2,2,False,10\n"
+    )
+    return {f"log{number}.csv": rows.encode()}
+
+
+@contextmanager
+def fresh_site(released: Path | None, *options: str, **environment: str) -> Iterator[tuple[Site, Member]]:
+    environment["RETROTUNE_REQUESTS_PER_MINUTE"] = "1000000"
+    with folder_on(None) as folder, Site(folder, *options, released=released, **environment) as site:
+        yield site, Member(site)
+
+
+def ask(site: Site, query: str) -> int:
+    url = site.environment.get("DATABASE_URL")
+    with closing(psycopg.connect(url) if url else sqlite3.connect(site.folder / "data/retrotune.sqlite3")) as database:
+        return database.execute(query).fetchall()[0][0]
+
+
+def wait_for_rest(site: Site) -> None:
+    while ask(site, UNFINISHED):
+        time.sleep(0.25)
+
+
+def cpu_s(pid: int) -> float:
+    """Of a process and all below it, those that have ended included."""
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(map(cpu_s, children(pid)))
+
+
+def behind_large_jobs(released: Path | None) -> str:
+    with fresh_site(released) as (site, member):
+        numbers, large = itertools.count(), sparse_log(site.folder)
+
+        def small_s() -> float:
+            number, start = next(numbers), time.perf_counter()
+            run_id = member.upload(four_rows(number), operator=f"small{number}").json()["id"]
+            member.finished(run_id)
+            taken = time.perf_counter() - start
+            assert round(member.report(run_id)["workloads"][0]["speedup"] * 1000) == 2000 + number
+            time.sleep(0.3)
+            return taken
+
+        idle = statistics.median([small_s() for _ in range(9)][4:])  # each process has then done its imports
+        for copy in range(3):
+            member.upload({"large.csv": large + b"\n" * copy}, baseline=GENERATED_BASELINE, operator=f"large{copy}")
+        busy = [small_s() for _ in range(5)]
+        return f"idle {idle:.2f} s; behind three large jobs {np.round(busy, 2)} s, at most {max(busy) / idle:.1f}x"
+
+
+def flood(released: Path | None, uploads: int) -> str:
+    with fresh_site(released) as (site, member):
+
+        def upload(number: int) -> str:
+            """Half are of one operator, and each of the others has its own."""
+            return member.upload(four_rows(number), operator=f"op{number % 2 * number}").raise_for_status().json()["id"]
+
+        member.finished(upload(uploads))
+        start, before = time.perf_counter(), cpu_s(site.process.pid)
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            list(pool.map(upload, range(uploads)))
+        wait_for_rest(site)
+        wall, done = time.perf_counter() - start, cpu_s(site.process.pid)
+        time.sleep(REST_S)
+        resting = (cpu_s(site.process.pid) - done) / REST_S
+        right = ask(site, "SELECT count(*) FROM runs_report WHERE abs(speedup - 2 - substr(title, 4) / 1e3) < 1e-4") - 1
+        return (
+            f"{right} right of {uploads} in {wall:.1f} s, {(done - before) / uploads * 1000:.0f} ms of CPU each; "
+            f"then {resting:.0%} of a core"
+        )
+
+
+def backlog_s(released: Path | None, workers: int, uploads: int) -> float:
+    """From the end of the first tenth, by when the workers have started, to the end of the last analysis."""
+    with ExitStack() as stack:
+        servers = {"DATABASE_URL": stack.enter_context(Postgres()).url, "REDIS_URL": stack.enter_context(Redis()).url}
+        site, member = stack.enter_context(fresh_site(released, "--no-worker", **servers))
+        for number in range(uploads):
+            member.upload(log_of(number), operator="one").raise_for_status()
+        for _ in range(workers):
+            worker = site.spawn("worker", "--jobs", "1")
+            stack.callback(worker.wait)
+            stack.callback(worker.terminate)
+        while ask(site, f"SELECT count(*) {ANALYSES} AND state = 'done'") < uploads:
+            time.sleep(1)
+        ends = f"SELECT finished {ANALYSES} ORDER BY finished OFFSET {uploads // 10}"
+        return float(ask(site, f"SELECT extract(epoch FROM max(finished) - min(finished)) FROM ({ends}) AS ends"))
+
+
+def second_worker(released: Path | None, uploads: int = 60) -> str:
+    one, two = (backlog_s(released, workers, uploads) for workers in (1, 2))
+    return f"{one:.1f} s with one worker, {two:.1f} s with two: {one / two:.2f}x"
+
+
+def restarts(released: Path | None) -> str:
+    with fresh_site(released) as (site, member):
+        run_id = member.upload({"large.csv": sparse_log(site.folder)}, baseline=GENERATED_BASELINE).json()["id"]
+        for _ in range(3):
+            wait_until(lambda: member.status(run_id)["status"] != "queued", "the job did not start")
+            site.__exit__()
+            site.__enter__()
+        return f"after three clean restarts the job is {member.finished(run_id)['status']}"
+
+
+def compare(parts: dict[str, Callable[[Path | None], str]], released: Path | None) -> None:
+    for title, part in parts.items():
+        print(f"{title}\n  now    {part(None)}", flush=True)
+        if released:
+            print(f"  0.1.0  {part(released)}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--released", type=Path, metavar="CHECKOUT", help="a checkout of 0.1.0, to measure beside")
+    parser.add_argument("--uploads", type=int, default=2000, help="in the flood; a tenth of it is measured too")
+    parser.add_argument("--only", nargs="+", choices=["behind", "tenth", "flood", "workers", "restarts"])
+    args = parser.parse_args()
+    parts: dict[str, Callable[[Path | None], str]] = {
+        "behind": behind_large_jobs,
+        "tenth": lambda released: flood(released, args.uploads // 10),
+        "flood": lambda released: flood(released, args.uploads),
+        "workers": second_worker,
+        "restarts": restarts,
+    }
+    compare({name: parts[name] for name in args.only or parts}, args.released)
+
+
+if __name__ == "__main__":
+    main()
