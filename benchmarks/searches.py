@@ -13,7 +13,7 @@ from attribution.readers.merging.merge import merge_trials
 from attribution.readers.options import ReadOptions
 from attribution.records.trials import Trials
 from attribution.records.values import Config
-from attribution.records.workloads import Indices, Workload, Workloads
+from attribution.records.workloads import Codes, Indices, Workload, Workloads
 from attribution.timing.pooling import group_workloads
 
 
@@ -65,7 +65,12 @@ def hill_climb(workload: Workload, start: int, budget: int, rng: np.random.Gener
 
 
 def tpe(workload: Workload, start: int, budget: int, rng: np.random.Generator) -> Indices:
-    """Optuna's sampler. Repeats and configurations that cannot be built use up its trials, as they do in practice."""
+    order, _ = tpe_trials(workload, budget, rng)
+    return np.union1d(order[order >= 0], start)
+
+
+def tpe_trials(workload: Workload, budget: int, rng: np.random.Generator) -> tuple[Indices, Codes]:
+    """Optuna's sampler. Repeats, and configurations that cannot be built (-1), use up its trials, as in practice."""
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -73,16 +78,16 @@ def tpe(workload: Workload, start: int, budget: int, rng: np.random.Generator) -
     ranges = list(
         zip(workload.names, workload.codes.min(axis=0).tolist(), workload.codes.max(axis=0).tolist(), strict=True)
     )
-    times, tried = np.nan_to_num(workload.time_us, nan=np.inf), {start}
+    times, tried = np.nan_to_num(workload.time_us, nan=np.inf), []
 
     def objective(trial: optuna.Trial) -> float:
         place = index.get(tuple(trial.suggest_int(*bounds) for bounds in ranges))
-        tried.add(start if place is None else place)
+        tried.append(-1 if place is None else place)
         return np.inf if place is None else times[place]
 
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=int(rng.integers(2**31))))
     study.optimize(objective, n_trials=budget)
-    return np.array(sorted(tried))
+    return np.array(tried), np.array([list(trial.params.values()) for trial in study.trials], dtype=np.int32)
 
 
 TUNERS: dict[str, Tuner] = {"random": random_search, "hill": hill_climb, "tpe": tpe}

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from attribution.experiments.latency import latency_findings
+from attribution.experiments.progress import Searches
 from attribution.experiments.ranges import range_findings
 from attribution.experiments.separating import separating_runs
 from attribution.hardware.explain import Explainer
@@ -44,6 +45,7 @@ class Analyst:
     def __init__(self, run: TuningRun) -> None:
         self._run, self._provenance = run, run.trials.provenance
         self._separation = Separation(run.workloads)
+        self._searches = Searches(run.timing)
         self.explainer = Explainer(run.workloads, run.hardware)
 
     @cached_property
@@ -60,6 +62,7 @@ class Analyst:
             workload, located = measured.workload, measured.located
         detail = _describe(timing.as_logged(workload), located.baseline if located else None)
         detail.suspects, detail.timing = timing.suspects(workload.index), timing.notes(workload.index)
+        detail.search = None if measured else self._searches.of(workload)
         if measured:
             split = _fill_measured(detail, measured)
         elif split := None if workload.best is None else self._compare(detail, workload, workload.best, located):

@@ -7,6 +7,7 @@ import math
 
 import msgspec
 
+from attribution.experiments.search import Search
 from attribution.experiments.suggestions import NextRuns
 from attribution.hardware.why import Why
 from attribution.measuring.notes import MeasuredNotes
@@ -67,6 +68,7 @@ class WorkloadDetail(msgspec.Struct, kw_only=True):
     suspects: list[Suspect] = []  # the fastest first
     timing: TimingNotes | None = None  # None in a report of 0.1.0
     measured: MeasuredNotes | None = None  # where `measure` timed it
+    search: Search | None = None  # None where the order of the trials is unknown
 
     @property
     def suspect_count(self) -> int:

@@ -9,8 +9,9 @@ from attribution.guide.advice import Budget
 from attribution.records.identity import scope_label, workload_key
 from attribution.records.messages import Message
 from attribution.records.values import Config, Value, show_shape
+from attribution.timing.noise import TIE
 
-TIE, FAR = 0.05, 0.25
+FAR = 0.25
 DEFAULT_BUDGET = 16
 
 

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from attribution.experiments.stopping import share_beside
 from attribution.records.column import Column
 from attribution.records.trials import Floats
 from attribution.records.workloads import Codes, Flags
-from attribution.transfer.report import TIE, Carried, Outcome, ParamAdvice, SharedShape
+from attribution.timing.noise import TIE
+from attribution.transfer.report import Carried, Outcome, ParamAdvice, SharedShape
 from attribution.transfer.table import DeviceTable, ShapeTimes
 
 # Of the single changes to a winner, the share that must have been tried. Constraints rule out many in any sweep.
@@ -82,9 +84,6 @@ def _best_value(codes: Codes, regret: Floats) -> _Fixing:
 def _is_explored(times: ShapeTimes, codes: Codes, regret: Floats) -> bool:
     """Whether a missing tie means that there is none, and not that the search passed it by."""
     for workload, own, best in zip(times.workloads.values(), times.regret, regret.argmin(axis=1), strict=True):
-        tried = codes[~np.isnan(own)]
-        changes = sum(len(np.unique(column)) - 1 for column in tried.T)
-        beside = int(((tried != codes[best]).sum(axis=1) == 1).sum())
-        if not workload.trials.provenance.complete and beside < max(EXPLORED * changes, 1):
+        if not workload.trials.provenance.complete and share_beside(codes[~np.isnan(own)], codes[best]) < EXPLORED:
             return False
     return True

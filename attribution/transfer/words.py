@@ -3,7 +3,8 @@
 from statistics import fmean
 
 from attribution.records.messages import Message, paragraph
-from attribution.transfer.report import TIE, FirstTries, Outcome, Portability, SharedShape
+from attribution.timing.noise import TIE
+from attribution.transfer.report import FirstTries, Outcome, Portability, SharedShape
 
 
 def headline(portability: Portability) -> Message:

@@ -10,6 +10,7 @@ from dashboard.charts.base import Chart
 from dashboard.charts.costs import costs
 from dashboard.charts.order import order_chart, order_title
 from dashboard.charts.roofline import roofline
+from dashboard.charts.search import best_by_time, best_by_trial
 from dashboard.charts.sweeps import sweep_chart
 from dashboard.charts.waterfall import waterfall
 
@@ -17,6 +18,8 @@ BUILDERS: dict[str, Callable[[WorkloadDetail, Summary], Chart | None]] = {
     "waterfall": waterfall,
     "costs": costs,
     "roofline": roofline,
+    "search": best_by_trial,
+    "search_time": best_by_time,
 }
 ORDER = "order"  # drawn from the trials, which a workload's record does not hold
 SWEEP = "sweep-"  # then the sweep's number

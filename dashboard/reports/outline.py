@@ -47,6 +47,8 @@ def workload_sections(summary: Summary, detail: WorkloadDetail, brief: bool = Fa
     if not brief:
         sections.append(Section(say("outline.ties"), [], tables.ties_table(summary, detail)))
     sections.append(_experiments(detail))
+    if search := detail.search:
+        sections.append(Section(say("search.title"), list(filter(None, [search.verdict, search.pace, search.waste]))))
     return filled(sections)
 
 
