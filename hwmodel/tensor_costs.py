@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from hwmodel.dtypes import QUANTISED, Widths, element_bytes
 from hwmodel.operators import ON_VECTOR_UNIT, Cost, kind_of
-from hwmodel.work import NORMALISATION_FLOPS, experts_reached
+from hwmodel.work import NORMALISATION_FLOPS, Gemm, experts_reached
 
 Sides = list[int]
+_ANY_WIDTHS = Widths(1, 1, 1)
 FRACTAL = 16  # the side of a block in Ascend's tiled layouts
 
 
@@ -53,6 +54,25 @@ def cost_of_tensors(
     return Cost(traffic.flops, least_bytes if least_bytes > 0 else None, kind not in ON_VECTOR_UNIT)
 
 
+def first_sides(inputs: str) -> Sides:
+    return next((tensor.sides for tensor in _tensors(inputs, None, _ANY_WIDTHS)), [])
+
+
+def gemm_of_tensors(operator: str, inputs: str, outputs: str | None) -> Gemm | None:
+    """Of a plain matrix product. Weights that a batch shares make it one taller product."""
+    name = operator.lower()
+    matrices = [tensor.sides for tensor in _matrices(name, _tensors(inputs, None, _ANY_WIDTHS))]
+    if kind_of(operator, {}) != "matmul" or len(matrices) < 2:
+        return None
+    left, right = matrices[:2]
+    result = first_sides(outputs or "") or _product_sides(name, left, right, grouped=False)
+    depth = _depth(left, result) if result and len(result) >= 2 else None
+    if not (result and depth and _holds_weights(right, depth, result[-1])):
+        return None
+    batch = math.prod(right[:-2])
+    return Gemm(math.prod(result[:-1]) / batch, result[-1], depth, batch)
+
+
 def _tensors(sizes: str, types: str | None, widths: Widths) -> list[Tensor]:
     listed = [[int(size) for size in re.findall(r"\d{1,12}", tensor)[:8]] for tensor in sizes.split(";")]
     own = [element_bytes(dtype) for dtype in types.split(";")] if types else []
@@ -72,8 +92,12 @@ def _per_element(read: list[Tensor], written: list[Sides], flops: int) -> _Traff
     return _Traffic(flops * elements, sum(tensor.size for tensor in read), sum(map(math.prod, written)) or elements)
 
 
+def _matrices(name: str, read: list[Tensor]) -> list[Tensor]:
+    return [tensor for tensor in (read[1:] if re.search("add_?b?mm", name) else read) if len(tensor.sides) >= 2]
+
+
 def _matmul(name: str, read: list[Tensor], result: Sides | None, grouped: bool) -> _Traffic | None:
-    matrices = [tensor for tensor in (read[1:] if re.search("add_?b?mm", name) else read) if len(tensor.sides) >= 2]
+    matrices = _matrices(name, read)
     if not matrices:
         return None
     left, right = matrices[0], matrices[1] if len(matrices) > 1 else None

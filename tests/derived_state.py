@@ -104,7 +104,9 @@ def _of_run(run):
 
 def _of_page(knowledge):
     counts = knowledge.run_count, knowledge.shape_count, knowledge.last_run, set(knowledge.runs.all())
-    best = knowledge.best.order_by("toolchain", "position").values_list("toolchain", "label", "history", "warning")
+    best = knowledge.best.order_by("toolchain", "position").values_list(
+        "toolchain", "label", "history", "warning", "problem", "time_us"
+    )
     guides = [json.loads(one.guide) for one in knowledge.guides.order_by("position")]
     return counts, knowledge.search_text, knowledge.note, list(best), guides
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from attribution.hardware.alerts import kernel_findings
@@ -13,10 +14,11 @@ from attribution.hardware.points import point_of
 from attribution.hardware.why import Diagnosis
 from attribution.journey import findings, steadiness
 from attribution.journey.counters import MATTERS, counters_in
-from attribution.journey.groups import Group, IterationWork, cells, split
+from attribution.journey.groups import Group, IterationWork, Rows, cells, split
 from attribution.journey.measured import MeasuredStep
+from attribution.journey.problems import profiled_problem
 from attribution.journey.ranks import rank_times
-from attribution.journey.report import Hotspot, StepProfile, Timer
+from attribution.journey.report import Hotspot, ProfiledShape, StepProfile, Timer
 from attribution.journey.timing import COMMUNICATION, COPIES, GAPS, HIDDEN, WAITING, IterationPart, StepTiming
 from attribution.records.findings import Finding
 from attribution.records.messages import NOTHING, Message, paragraph
@@ -29,6 +31,7 @@ from hwmodel.roofline import roof_name
 
 EXAMINED, SHAPES, PLOTTED, ADVISED = 30, 60, 40, 6  # how many operators, shapes of each, points and pieces of advice
 VISIBLE = 0.01  # of the longest point's time: shorter launches would only stretch the axes
+MATCHED = 12  # shapes of each operator
 WORTH = 0.01  # of the step
 USEFUL = ("matrix_util", "vector_util", "dram_util", "load_util", "store_util")
 REMEDIES = {
@@ -54,8 +57,12 @@ def profile_of(step: MeasuredStep, device: Device | None) -> StepProfile | None:
     if work is None:
         return None
     total, calls = step.timing.times[timer].us, _by_operator_call(work.profile)
-    placed = {group: _on_roofline(work, calls, group, device) for group in work.by_operator[:EXAMINED]}
-    spots = [_operator(work, group, total, placed.get(group)) for group in work.by_operator]
+    by_shape = {group: _by_shape(work, calls, group) for group in work.by_operator[:EXAMINED]}
+    placed = {group: _on_roofline(work, calls, group, own, device) for group, own in by_shape.items()}
+    spots = [
+        _operator(work, group, total, placed.get(group), _profiled_shapes(work, calls, group, by_shape.get(group, [])))
+        for group in work.by_operator
+    ]
     parts = step.timing.parts_of(timer)
     spots += [_part(part, time, step.timing, timer) for part, time in parts.items() if abs(time) > 1e-9 * total]
     longest = sorted((shape for shapes in placed.values() for shape in shapes), key=lambda shape: -shape.time_us)
@@ -66,7 +73,7 @@ def profile_of(step: MeasuredStep, device: Device | None) -> StepProfile | None:
         timer,
         total,
         sorted(spots, key=lambda spot: -spot.time_us),
-        _to_tune(spots, total),
+        [_with_outcome(spot, timer, total) for spot in _to_tune(spots, total)],
         points,
         [shape.operator for shape in plotted],
         _roofs(work.profile, device, points),
@@ -86,8 +93,8 @@ def _by_operator_call(profile: Profile) -> Profile:
     return replace(profile, calls=calls)
 
 
-def _on_roofline(work: IterationWork, calls: Profile, group: Group, device: Device | None) -> list[PlacedOperator]:
-    """One point per shape."""
+def _by_shape(work: IterationWork, calls: Profile, group: Group) -> list[Rows]:
+    """The longest first."""
     if not (calls.counters or calls.shapes):
         return []
     columns = [column for column in (calls.shapes, calls.output_shapes, calls.dtypes) if column]
@@ -96,8 +103,27 @@ def _on_roofline(work: IterationWork, calls: Profile, group: Group, device: Devi
         if columns
         else {(): group.rows}
     )
+    return sorted(shapes.values(), key=lambda rows: -work.time_of(rows))[:SHAPES]
+
+
+def _profiled_shapes(work: IterationWork, calls: Profile, group: Group, shapes: list[Rows]) -> list[ProfiledShape]:
+    found = []
+    for rows in shapes[:MATCHED] if calls.counts_launches else ():
+        inputs, outputs, dtypes = (
+            own[rows[0]] if own else None for own in (calls.shapes, calls.output_shapes, calls.dtypes)
+        )
+        count = int(calls.calls[rows].sum()) / work.iterations
+        if inputs and count and (problem := profiled_problem(group.name, inputs, outputs, dtypes)):
+            found.append(ProfiledShape(problem, _sizes(inputs), work.time_of(rows), count))
+    return found
+
+
+def _on_roofline(
+    work: IterationWork, calls: Profile, group: Group, shapes: list[Rows], device: Device | None
+) -> list[PlacedOperator]:
+    """One point per shape."""
     placed = []
-    for rows in sorted(shapes.values(), key=lambda rows: -work.time_of(rows))[:SHAPES]:
+    for rows in shapes:
         sizes = _sizes(calls.shapes[rows[0]] if calls.shapes else None)
         label = Message("part.with_sizes", name=group.label, sizes=sizes) if sizes else group.label
         point = point_of(calls, rows, label, device)
@@ -123,7 +149,9 @@ def _roofs(profile: Profile, device: Device | None, points: Sequence[Point]) -> 
     return Roofs(kept or roofs.gflops, roofs.gb_per_s, roofs.source)
 
 
-def _operator(work: IterationWork, group: Group, total_us: float, placed: list[PlacedOperator] | None) -> Hotspot:
+def _operator(
+    work: IterationWork, group: Group, total_us: float, placed: list[PlacedOperator] | None, shapes: list[ProfiledShape]
+) -> Hotspot:
     counters = Counters() if placed is None else counters_in(work, group.rows)
     verdict = verdict_of(counters)
     saving, advice = _headroom(group, placed or [], counters, total_us)
@@ -137,6 +165,7 @@ def _operator(work: IterationWork, group: Group, total_us: float, placed: list[P
         advice=paragraph([advice, _limit(verdict)]),
         verdict=verdict,
         kernels=[] if placed is None else work.kernels_of(group.rows),
+        shapes=shapes,
     )
 
 
@@ -181,6 +210,19 @@ def _to_tune(spots: Sequence[Hotspot], total_us: float) -> list[Hotspot]:
     known = sorted((spot for spot in worth if spot.saving_us), key=lambda spot: -(spot.saving_us or 0))
     unknown = [spot for spot in worth if spot.saving_us is None]
     return [*known[:ADVISED], *unknown[: max(1, ADVISED // 2 - len(known))]]
+
+
+def step_after(timer: Timer, total_us: float, saving_us: float) -> Message | None:
+    """Kernels that overlap can add up to more than the step, and then their saving says nothing of it."""
+    after_us = total_us - saving_us
+    return Message(f"tuned.after_{timer}", before=total_us, after=after_us) if 0 < after_us < total_us else None
+
+
+def _with_outcome(spot: Hotspot, timer: Timer, total_us: float) -> Hotspot:
+    if (outcome := step_after(timer, total_us, spot.saving_us or 0)) is None:
+        return spot
+    after_us = total_us - (spot.saving_us or 0)
+    return msgspec.structs.replace(spot, after_us=after_us, advice=paragraph([outcome, spot.advice]))
 
 
 def _kernel_findings(work: IterationWork, total_us: float) -> list[Finding]:

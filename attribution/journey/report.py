@@ -151,6 +151,15 @@ class Comparison(msgspec.Struct, frozen=True):
     rank: int | None = None  # whose rows these are, of several
 
 
+class ProfiledShape(msgspec.Struct, frozen=True):
+    """An operator's calls on one shape, per iteration."""
+
+    problem: str  # as journey.problems names it
+    sizes: str
+    time_us: float
+    calls: float
+
+
 class Hotspot(msgspec.Struct, frozen=True):
     label: Message
     name: str
@@ -162,6 +171,8 @@ class Hotspot(msgspec.Struct, frozen=True):
     advice: Message = NOTHING
     verdict: Diagnosis | None = None
     kernels: list[KernelTime] = []
+    shapes: list[ProfiledShape] = []  # the longest few that a tuning run could match
+    after_us: float | None = None  # the step's time with that saving
 
     @property
     def has_details(self) -> bool:

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from attribution.journey.problems import tuned_problem
 from attribution.models.conditions import is_number
 from attribution.records.identity import workload_key
 from attribution.records.toolchain import Toolchain, changed_tools, show_toolchain
@@ -53,6 +54,7 @@ def _row(
         for place, result in enumerate(results)
         if place < MOST_HISTORY or (best and result is best.result)
     ]
+    time_us = best.time_us if best and not best.result.source.timing.relative_time else None
     return BestKnown(
         knowledge=knowledge,
         toolchain=show_toolchain(tools),
@@ -62,6 +64,8 @@ def _row(
         dtype=shape.dtype,
         history=to_json(history),
         warning=warning,
+        problem=tuned_problem(knowledge.operator.name, shape.sizes, shape.dtype) if time_us else "",
+        time_us=time_us,
     )
 
 

@@ -91,9 +91,11 @@ class BestKnown(models.Model):
     dtype = models.TextField(blank=True)
     history = models.TextField()  # Sightings as JSON, newest first
     warning = MessageField(blank=True)  # what became of an earlier winner
+    problem = models.TextField(blank=True, default="")  # as a profile would name it; empty unless it has a real time
+    time_us = models.FloatField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["knowledge", "position"]), models.Index(fields=["knowledge", "key"])]
+        indexes = [models.Index(fields=["knowledge", name]) for name in ("position", "key", "problem")]
 
     def __str__(self) -> str:
         return self.label

@@ -212,6 +212,7 @@ def test_what_to_tune_is_ranked_by_the_time_that_could_be_saved():
         ("relu", pytest.approx(80, abs=1)),
         ("mm", pytest.approx(21, abs=1)),
     ]
+    assert to_tune[0].after_us == pytest.approx(180, abs=1) and "from 260 µs to 180 µs" in str(to_tune[0].advice)
 
 
 def test_options_rename_reorder_and_supply_readings():

@@ -1,0 +1,1 @@
+"""Knowledge on other apps' pages."""
