@@ -7,7 +7,7 @@ from attribution.guide.advice import Guide
 from attribution.hardware.why import Why
 from attribution.records.clock import Clock
 from attribution.records.findings import Finding
-from attribution.records.messages import Message, Text, failure_reason, listing, paragraph, say, variant
+from attribution.records.messages import Message, Text, failure_reason, listing, paragraph, say, sentences_of, variant
 from attribution.records.values import show_config
 from attribution.retrospective.headlines import interaction_kind, interaction_text, notable_interactions
 from attribution.retrospective.report import WorkloadDetail
@@ -179,7 +179,7 @@ class RetrospectiveWriter(Writer):
         """One of each kind, with how common it is."""
         by_code: dict[str, dict[str, tuple[Finding, WorkloadDetail]]] = {}
         for detail in self.standing:
-            for finding in detail.findings:
+            for finding in filter(lambda one: not self._is_told(one, detail), detail.findings):
                 by_code.setdefault(finding.code, {}).setdefault(detail.key, (finding, detail))
         for kind in by_severity(
             [next(iter(found.values()))[0] for name, found in by_code.items() if name not in TOLD_ELSEWHERE]
@@ -190,6 +190,11 @@ class RetrospectiveWriter(Writer):
             if self.summary.workloads > 1:
                 text = say("manual.on_shape", shape=self._label(detail), text=text)
             yield say("manual.also_elsewhere", text=text, count=len(found) - 1) if len(found) > 1 else text
+
+    def _is_told(self, finding: Finding, detail: WorkloadDetail) -> bool:
+        """The manual quotes the example's headline, which may hold this finding's advice already."""
+        advice = sentences_of(finding.next_step) if finding.next_step else []
+        return detail.key == self.example.key and bool(set(advice) & set(sentences_of(detail.headline)))
 
     def _validity(self) -> Iterator[str]:
         yield bullets(fact(name, text) for name, text in self._facts().items() if text)
