@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from attribution.records.messages import say
-from attribution.text.language import ENGLISH
+from attribution.text.language import ENGLISH, wording_for_site
 from dashboard.manuals.citations import current_reports, reruns_in
 from dashboard.manuals.drafting.journey import JourneyWriter
 from dashboard.manuals.drafting.retrospective import RetrospectiveWriter
@@ -20,7 +20,7 @@ from dashboard.teams.models import User
 
 @transaction.atomic
 def draft_manual(report: Report, author: User | None, language: str = ENGLISH) -> Manual:
-    with in_language(language):
+    with in_language(language), wording_for_site():
         writer = _writer(report)
         text = writer.text()
     manual = Manual.objects.create(
@@ -42,7 +42,7 @@ def draft_manual(report: Report, author: User | None, language: str = ENGLISH) -
 def redraft(manual: Manual, report: Report, by: User) -> Manual:
     """Writes it again with another report, in the manual's own language, and merges in what people changed."""
     manual = locked(manual)
-    with in_language(manual.language):
+    with in_language(manual.language), wording_for_site():
         writer = _writer_with(manual, report)
         text = writer.text()
         merged = merge(manual.generated, manual.draft, text, say("review.as_edited"), say("review.from_newer"))

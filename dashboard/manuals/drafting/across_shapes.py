@@ -86,7 +86,8 @@ def extent(details: list[WorkloadDetail]) -> str:
     for detail in details:
         for name, value in detail.shape.items():
             seen[name].append(value)
-    return "; ".join(f"{name} " * (list(seen) != ["shape"]) + _span(values) for name, values in seen.items())
+    spans = [f"{name} " * (list(seen) != ["shape"]) + _span(values) for name, values in seen.items()]
+    return say("manual.extent", spans=spans)
 
 
 def _span(values: list[Value]) -> str:

@@ -36,7 +36,7 @@ class RetrospectiveWriter(Writer):
 
     def sections(self) -> dict[str, Blocks]:
         return {
-            "": self._opening(),
+            "": [*self._opening(), self._caution()],
             say("manual.decision"): self._decision(),
             say("manual.why"): self._why(),
             say("manual.not_to_undo"): self._not_to_undo(),
@@ -75,6 +75,11 @@ class RetrospectiveWriter(Writer):
             return
         spread = {"count": summary.compared, "least": min(gains), "most": max(gains)}
         yield say("manual.opening", operator=escape(self.operator), speedup=summary.speedup, **spread)
+
+    def _caution(self) -> str:
+        """A reader who stops at the opening must not take figures that contradict each other for facts."""
+        disagree = any(finding.code == "inconsistent_counters" for finding in self.example.findings)
+        return say("manual.figures_disagree") if disagree else ""
 
     def _decision(self) -> Iterator[str]:
         summary, example = self.summary, self.example

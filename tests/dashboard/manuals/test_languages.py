@@ -36,7 +36,8 @@ def test_the_author_picks_the_language_whatever_the_browser_speaks(run, owner, s
     page = client.get(f"/manuals/{chinese.id}/draft/").text
     assert "Submit for review" in page and "来源：" in page and "Source:" not in page
     chart = re.search(r'data-chart="([^"]+)"', page)[1]
-    assert chart.endswith("?manual=zh-hans") and not client.get(chart).cookies
+    drawn = client.get(chart)
+    assert "基线" in drawn.text and not drawn.cookies  # the site stays English
     assert "草稿，尚未评审。" in client.get(f"/manuals/{chinese.id}/draft/export.md").text
     assert client.get(f"/manuals/{english.id}/draft/export.md", headers=IN_CHINESE).text.endswith("not reviewed.\n")
 
@@ -63,7 +64,7 @@ def test_the_handbook_finds_a_chinese_draft_by_its_words(run, owner, teammate, s
 def test_markdown_shows_a_roofline_as_a_table(ascend, owner):
     markdown = Text.of_draft(draft_manual(ascend, owner)).export("md").text
     assert "| Baseline | 10 | 1.2 TFLOP/s | 2 TFLOP/s | 60% | measured |" in markdown  # 1,200 / 120, times 200 GB/s
-    assert "FP16 25 TFLOP/s, DRAM 200 GB/s" in markdown
+    assert "FP16 25 TFLOP/s and DRAM 200 GB/s" in markdown
     assert "gflops" not in markdown and "| – |" not in markdown and "\n\n\n" not in markdown
 
 
@@ -80,3 +81,9 @@ def test_the_example_manual_is_in_the_language_of_whoever_loads_it(run, owner):
     report = Run.objects.get(id=run.id).current_report
     catalogue._draft_the_example_manual(report)
     assert Manual.objects.get().language == CHINESE
+
+
+def test_figures_that_disagree_are_named_before_the_decision(ascend, manual, owner):
+    draft = draft_manual(ascend, owner).draft  # its FLOP/s rose 7.08x, and its speed 3.06x
+    assert draft.index("**Caution:**") < draft.index("## Decision") and "Caution" not in manual.draft
+    assert draft.count("lower-precision") == 1
