@@ -15,7 +15,7 @@ import charset_normalizer
 from attribution.readers import limits
 from attribution.readers.options import ReadOptions
 from attribution.records.errors import InputError, about_file
-from attribution.records.messages import Message, Text
+from attribution.records.messages import Message
 
 IN_MEMORY = FRAME, STUDY = "<DataFrame>", "<Study>"  # the names of what is no file
 HEAD_CHARACTERS = 65_536
@@ -107,10 +107,10 @@ class Source:
     def stream_utf8(self) -> Stream:
         return self.stream() if self.encoding == "utf_8" else io.BytesIO(self.utf8)
 
-    def error(self, cause: Text) -> InputError:
+    def error(self, cause: Message) -> InputError:
         return InputError(about_file(self.name, cause))
 
-    def unknown(self, cause: Text) -> UnknownFormat:
+    def unknown(self, cause: Message) -> UnknownFormat:
         return UnknownFormat(about_file(self.name, cause))
 
     def _decoding(self, data: bytes) -> io.TextIOWrapper:

@@ -4,7 +4,7 @@ import errno
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from attribution.records.messages import Message, Text, as_message
+from attribution.records.messages import Message
 from attribution.text.catalogue import topic
 from hwmodel.formulas import FormulaError
 
@@ -17,15 +17,15 @@ class InputError(Exception):
 
     table: "Provenance | None" = None  # its columns, where the file is a table that the user could still map
 
-    def __init__(self, message: Text) -> None:
+    def __init__(self, message: Message) -> None:
         super().__init__(message)
-        self.message = as_message(message)
+        self.message = message
 
 
 class AmbiguousInput(InputError):
     """The input can be read in more than one way; setting `option` to one of `choices` settles it."""
 
-    def __init__(self, question: Text, option: str, choices: Sequence[str] = ()) -> None:
+    def __init__(self, question: Message, option: str, choices: Sequence[str] = ()) -> None:
         super().__init__(question)
         self.option, self.choices = option, list(choices)
         self.proposal: dict[str, str] = {}  # for a table's columns, all the options that would settle it as proposed
@@ -35,7 +35,7 @@ class AmbiguousInput(InputError):
         return type(self), (self.message, self.option), vars(self)
 
 
-def about_file(name: str, cause: Text) -> Message:
+def about_file(name: str, cause: Message) -> Message:
     return Message("file.problem", file=name, cause=cause)
 
 

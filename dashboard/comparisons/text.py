@@ -25,7 +25,7 @@ def as_terminal_text(comparison: RunComparison) -> str:
         *map(section_text, _overview(comparison, MOST_SHAPES)),
     ]
     if summary.shapes > 1:
-        blocks.append(wrapped(say("outline.featured", shape=first.label, headline=first.headline)))
+        blocks.append(wrapped(say("command.most_urgent", shape=first.label, headline=first.headline)))
     blocks += map(section_text, shape_sections(summary, first))
     return "\n\n".join([*blocks, *map(wrapped, gate_lines(summary.gate))])
 

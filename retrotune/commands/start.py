@@ -8,7 +8,8 @@ import socket
 import sys
 from typing import Any
 
-from attribution.records.errors import InputError
+from attribution.records.errors import InputError, os_problem
+from attribution.records.messages import Message, say
 from retrotune.commands.installation import add_data_option, migrate, open_installation
 
 WEB_THREADS = 8
@@ -16,14 +17,14 @@ WEB_THREADS = 8
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8000)
-    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; others need RETROTUNE_URL")
+    parser.add_argument("--host", default="127.0.0.1", help=say("help.start_host"))
     add_data_option(parser)
-    parser.add_argument("--no-worker", action="store_true", help="leave jobs to separate `worker` processes")
+    parser.add_argument("--no-worker", action="store_true", help=say("help.start_no_worker"))
 
 
 def run(args: argparse.Namespace) -> int:
     if args.host != "127.0.0.1" and not os.environ.get("RETROTUNE_URL"):
-        raise InputError("With --host, set RETROTUNE_URL to the address that people will type.")
+        raise InputError(Message("serve.host_needs_url"))
     listener = _listen(args.host, args.port)
     os.environ["RETROTUNE_URL"] = os.environ.get("RETROTUNE_URL") or f"http://127.0.0.1:{listener.getsockname()[1]}"
     open_installation(args)
@@ -45,7 +46,8 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
-        raise InputError(f"Cannot listen on {host}:{port} ({error}). Choose another port with --port.") from error
+        cause = os_problem(error) if isinstance(error, OSError) else str(error)
+        raise InputError(Message("serve.cannot_listen", host=host, port=port, cause=cause)) from error
 
 
 def _web_server(listener: socket.socket) -> Any:
@@ -77,7 +79,7 @@ def _welcome() -> str:
 
     from dashboard.teams.first_run import setup_link
 
-    lines = [f"Retrotune is running at {settings.SITE_URL} (Ctrl+C stops it)", f"Data is kept in {settings.DATA_DIR}"]
+    lines = [say("serve.running", url=settings.SITE_URL, folder=settings.DATA_DIR)]
     if link := setup_link():
-        lines += ["", "Create the first account with this link, which works once:", f"  {link}"]
+        lines += ["", say("serve.first_account"), f"  {link}"]
     return "\n".join(lines)

@@ -6,12 +6,14 @@ import signal
 import threading
 import warnings
 
+from attribution.records.messages import say
+from attribution.text.language import ENGLISH, speaking
 from retrotune.commands.installation import add_data_option, open_installation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_option(parser)
-    parser.add_argument("--jobs", type=int, default=2, help="how many jobs of each size to run at once (default: 2)")
+    parser.add_argument("--jobs", type=int, default=2, help=say("help.worker_jobs"))
     parser.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)
 
 
@@ -25,7 +27,8 @@ def run(args: argparse.Namespace) -> int:
 
     from dashboard.jobs.worker import serve
 
-    return serve(args.jobs)
+    with speaking(ENGLISH):  # or the jobs would inherit this terminal's language
+        return serve(args.jobs)
 
 
 def _end_with_supervisor() -> None:

@@ -12,10 +12,12 @@ from attribution.records.values import show_config, show_shape
 from attribution.retrospective.report import Retrospective
 from attribution.retrospective.tuning import TuningRun
 from attribution.text.strings import printable
+from attribution.text.terminal import padded
 from retrotune.results.analysis import AnalysisResult
 from retrotune.results.base import Result
 
 Ending = Literal["settled", "budget", "minutes", "interrupted"]
+PURPOSE_WIDTH = 11
 
 
 class MeasureResult(AnalysisResult):
@@ -49,12 +51,16 @@ class RehearsalResult(Result):
 
     def __repr__(self) -> str:
         lines = [
-            f"{number:>4}  {turn.step.purpose:<8}  {printable(command or show_config(turn.values))}"
+            f"{number:>4}  {_purpose(turn)}  {printable(command or show_config(turn.values))}"
             for number, (turn, command) in enumerate(self._turns, 1)
         ]
         return (
             "\n".join([say("measure.rehearsed", count=len(lines)), *lines]) if lines else say("measure.nothing_to_run")
         )
+
+
+def _purpose(turn: Turn) -> str:
+    return padded(say(f"command.purpose_{turn.step.purpose}"), PURPOSE_WIDTH)
 
 
 def progress_line(session: Session, subject: Subject) -> str:

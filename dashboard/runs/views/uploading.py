@@ -31,7 +31,8 @@ def upload(request: HttpRequest) -> HttpResponse:
     form = RunForm(team.id, request.POST)
     try:
         if not form.is_valid():
-            raise InputError(" ".join(f"{field.label}: {field.errors[0]}" for field in form if field.errors))
+            said = " ".join(f"{field.label}: {field.errors[0]}" for field in form if field.errors)
+            raise InputError(Message.literal(said))
         options = form.options(RunOptions())
         run, is_new = start_run(team, user_of(request), posted_files(request), form.cleaned_data["title"], options)
     except InputError as error:

@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from attribution.records.errors import InputError
+from attribution.records.messages import Message
 from dashboard.jobs import queue, runner
 from dashboard.jobs.models import Job
 
@@ -90,7 +91,7 @@ def test_a_newer_job_replaces_a_waiting_one(job_doing):
 @pytest.mark.parametrize(
     ("error", "said"),
     [
-        (InputError("log.csv: no trials"), "log.csv: no trials"),
+        (InputError(Message("read.nothing", files="log.csv")), "log.csv: there are no trials"),
         (OSError(errno.ENOSPC, "No space left on device"), "disk is full"),
         (MemoryError(), "out of memory"),
         (KeyError("an inner detail"), "internal error (KeyError)"),
