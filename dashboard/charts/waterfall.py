@@ -16,8 +16,8 @@ from attribution.text.figures import factor, number
 from attribution.text.strings import clipped
 from dashboard.charts.base import FONT, GAIN, INK, LOSS, NEUTRAL, Chart, Figure, add_tooltip, new_figure
 
-ROW_HEIGHT, AXIS_HEIGHT = 44, 52
-MOST_BARS = 9  # with the total, as many as fit on a laptop's first screen
+ROW_HEIGHT, AXIS_HEIGHT = 42, 52
+MOST_BARS = 8  # with the total, as many as fit on a laptop's first screen
 LONGEST_LABEL = 60
 
 

@@ -1,7 +1,5 @@
 """What a laptop shows of a retrospective before any scrolling."""
 
-import json
-
 from dashboard.charts.waterfall import MOST_BARS, waterfall
 from dashboard.reports import stored
 from tests.accounts import sign_up
@@ -21,8 +19,8 @@ def test_the_smallest_changes_share_the_waterfalls_last_bar(make_run):
     report = make_run(("log.csv", log_text(ten_changes(M=64)))).current_report
     summary = stored.summary_of(report)
     chart = waterfall(stored.detail_of(report, summary.featured), summary)
-    drawn = json.dumps(json.loads(chart.json()), ensure_ascii=False)
-    assert "2 smaller changes" in drawn and "1.33×" in drawn  # 1.1 times 1.1 squared
+    bars = chart.draw().renderers[1].data_source.data
+    assert (bars["label"][-2], bars["factor"][-2]) == ("3 smaller changes", "1.77×")  # 1.1 to the power of 1 + 2 + 3
     assert len(chart.rows) == len(NAMES) > MOST_BARS
 
 
