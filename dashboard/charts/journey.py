@@ -105,7 +105,7 @@ def _draw_bridge(bars: list[StepBar], target_us: float | None) -> Figure:
     longest = max(target_us or 0, *(bar.end_us for bar in bars))
     scale, unit = _unit(longest)
     ends, rows = [bar.end_us / scale for bar in bars], list(range(len(bars)))
-    left, top = min(0, *ends), -1.0 if target_us else -0.66
+    left, top = min(0, *ends), -1.15 if target_us else -0.66
     plot = new_figure(
         rows_height(len(bars)), x_range=Range1d(left, 1.04 * longest / scale), y_range=Range1d(len(bars) - 0.64, top)
     )
@@ -121,7 +121,7 @@ def _draw_bridge(bars: list[StepBar], target_us: float | None) -> Figure:
     style = {
         "x": left,
         "y": "row",
-        "y_offset": -12,
+        "y_offset": -9,
         "source": source,
         "text_font": {"value": FONT},
         "text_font_size": "13px",

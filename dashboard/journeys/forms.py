@@ -25,7 +25,7 @@ def _amount(label: Any, most: float = 1e12) -> forms.FloatField:
 class JourneyForm(EditsForm):
     latency_ms = _amount(gettext_lazy("Latency at most (ms)"))
     power_w = _amount(gettext_lazy("Power at most (W)"))
-    memory_mb = _amount(gettext_lazy("Memory at most (MB)"))
+    memory_mb = _amount(gettext_lazy("Peak memory at most (MB)"))
     cosine = _amount(gettext_lazy("Cosine similarity at least"), most=1)
     others = forms.CharField(
         label=gettext_lazy("Other targets"),
@@ -96,7 +96,7 @@ class StepForm(EditsForm):
     )
     latency_ms = _amount(gettext_lazy("Latency (ms)"))
     power_w = _amount(gettext_lazy("Power (W)"))
-    memory_mb = _amount(gettext_lazy("Memory (MB)"))
+    memory_mb = _amount(gettext_lazy("Peak memory (MB)"))
     cosine = _amount(gettext_lazy("Cosine similarity"), most=1)
 
     def __init__(

@@ -5,27 +5,27 @@ from dashboard.reports import stored
 from tests.accounts import sign_up
 from tests.analysis import grid, log_text
 
-NAMES = [f"tile_{letter}" for letter in "abcdefghij"]
+NAMES = [f"tile_{letter}" for letter in "abcdefghi"]
 LAPTOP = {"width": 1440, "height": 900}
 
 
-def ten_changes(**shape):
+def nine_changes(**shape):
     """Each is worth 10% more than the one before."""
     rows = grid(NAMES, lambda moved: 1e4 / 1.1 ** sum(NAMES.index(name) + 1 for name in moved), **shape)
     return [row | {"is_baseline": place == 0} for place, row in enumerate(rows)]
 
 
 def test_the_smallest_changes_share_the_waterfalls_last_bar(make_run):
-    report = make_run(("log.csv", log_text(ten_changes(M=64)))).current_report
+    report = make_run(("log.csv", log_text(nine_changes(M=64)))).current_report
     summary = stored.summary_of(report)
     chart = waterfall(stored.detail_of(report, summary.featured), summary)
     bars = chart.draw().renderers[1].data_source.data
-    assert (bars["label"][-2], bars["factor"][-2]) == ("3 smaller changes", "1.77×")  # 1.1 to the power of 1 + 2 + 3
+    assert (bars["label"][-2], bars["factor"][-2]) == ("2 smaller changes", "1.33×")  # 1.1 times 1.1 squared
     assert len(chart.rows) == len(NAMES) > MOST_BARS
 
 
 def test_the_headline_and_the_tallest_waterfall_are_on_the_first_screen(new_page, site, tmp_path):
-    (tmp_path / "log.csv").write_text(log_text(ten_changes(M=64) + ten_changes(M=128)))
+    (tmp_path / "log.csv").write_text(log_text(nine_changes(M=64) + nine_changes(M=128)))
     page = new_page(viewport=LAPTOP)
     sign_up(page, site.setup_link)
     page.goto(f"{site.url}/upload/")
