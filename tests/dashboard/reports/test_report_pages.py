@@ -10,6 +10,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from attribution.readers.options import ReadOptions
+from retrotune import cli
 from tests.analysis import grid, log_text
 
 NAMES = ["block", "warps"]
@@ -152,3 +153,23 @@ def test_only_a_csv_with_chinese_text_starts_with_the_mark_that_excel_needs(
         assert saved.count(codecs.BOM_UTF8) == saved.startswith(codecs.BOM_UTF8) == is_marked
     again = make_run(("again.csv", client.get(report.get_absolute_url() + "trials.csv").getvalue().decode()))
     assert again.current_report.workloads.get().speedup == pytest.approx(3)
+
+
+def test_a_commands_html_file_is_in_the_language_asked_for(tmp_path):
+    (tmp_path / "log.csv").write_text(sweep([1])[1])
+    command = [
+        "analyze",
+        str(tmp_path / "log.csv"),
+        "--baseline",
+        "block=1,warps=1",
+        "--html",
+        str(tmp_path / "out.html"),
+    ]
+    for language, words in (
+        ("zh", ["单独撤销", "相对基线的加速比"]),
+        ("en", ["If undone", "Speedup over the baseline"]),
+    ):
+        assert cli.run([*command, "--lang", language]) == 0
+        page = (tmp_path / "out.html").read_text()
+        assert f'<html lang="{language}' in page
+        assert all(word in page for word in words)
