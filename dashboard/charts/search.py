@@ -52,8 +52,8 @@ def _draw(search: Search, clock: Clock, xs: list[int] | list[float], label: str)
     dots = plot.scatter("x", "y", size=6, color=GAIN, source=ColumnDataSource({"x": xs[:-1], "y": ys, **texts}))
     close = [one.trial for one in steps].index(search.within_5_percent_at)
     ring = plot.scatter([xs[close]], [ys[close]], size=15, fill_color=None, line_color=INK)
-    rows = [(say("search.trial"), "trial"), (say("search.best_so_far"), "time")]
-    add_tooltip(plot, [dots], rows + [(say("search.spent"), "spent")] * bool(search.total_s))
+    rows = [("search.trial", "trial"), ("search.best_so_far", "time")]
+    add_tooltip(plot, [dots], rows + [("search.spent", "spent")] * bool(search.total_s))
     add_legend(plot, [(say("search.best_so_far"), line), (say("search.close"), ring)])
     plain_log_ticks(plot.yaxis, plot.ygrid, low, high)
     plot.yaxis[0].axis_label = say("search.axis_best", unit=clock.unit) if clock.unit else say("search.best_so_far")
