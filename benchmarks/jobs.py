@@ -1,4 +1,4 @@
-"""The site under load: a small upload behind large ones, a flood of small ones, a second worker, and a restart."""
+"""The site under load: small uploads behind large ones and in a flood, a second worker, restarts, disk and exports."""
 
 import argparse
 import itertools
@@ -15,22 +15,29 @@ import numpy as np
 import pandas as pd
 import psycopg
 
-from benchmarks.analysis import GENERATED_BASELINE, write_sweep
+from benchmarks.analysis import GENERATED_BASELINE, MATMUL_BASELINE, write_sweep
 from benchmarks.member import Member
 from benchmarks.reliability import folder_on, log_of
 from benchmarks.servers import Postgres, Redis, Site, children, wait_until
+from dashboard.examples import DATA
 
 CLIENTS, REST_S = 8, 5
+BASELINE = f"{GENERATED_BASELINE},num_stages=1,group_m=1"
 UNFINISHED = "SELECT count(*) FROM jobs_job WHERE state IN ('queued', 'running')"
 ANALYSES = "FROM jobs_job WHERE kind = 'analyse_run'"
 
 
-def sparse_log(folder: Path, shapes: int = 1300, trials: int = 30) -> bytes:
-    """Each shape's baseline, and a few other configurations at random."""
-    write_sweep(folder / "sweep.csv", shapes, 2)
+def sparse_log(folder: Path) -> bytes:
+    """1.6 MB: 1,300 shapes of 30 trials, with seven parameters."""
+    write_sweep(folder / "sweep.csv", 1300, 2)
     sweep = pd.read_csv(folder / "sweep.csv")
-    draw = pd.Series(np.random.default_rng(0).random(len(sweep))).mask(sweep.index % (len(sweep) // shapes) == 0, -1)
-    return sweep[draw.groupby([sweep.M, sweep.N, sweep.K]).rank() <= trials].to_csv(index=False).encode()
+    drawn = sweep[sweep.index % 192 > 0].groupby(["M", "N", "K"]).sample(29, random_state=0)
+    log = pd.concat([sweep[::192], drawn]).sort_index()
+    is_baseline = ~log.duplicated(["M", "N", "K"])
+    for seed, name in enumerate(["num_stages", "group_m"]):
+        log[name] = np.where(is_baseline, 1, np.random.default_rng(seed).integers(1, 5, len(log)))
+        log["time_us"] = (log.time_us * (1 + 0.1 / log[name])).round(3)
+    return log.assign(dtype="f16").to_csv(index=False).encode()
 
 
 def four_rows(number: int) -> dict[str, bytes]:
@@ -80,7 +87,7 @@ def behind_large_jobs(released: Path | None) -> str:
 
         idle = statistics.median([small_s() for _ in range(9)][4:])  # each process has then done its imports
         for copy in range(3):
-            member.upload({"large.csv": large + b"\n" * copy}, baseline=GENERATED_BASELINE, operator=f"large{copy}")
+            member.upload({"large.csv": large + b"\n" * copy}, baseline=BASELINE, operator=f"large{copy}")
         busy = [small_s() for _ in range(5)]
         return f"idle {idle:.2f} s; behind three large jobs {np.round(busy, 2)} s, at most {max(busy) / idle:.1f}x"
 
@@ -131,12 +138,48 @@ def second_worker(released: Path | None, uploads: int = 60) -> str:
 
 def restarts(released: Path | None) -> str:
     with fresh_site(released) as (site, member):
-        run_id = member.upload({"large.csv": sparse_log(site.folder)}, baseline=GENERATED_BASELINE).json()["id"]
+        run_id = member.upload({"large.csv": sparse_log(site.folder)}, baseline=BASELINE).json()["id"]
         for _ in range(3):
             wait_until(lambda: member.status(run_id)["status"] != "queued", "the job did not start")
             site.__exit__()
             site.__enter__()
         return f"after three clean restarts the job is {member.finished(run_id)['status']}"
+
+
+def disk_mb(site: Site) -> float:
+    """As `du` counts it, once SQLite has moved its journal into the database."""
+    ask(site, "PRAGMA wal_checkpoint(TRUNCATE)")
+    blocks = {(stat := path.stat()).st_ino: stat.st_blocks for path in (site.folder / "data").rglob("*")}
+    return sum(blocks.values()) * 512 / 1e6
+
+
+def disk(released: Path | None) -> str:
+    with fresh_site(released) as (site, member):
+        log, sizes = sparse_log(site.folder), [disk_mb(site)]
+        run_id = member.upload({"large.csv": log}, baseline=BASELINE).json()["id"]
+        wait_for_rest(site)
+        sizes.append(disk_mb(site))
+        member.submit(f"/runs/{run_id}/device/", device="H100 SXM")
+        wait_for_rest(site)
+        first, second = np.diff([*sizes, disk_mb(site)])
+        reports = ask(site, "SELECT count(*) FROM runs_report")
+        return f"a log of {len(log) / 1e6:.1f} MB takes {first:.1f} MB, and {second:.1f} MB more with {reports} reports"
+
+
+def export(released: Path | None) -> str:
+    with fresh_site(released) as (site, member):
+        files = {"matmul.csv": (DATA / "recorded/matmul.csv").read_bytes()}
+        run_id = member.upload(files, baseline=MATMUL_BASELINE).json()["id"]
+        wait_for_rest(site)
+        url = member.report(run_id)["url"]
+        member.http.get(url)
+        start = time.perf_counter()
+        first = member.http.get(f"{url}export.html", headers={"Accept": "text/html"})
+        answered = time.perf_counter() - start
+        wait_for_rest(site)
+        file = member.http.get(f"{url}export.html") if first.history else first
+        ready = time.perf_counter() - start
+        return f"answered in {answered * 1000:.0f} ms; {len(file.content) / 1e6:.1f} MB after {ready:.1f} s"
 
 
 def compare(parts: dict[str, Callable[[Path | None], str]], released: Path | None) -> None:
@@ -150,7 +193,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--released", type=Path, metavar="CHECKOUT", help="a checkout of 0.1.0, to measure beside")
     parser.add_argument("--uploads", type=int, default=2000, help="in the flood; a tenth of it is measured too")
-    parser.add_argument("--only", nargs="+", choices=["behind", "tenth", "flood", "workers", "restarts"])
+    parser.add_argument(
+        "--only", nargs="+", choices=["behind", "tenth", "flood", "workers", "restarts", "disk", "export"]
+    )
     args = parser.parse_args()
     parts: dict[str, Callable[[Path | None], str]] = {
         "behind": behind_large_jobs,
@@ -158,6 +203,8 @@ def main() -> None:
         "flood": lambda released: flood(released, args.uploads),
         "workers": second_worker,
         "restarts": restarts,
+        "disk": disk,
+        "export": export,
     }
     compare({name: parts[name] for name in args.only or parts}, args.released)
 

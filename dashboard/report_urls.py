@@ -1,21 +1,16 @@
 """Everything listed in ROUTES is read-only and also works under a share link."""
 
 from django.http import HttpRequest, HttpResponseBase
+from django.urls import path
 from django.utils.module_loading import import_string
 
 from dashboard.comparisons import views as comparisons
 from dashboard.journeys import views as journeys
 from dashboard.reports import hardware_downloads as hardware
-from dashboard.reports import trial_views, views
-from dashboard.reports.scope import ReportScope, Route, View, member_scope, mount
+from dashboard.reports import html_download, trial_views, views
+from dashboard.reports.scope import VIEWS, ReportScope, Route, View, member_scope, mount
 from dashboard.runs.models import Report
 from dashboard.whatif.views import next_runs_csv
-
-VIEWS = {
-    Report.Kind.RETROSPECTIVE: "dashboard.reports.views",
-    Report.Kind.JOURNEY: "dashboard.journeys.views",
-    Report.Kind.COMPARISON: "dashboard.comparisons.views",
-}
 
 
 def by_kind(name: str) -> View:
@@ -29,7 +24,7 @@ def by_kind(name: str) -> View:
 
 ROUTES: list[Route] = [
     ("", by_kind("page"), "report"),
-    ("export.html", by_kind("export_html"), "report-html"),
+    ("export.html", html_download.export_html, "report-html"),
     ("export.md", by_kind("export_markdown"), "report-markdown"),
     ("shapes/", views.shapes, "report-shapes"),
     ("shapes/choices/", views.switcher, "report-shape-choices"),
@@ -45,4 +40,7 @@ ROUTES: list[Route] = [
     *comparisons.ROUTES,
 ]
 
-urlpatterns = mount(ROUTES, "reports/<uuid:id>/", member_scope)
+urlpatterns = [
+    *mount(ROUTES, "reports/<uuid:id>/", member_scope),
+    path("reports/<uuid:id>/exports/<uuid:export>/", html_download.exporting, name="report-exporting"),
+]

@@ -121,11 +121,12 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "dashboard.site.forms.Renderer"
 
+_journal = "PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=1000000"  # or it stays as large as the largest report
 _sqlite = {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": DATA_DIR / "retrotune.sqlite3",
     # IMMEDIATE makes writers queue; by default one that began as a reader fails at once with "locked".
-    "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": "PRAGMA journal_mode=WAL"},
+    "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": _journal},
 }
 _database = env.db_url("DATABASE_URL") if env.str("DATABASE_URL", "") else _sqlite
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
@@ -189,6 +190,7 @@ JOB_HANDLERS = {
     "refresh_operator": "dashboard.knowledge.refresh.refresh_operator",
     "analyse_run": "dashboard.runs.analysis.analyse_run",
     "compare_runs": "dashboard.comparisons.job.compare_runs",
+    "export_html": "dashboard.reports.html_download.make_export",
     "check_manual": "dashboard.manuals.staleness.check_manual",
     "read_peaks": "dashboard.devices.store.read_peaks",
     "send_notice": "dashboard.notices.delivery.send_notice",

@@ -23,8 +23,8 @@ from dashboard.manuals import review
 from dashboard.manuals.drafting import draft_manual
 from dashboard.manuals.models import Contradiction, Revision
 from dashboard.manuals.staleness import ask_for_check
-from dashboard.reports.stored import decoded
 from dashboard.runs.models import Run, RunFile
+from dashboard.runs.stored_details import decoded
 from dashboard.teams.models import Membership, Role, Team, User
 from tests.data import RECORDED
 

@@ -5,9 +5,9 @@ Each run is named for what was done to it. Its logs have one shape, on which blo
 
 from dashboard.knowledge.models import Knowledge
 from dashboard.manuals.models import Contradiction, Revision
-from dashboard.reports.stored import decoded
 from dashboard.runs.models import Report, Run, RunFile
 from dashboard.runs.options import answers_of
+from dashboard.runs.stored_details import decoded
 from dashboard.teams.models import Team
 from tests.derived_state import derived, rebuilt, work
 

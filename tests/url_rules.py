@@ -92,6 +92,7 @@ RULES = [
     *rules(under("teams/<team>/members/<member>/", "role/ remove/ password-link/"), post=Who.OWNER),
     # Runs and jobs
     *rules("/ runs/<run>/ runs/<run>/history/ runs/files/<file>/download/ jobs/<job>/", get=Who.VIEWER),
+    *rules("reports/<report>/exports/<export>/", get=Who.VIEWER),
     *rules("runs/<run>/files/", get=Who.VIEWER, post=Who.EDITOR),
     *rules("upload/ runs/<run>/delete/ runs/<run>/baseline/ runs/files/<file>/", get=Who.EDITOR, post=Who.EDITOR),
     *rules("runs/<run>/profiles/ runs/<journey_run>/steps/", get=Who.EDITOR, post=Who.EDITOR),

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from itertools import product
+from uuid import uuid4
 
 import msgspec
 from django.db import transaction
@@ -17,7 +18,7 @@ from dashboard.api.tokens import issue_token
 from dashboard.catalog.models import Device, Operator
 from dashboard.comparisons.pairs import request_comparison
 from dashboard.devices.store import request_import
-from dashboard.jobs import runner
+from dashboard.jobs import queue, runner
 from dashboard.jobs.models import Job
 from dashboard.manuals import review
 from dashboard.manuals.drafting import draft_manual
@@ -103,6 +104,9 @@ def build_world(team, owner, teammate, make_run):
         "api_token": ApiToken.objects.get().id,
         "job": Job.objects.filter(subject=run.id).get().id,
         "peaks": peaks.id,
+        "export": queue.enqueue(
+            "export_html", team.id, uuid4(), report=str(report.id), shape="", language="en"
+        ).subject,
         "webhook": Webhook.objects.create(team=team, service="json", last_failed=team.created, last_error=HOSTILE).id,
         "device": device.id,
         "catalogue_device": slugify(catalogue()[0].name),

@@ -1,6 +1,7 @@
 """Fitted models as JSON, with no pickle. They are derived, so one that another version saved is fitted again."""
 
 import io
+import zlib
 from typing import Any, TypeVar
 
 import msgspec
@@ -8,7 +9,7 @@ import numpy as np
 
 Fitted = TypeVar("Fitted")
 
-VERSION = 2  # raise it with any change to what a saved model's numbers mean
+VERSION = 3  # raise it with any change to what a saved model's numbers mean
 
 
 def to_json(model: object) -> bytes:
@@ -24,8 +25,8 @@ def from_json(saved: bytes | str, kind: type[Fitted]) -> Fitted | None:
 def _as_bytes(array: Any) -> bytes:
     buffer = io.BytesIO()
     np.save(buffer, array, allow_pickle=False)
-    return buffer.getvalue()
+    return zlib.compress(buffer.getvalue(), level=1)
 
 
 def _as_array(_: type, text: str) -> Any:
-    return np.load(io.BytesIO(msgspec.convert(text, bytes)), allow_pickle=False)
+    return np.load(io.BytesIO(zlib.decompress(msgspec.convert(text, bytes))), allow_pickle=False)

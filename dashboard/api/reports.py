@@ -14,6 +14,7 @@ from dashboard.comparisons import stored as comparisons
 from dashboard.reports import stored as retrospectives
 from dashboard.runs import stored_journey as journeys
 from dashboard.runs.models import Report
+from dashboard.runs.stored_details import decoded
 
 
 def report_json(report: Report, offset: int, limit: int) -> dict[str, Any]:
@@ -26,7 +27,7 @@ def report_json(report: Report, offset: int, limit: int) -> dict[str, Any]:
 def _retrospective(report: Report, offset: int, limit: int) -> dict[str, Any]:
     summary = retrospectives.summary_of(report)
     page = report.workloads.filter(position__gte=offset, position__lt=offset + limit).order_by("position")
-    excerpt = Retrospective(summary, list(retrospectives.decoded(page)))
+    excerpt = Retrospective(summary, list(decoded(page)))
     return retrospective_json(excerpt) | {"workload_count": report.workload_count}
 
 

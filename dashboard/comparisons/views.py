@@ -13,8 +13,10 @@ from dashboard.comparisons import stored
 from dashboard.comparisons.context import as_html, linked_chart, overview_context, shape_context
 from dashboard.comparisons.models import RunPair
 from dashboard.comparisons.text import as_markdown, as_run_sheet
+from dashboard.jobs.queue import Progress
 from dashboard.reports.export import MOST_LISTED
 from dashboard.reports.scope import ReportScope, Route
+from dashboard.runs.models import Report
 from dashboard.site.downloads import download
 
 SHAPES_ON_PAGE = 20
@@ -35,10 +37,8 @@ def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     return render(request, "comparisons/page.html", context)
 
 
-def export_html(request: HttpRequest, scope: ReportScope) -> HttpResponse:
-    report = scope.report
-    text = as_html(stored.excerpt_of(report, 0, MOST_LISTED), report.title, partial(stored.dots_of, report))
-    return download(text, report.title, "html", "text/html")
+def html_file(report: Report, shape: str, progress: Progress) -> str:
+    return as_html(stored.excerpt_of(report, 0, MOST_LISTED), report.title, partial(stored.dots_of, report))
 
 
 def export_markdown(request: HttpRequest, scope: ReportScope) -> HttpResponse:

@@ -21,4 +21,4 @@ class Lane(models.TextChoices):
         return cls.for_bytes(count * BYTES_PER_TRIAL)
 
 
-NICENESS = {Lane.SMALL: 0, Lane.MEDIUM: 4, Lane.LARGE: 8}
+NICENESS = {Lane.SMALL: 0, Lane.MEDIUM: 2, Lane.LARGE: 5}

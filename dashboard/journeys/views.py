@@ -13,6 +13,7 @@ from attribution.records.csv_text import to_csv
 from dashboard.charts import journey as charts
 from dashboard.charts.base import Chart
 from dashboard.charts.responses import chart_response
+from dashboard.jobs.queue import Progress
 from dashboard.journeys import context, text
 from dashboard.journeys.links import add_operator_links
 from dashboard.reports.scope import ReportScope, Route
@@ -45,9 +46,8 @@ def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     )
 
 
-def export_html(request: HttpRequest, scope: ReportScope) -> HttpResponseBase:
-    title = scope.report.title
-    return download(context.as_html(stored.excerpt_of(scope.report), title), title, "html", "text/html")
+def html_file(report: Report, shape: str, progress: Progress) -> str:
+    return context.as_html(stored.excerpt_of(report), report.title)
 
 
 def export_markdown(request: HttpRequest, scope: ReportScope) -> HttpResponseBase:

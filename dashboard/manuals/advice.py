@@ -15,8 +15,8 @@ from dashboard.catalog.lookup import Catalog
 from dashboard.knowledge.shape_results import Scope, ShapeResult, SourceReport, grouped, newest_first, results_of
 from dashboard.knowledge.standing import Standing, Trialbook
 from dashboard.manuals.evidence.retrospective import guide_for, guides_of
-from dashboard.reports import stored
 from dashboard.runs.models import Report
+from dashboard.runs.stored_details import decoded
 
 Place = tuple[Scope, str]
 
@@ -63,7 +63,7 @@ class Advice:
 
 
 def details_of(report: Report) -> list[WorkloadDetail]:
-    return list(stored.decoded(report.workloads.order_by("position")))
+    return list(decoded(report.workloads.order_by("position")))
 
 
 def _as_corrected(report: Report, catalog: Catalog) -> list[ShapeResult]:

@@ -1,5 +1,6 @@
 """A retrospective as one HTML file that works offline."""
 
+from collections.abc import Callable
 from typing import Any
 
 from attribution.retrospective.report import WorkloadDetail
@@ -14,9 +15,14 @@ from dashboard.reports.tables import short_label
 MOST_WITH_CHARTS = 8
 
 
-def as_html(excerpt: Excerpt, inliner: Inliner = draw_afresh) -> str:
+def as_html(
+    excerpt: Excerpt, inliner: Inliner = draw_afresh, progress: Callable[[float], None] = lambda share: None
+) -> str:
     summary, details = excerpt.summary, excerpt.in_full
-    shapes = [_shape(excerpt, detail, place, inliner) for place, detail in enumerate(details)]
+    shapes = []
+    for place, detail in enumerate(details):
+        shapes.append(_shape(excerpt, detail, place, inliner))
+        progress(min((place + 1) / min(len(details), MOST_WITH_CHARTS), 1) * 0.9)
     context = {"excerpt": excerpt, "summary": summary, "shapes": shapes, "heatmap": heatmap(summary, excerpt.listed)}
     return render_offline("reports/export.html", context | {"anchored": {detail.key for detail in details}})
 

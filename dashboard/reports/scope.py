@@ -12,6 +12,12 @@ from dashboard.runs.models import Report
 from dashboard.teams.access import fetch, may
 from dashboard.teams.models import Role
 
+VIEWS = {
+    Report.Kind.RETROSPECTIVE: "dashboard.reports.views",
+    Report.Kind.JOURNEY: "dashboard.journeys.views",
+    Report.Kind.COMPARISON: "dashboard.comparisons.views",
+}
+
 
 @dataclass(frozen=True)
 class ReportScope:

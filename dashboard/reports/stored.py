@@ -1,6 +1,5 @@
 """A stored report's records."""
 
-from collections.abc import Iterator
 from typing import TypeVar
 
 from django.db.models import F, Model, QuerySet
@@ -11,6 +10,7 @@ from attribution.records.codec import decode
 from attribution.retrospective.report import Summary, WorkloadDetail
 from dashboard.runs.addresses import results_at
 from dashboard.runs.models import Report, WorkloadResult
+from dashboard.runs.stored_details import detail_in
 
 ORDERS = {
     "most": [F("speedup").desc(nulls_last=True)],
@@ -29,21 +29,11 @@ def summary_of(report: Report) -> Summary:
 
 def detail_of(report: Report, key: str) -> WorkloadDetail:
     _require_retrospective(report)
-    return _detail(get_object_or_404(report.workloads, key=key).detail)
+    return detail_in(get_object_or_404(report.workloads.defer("block"), key=key))
 
 
 def key_in(report: Report, key: str) -> str | None:
     return results_at(report, key).values_list("key", flat=True).first() if key.isalnum() else None
-
-
-def decoded(results: QuerySet[WorkloadResult]) -> Iterator[WorkloadDetail]:
-    return map(_detail, results.values_list("detail", flat=True).iterator())
-
-
-def details_by_id(ids: list[int]) -> list[WorkloadDetail]:
-    """In the order given. Sorting ids, then fetching these, keeps the database from sorting the details themselves."""
-    texts = dict(WorkloadResult.objects.filter(id__in=ids).values_list("id", "detail"))
-    return [_detail(texts[id]) for id in ids]
 
 
 def search(report: Report, words: str, sort: str = "") -> QuerySet[WorkloadResult]:
@@ -55,10 +45,6 @@ def with_words(found: QuerySet[Labelled], words: str) -> QuerySet[Labelled]:
     for word in words.replace(",", " ").split()[:MOST_WORDS]:
         found = found.filter(label__icontains=word)
     return found
-
-
-def _detail(stored: str) -> WorkloadDetail:
-    return decode(stored, WorkloadDetail)
 
 
 def _require_retrospective(report: Report) -> None:

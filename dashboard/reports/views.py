@@ -9,12 +9,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from attribution.records.csv_text import to_csv
+from attribution.records.messages import Message
 from attribution.records.store import load_trials
 from attribution.retrospective.report import Summary, WorkloadDetail
 from attribution.timing.timeline import Timeline
 from dashboard.charts.base import Chart
 from dashboard.charts.order import order_chart
 from dashboard.charts.responses import chart_response, drawn
+from dashboard.jobs.queue import Progress
 from dashboard.reports import export, stored, trial_views
 from dashboard.reports.charts import ORDER, chart_named
 from dashboard.reports.context import workload_context
@@ -24,6 +26,7 @@ from dashboard.reports.scope import ReportScope
 from dashboard.reports.tables import short_label
 from dashboard.runs.forms import BaselineForm
 from dashboard.runs.models import Report
+from dashboard.runs.stored_details import decoded, details_by_id
 from dashboard.runs.trial_table import load_table
 from dashboard.site.downloads import download
 
@@ -32,7 +35,7 @@ SHAPES_ON_PAGE, SHAPES_IN_LIST, SHAPES_IN_SWITCHER = 24, 50, 30
 
 def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     report, summary = scope.report, stored.summary_of(scope.report)
-    detail = _chosen(request, report, summary)
+    detail = _chosen(report, request.GET.get("shape", ""), summary)
     context = workload_context(summary, detail, scope.base_url) | {"scope": scope}
     context |= {"trials": trial_views.preview(scope, summary, detail), **_baseline_picker(scope, summary, detail)}
     if summary.workloads > 1:
@@ -42,7 +45,7 @@ def page(request: HttpRequest, scope: ReportScope) -> HttpResponse:
 
 def switcher(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     summary = stored.summary_of(scope.report)
-    found = list(stored.decoded(stored.search(scope.report, request.GET.get("q", ""))[: SHAPES_IN_SWITCHER + 1]))
+    found = list(decoded(stored.search(scope.report, request.GET.get("q", ""))[: SHAPES_IN_SWITCHER + 1]))
     choices = _choices(summary, found[:SHAPES_IN_SWITCHER], len(found) > SHAPES_IN_SWITCHER)
     return render(request, "reports/_shape_choices.html", {"scope": scope, **choices})
 
@@ -51,13 +54,13 @@ def shapes(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     summary, words, sort = stored.summary_of(scope.report), request.GET.get("q", ""), request.GET.get("sort", "")
     ids = stored.search(scope.report, words, sort).values_list("id", flat=True)
     found = Paginator(ids, SHAPES_IN_LIST).get_page(request.GET.get("page"))
-    table = heatmap(summary, stored.details_by_id(list(found)), is_searched=found.paginator.count < summary.workloads)
+    table = heatmap(summary, details_by_id(list(found)), is_searched=found.paginator.count < summary.workloads)
     context = {"heatmap": table, "page": found, "q": words, "sort": sort}
     return render(request, "reports/shapes.html", context | {"scope": scope, "summary": summary})
 
 
 def shapes_as_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
-    details = stored.decoded(stored.search(scope.report, request.GET.get("q", ""), request.GET.get("sort", "")))
+    details = decoded(stored.search(scope.report, request.GET.get("q", ""), request.GET.get("sort", "")))
     text = to_csv(*shapes_csv(stored.summary_of(scope.report), details))
     return download(text, f"{scope.report.title} shapes", "csv", "text/csv")
 
@@ -70,17 +73,20 @@ def chart_csv(request: HttpRequest, scope: ReportScope, key: str, name: str) -> 
     return _chart(scope.report, key, name, "csv")
 
 
-def export_html(request: HttpRequest, scope: ReportScope) -> HttpResponse:
-    text = as_html(_excerpt(request, scope.report), partial(_drawn, scope.report))
-    return download(text, scope.report.title, "html", "text/html")
+def html_file(report: Report, shape: str, progress: Progress) -> str:
+    def drawing(share: float) -> None:
+        progress(share, Message("job.drawing"))
+
+    return as_html(_excerpt(report, shape), partial(_drawn, report), drawing)
 
 
 def export_markdown(request: HttpRequest, scope: ReportScope) -> HttpResponse:
-    return download(export.as_markdown(_excerpt(request, scope.report)), scope.report.title, "md", "text/markdown")
+    excerpt = _excerpt(scope.report, request.GET.get("shape", ""))
+    return download(export.as_markdown(excerpt), scope.report.title, "md", "text/markdown")
 
 
-def _chosen(request: HttpRequest, report: Report, summary: Summary) -> WorkloadDetail:
-    return stored.detail_of(report, stored.key_in(report, request.GET.get("shape", "")) or summary.featured)
+def _chosen(report: Report, shape: str, summary: Summary) -> WorkloadDetail:
+    return stored.detail_of(report, stored.key_in(report, shape) or summary.featured)
 
 
 def _baseline_picker(scope: ReportScope, summary: Summary, detail: WorkloadDetail) -> dict[str, Any]:
@@ -106,7 +112,7 @@ def _other_shapes(report: Report, summary: Summary, detail: WorkloadDetail) -> d
     """The shapes around this one."""
     first = detail.index // SHAPES_ON_PAGE * SHAPES_ON_PAGE
     nearby = report.workloads.filter(position__range=(first - 1, first + SHAPES_ON_PAGE)).order_by("position")
-    details = {one.index: one for one in stored.decoded(nearby)}
+    details = {one.index: one for one in decoded(nearby)}
     shown = [one for index, one in details.items() if first <= index < first + SHAPES_ON_PAGE]
     neighbours = {"previous": details.get(detail.index - 1), "next": details.get(detail.index + 1)}
     return {
@@ -135,8 +141,8 @@ def _drawn(report: Report, place: str, chart: Chart) -> str:
     return drawn(chart, f"{report.id}:{place}")
 
 
-def _excerpt(request: HttpRequest, report: Report) -> export.Excerpt:
+def _excerpt(report: Report, shape: str) -> export.Excerpt:
     summary = stored.summary_of(report)
-    listed = stored.decoded(report.workloads.filter(position__lt=export.MOST_LISTED).order_by("position"))
-    first = _chosen(request, report, summary)
+    listed = decoded(report.workloads.filter(position__lt=export.MOST_LISTED).order_by("position"))
+    first = _chosen(report, shape, summary)
     return export.Excerpt(report.title, summary, first, list(listed), _timeline(report, first))

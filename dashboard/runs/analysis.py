@@ -1,6 +1,7 @@
 """A run's job: files to records, records to a report, and the report into the database."""
 
 import shutil
+from pathlib import Path
 from uuid import uuid5
 
 from attribution.records.errors import InputError
@@ -18,6 +19,7 @@ from dashboard.runs.pinning import pin_profiles
 from dashboard.runs.publishing import publish, withdraw
 from dashboard.runs.reading import ReadFile, read_files, records_of
 from dashboard.runs.retrospectives import answer_retrospective
+from dashboard.runs.shared_files import share_files
 
 
 def analyse_run(job: Job, progress: Progress) -> Commit:
@@ -43,6 +45,7 @@ def _analyse(job: Job, run: Run, files: list[ReadFile], progress: Progress) -> C
     answer_with = answer_retrospective if any(isinstance(read.record, Trials) for read in files) else answer_journey
     try:
         answer = answer_with(report, files, progress)
+        share_files(report.folder, _earlier_folders(run, files))
     except BaseException:
         shutil.rmtree(report.folder, ignore_errors=True)
         raise
@@ -55,6 +58,13 @@ def new_report(run: Run, job: Job) -> Report:
     shutil.rmtree(Report(id=uuid5(job.id, str(job.attempt - 1))).folder, ignore_errors=True)
     id = uuid5(job.id, str(job.attempt))
     return Report(id=id, team=run.team, run=run, number=run.revision, title=run.title, analysis_version=__version__)
+
+
+def _earlier_folders(run: Run, files: list[ReadFile]) -> list[Path]:
+    """A run with one log has the very trials that were parsed from it."""
+    logs = [read.file for read in files if isinstance(read.record, Trials)]
+    parsed = [logs[0].upload.cache_folder] if len(logs) == 1 else []
+    return [*parsed, *([Report(id=run.current_report_id).folder] if run.current_report_id else [])]
 
 
 def _nothing() -> None:

@@ -158,7 +158,8 @@ class WorkloadResult(models.Model):
     best_us = models.FloatField(null=True)
     best_params = models.TextField(default="null")  # JSON
     speedup = models.FloatField(null=True)
-    detail = models.TextField()
+    detail = models.TextField()  # read it through stored_details.py: it is empty where a block holds it
+    block = models.BinaryField(default=b"")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["report", "key"], name="one_result_per_workload")]

@@ -7,10 +7,10 @@ import msgspec
 from attribution.records.codec import decode
 from attribution.records.names import respelled
 from attribution.records.values import Config, canonical
-from attribution.retrospective.report import WorkloadDetail
 from dashboard.runs.addresses import results_at
-from dashboard.runs.models import Report, Run, RunFile, WorkloadResult
+from dashboard.runs.models import Report, Run, RunFile
 from dashboard.runs.options import Attach, answers_of, to_json
+from dashboard.runs.stored_details import details_by_id
 
 
 class _Answers(msgspec.Struct):
@@ -55,7 +55,7 @@ def _side(report: Report, attach: Attach) -> Config | None:
         ids = [id for id, sizes in report.workloads.values_list("id", "shape__values") if _has(sizes, attach.shape)]
     if len(ids) != 1:
         return None
-    detail = decode(WorkloadResult.objects.get(id=ids[0]).detail, WorkloadDetail)
+    detail = details_by_id(ids)[0]
     side = detail.baseline if attach.role == "before" else detail.best
     return side.params if side else None
 

@@ -24,6 +24,7 @@ from dashboard.runs.attaching import attachments_of
 from dashboard.runs.models import Report, WorkloadResult
 from dashboard.runs.options import options_of, to_json
 from dashboard.runs.reading import READING_SHARE, ReadFile, read_files, records_of
+from dashboard.runs.stored_details import pack
 from dashboard.runs.stored_trials import save_timed_trials
 from hwmodel.operators import OperatorModel, kind_of
 
@@ -57,6 +58,7 @@ def answer_retrospective(report: Report, files: list[ReadFile], progress: Progre
     }
     keywords = [*summary.dtypes, *(parameter.name for parameter in summary.parameters)]
     rows = [_result(report, *entry, place) for place, entry in enumerate(zip(result.workloads, named, strict=True))]
+    pack(rows)
     example = {str(detail.operator): detail.shape for detail in result.workloads}
     kinds: dict[str, str] = {name: kind_of(name, shape) or "" for name, shape in example.items()}
     progress(0.95, Message("job.saving"))

@@ -1,6 +1,5 @@
 """A journey's records in its report."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,16 +21,9 @@ Detail = TypeVar("Detail")
 
 
 def save_details(report: Report, journey: Journey) -> None:
-    """Every push makes a report that mostly repeats the one before: those files are linked, not copied."""
-    earlier = report.run.current_report
     _path(report, "any").parent.mkdir(parents=True)
     for key, detail in journey.details().items():
-        content, path = encode(detail), _path(report, key)
-        with suppress(OSError):
-            if earlier and _path(earlier, key).read_bytes() == content:
-                path.hardlink_to(_path(earlier, key))
-                continue
-        path.write_bytes(content)
+        _path(report, key).write_bytes(encode(detail))
 
 
 def summary_of(report: Report) -> JourneySummary:

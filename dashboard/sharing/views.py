@@ -17,8 +17,8 @@ from django.views.decorators.http import require_POST
 
 from attribution.records.messages import Message, variant
 from dashboard.manuals.models import Revision
-from dashboard.reports.stored import decoded
 from dashboard.runs.models import Report
+from dashboard.runs.stored_details import decoded
 from dashboard.sharing.models import ShareLink
 from dashboard.teams import audit
 from dashboard.teams.access import current_team, fetch, memberships, user_of

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from attribution.retrospective.report import WorkloadDetail
 from attribution.split.parts import Contribution, Trust
 from attribution.text.figures import factor
-from dashboard.reports import stored
 from dashboard.reports.tables import interval
 from dashboard.runs.addresses import shape_at
 from dashboard.runs.models import Report
+from dashboard.runs.stored_details import decoded
 
 Span = dict[str, str]
 
@@ -30,7 +30,7 @@ def closing_of(report: Report, detail: WorkloadDetail) -> Closing | None:
     )
     if previous is None or not detail.contributions or (shape := shape_at(report, detail.key)) is None:
         return None
-    before = next(stored.decoded(previous.workloads.filter(shape__key=shape.key)), None)
+    before = next(decoded(previous.workloads.filter(shape__key=shape.key)), None)
     if not (before and before.trust and before.baseline and detail.baseline and before.best and detail.best):
         return None
     if before.baseline.params != detail.baseline.params or before.trials >= detail.trials:

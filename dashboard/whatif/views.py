@@ -13,6 +13,7 @@ from dashboard.reports.estimate_tables import MOST_SHAPES_IN_SHEET, plan_table
 from dashboard.reports.next_runs import next_runs_sheet, wanting_runs
 from dashboard.reports.scope import ReportScope
 from dashboard.runs.models import Report
+from dashboard.runs.stored_details import decoded
 from dashboard.site.downloads import download
 from dashboard.whatif import asking
 from dashboard.whatif.forms import PlanForm
@@ -30,7 +31,7 @@ def next_runs_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
     """For one shape, or for all of them."""
     report, summary, key = scope.report, stored.summary_of(scope.report), request.GET.get("shape")
     first = report.workloads.filter(position__lt=MOST_SHAPES_IN_SHEET).order_by("position")
-    details = wanting_runs([stored.detail_of(report, key)] if key else stored.decoded(first))
+    details = wanting_runs([stored.detail_of(report, key)] if key else decoded(first))
     if not details:
         raise Http404
     return download(next_runs_sheet(summary, details), f"{report.title} next runs", "csv", "text/csv")

@@ -18,6 +18,7 @@ from dashboard.reports import stored
 from dashboard.reports.outline import by_severity
 from dashboard.reports.tables import escape, short_label
 from dashboard.runs.models import Report
+from dashboard.runs.stored_details import decoded
 
 MOST_SHAPES, MOST_GUIDES, MOST_FINDINGS = 200, 4, 6
 TOLD_ELSEWHERE = {"opposite_signs", "synergy", "overlap"}
@@ -28,7 +29,7 @@ class RetrospectiveWriter(Writer):
         super().__init__(report)
         self.summary = summary = stored.summary_of(report)
         self.operator, self.device = listing(summary.operators), self.device or listing(summary.devices)
-        self.details = list(stored.decoded(report.workloads.filter(position__lt=MOST_SHAPES).order_by("position")))
+        self.details = list(decoded(report.workloads.filter(position__lt=MOST_SHAPES).order_by("position")))
         self.standing = self.details  # those whose best is still the advice
 
     def title(self) -> str:

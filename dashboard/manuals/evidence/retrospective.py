@@ -20,6 +20,7 @@ from dashboard.reports.charts import chart_named
 from dashboard.reports.tables import Table
 from dashboard.runs.addresses import results_at
 from dashboard.runs.models import Report
+from dashboard.runs.stored_details import decoded
 
 MOST_ROWS = 40
 
@@ -128,14 +129,14 @@ def guide_for(guides: list[Guide], detail: WorkloadDetail) -> Guide | None:
 
 
 def _detail(report: Report, key: str) -> WorkloadDetail:
-    alike = list(stored.decoded(results_at(report, key)[:2]))
+    alike = list(decoded(results_at(report, key)[:2]))
     if len(alike) != 1:
         raise Http404
     return alike[0]
 
 
 def _first_details(report: Report) -> list[WorkloadDetail]:
-    return list(stored.decoded(report.workloads.filter(position__lt=MOST_ROWS).order_by("position")))
+    return list(decoded(report.workloads.filter(position__lt=MOST_ROWS).order_by("position")))
 
 
 def config_table(

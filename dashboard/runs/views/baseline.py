@@ -12,13 +12,14 @@ from attribution.records.codec import decode
 from attribution.records.names import as_logged
 from attribution.records.store import load_trials
 from attribution.records.values import Config
-from attribution.retrospective.report import Summary, WorkloadDetail
+from attribution.retrospective.report import Summary
 from dashboard.runs.addresses import results_at
 from dashboard.runs.catalog_changes import begin_change, follow_change
 from dashboard.runs.forms import BaselineForm
 from dashboard.runs.intake import reanalyse
 from dashboard.runs.models import Report, Run
 from dashboard.runs.options import options_of
+from dashboard.runs.stored_details import detail_in
 from dashboard.teams.access import fetch
 from dashboard.teams.models import Role
 
@@ -33,7 +34,7 @@ def baseline(request: HttpRequest, id: UUID) -> HttpResponse:
     params = load_trials(report.folder / "trials").params
     summary = decode(report.summary, Summary)
     shown = results_at(report, request.GET.get("shape", "")).first() or report.workloads.get(key=summary.featured)
-    detail = decode(shown.detail, WorkloadDetail)
+    detail = detail_in(shown)
     in_use = (detail.baseline and detail.baseline.params) or as_logged(options_of(run).baseline or {}, params)
     form = BaselineForm(params, in_use, request.POST or None)
     if form.is_valid():

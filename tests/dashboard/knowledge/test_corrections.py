@@ -12,11 +12,11 @@ from attribution.readers.options import ReadOptions
 from dashboard.catalog.models import Device
 from dashboard.jobs.models import Job
 from dashboard.knowledge.models import Knowledge
-from dashboard.reports.stored import decoded
 from dashboard.runs.analysis import analyse_run
 from dashboard.runs.deletion import delete_run
 from dashboard.runs.intake import add_files
 from dashboard.runs.models import Run, Upload
+from dashboard.runs.stored_details import decoded
 from tests.data import LATER_RUNS, RECORDED, recorded_shapes
 from tests.manuals import BASELINE, log
 

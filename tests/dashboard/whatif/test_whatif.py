@@ -16,7 +16,7 @@ from attribution.models.surrogate import model
 from attribution.models.surrogate.fit import Fit
 from attribution.readers.options import ReadOptions
 from dashboard.catalog import models as catalog
-from dashboard.reports import stored
+from dashboard.runs.stored_details import decoded
 from hwmodel.devices import Device
 from hwmodel.operators import OperatorModel
 from retrotune import cli
@@ -32,7 +32,7 @@ def run(make_run):
 
 def details(run):
     run.refresh_from_db()
-    return list(stored.decoded(run.current_report.workloads.order_by("position")))
+    return list(decoded(run.current_report.workloads.order_by("position")))
 
 
 def what_if_url(run):
@@ -209,7 +209,7 @@ def test_what_if_says_what_is_wrong_and_keeps_text_as_text(run, owner, signed_in
 
 def test_an_exhaustive_sweep_has_a_model_stored_without_pickle(make_run, owner, signed_in):
     run = make_run(("log.csv", log_text([trial(size, config) for size in (256, 512) for config in CONFIGS])))
-    assert {path.suffix for path in (run.current_report.folder / "models").rglob("*.*")} == {".npy", ".json"}
+    assert {path.suffix for path in (run.current_report.folder / "models").rglob("*.*")} == {".npy", ".npz", ".json"}
     assert "outside the range tried, 16 to 128" in signed_in(owner).get(what_if_url(run), {"p:tile": "256"}).text
     assert signed_in(owner).get(sheet_url(run)).status_code == 404
 

@@ -18,6 +18,7 @@ from dashboard.examples.catalogue import CONV2D
 from dashboard.jobs.models import Job
 from dashboard.knowledge.models import StoredGuide
 from dashboard.runs.questions import asks_for_iterations
+from dashboard.runs.stored_details import decoded
 from tests.data import PUBLISHED, RECORDED
 from tests.guide_logs import SHAPES, sweep_rows, write
 from tests.manuals import BASELINE, TIMES, approved_manual, log
@@ -73,7 +74,7 @@ def stored_by(run):
         encode(report.headline),
         report.summary,
         report.guides,
-        *report.workloads.values_list("detail", flat=True),
+        *map(encode, decoded(report.workloads.all())),
         *details,
     ]
     return list(map(json.loads, stored))
