@@ -23,6 +23,7 @@ def main() -> None:
         "readers": [],
         "tuner_logs": [],
         "interfaces": ["--large"],
+        "jobs": released,
     }
     for name, arguments in parts.items():
         print(f"\n== {name}", flush=True)

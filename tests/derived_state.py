@@ -132,7 +132,7 @@ class BusyTeam(RuleBasedStateMachine):
         self.steps += 1
         if self.has_worker:
             pending = Job.objects.filter(team=self.team, state__in=[Job.State.QUEUED, Job.State.RUNNING])
-            wait_until(lambda: not pending.exists(), "the worker did not finish")
+            wait_until(lambda: queue.sweep() or not pending.exists(), "the worker did not finish")
         else:
             work(self.team, "created" if self.steps % 2 else "-created")
         assert not Job.objects.filter(team=self.team, error__contains="job.fault").exists()

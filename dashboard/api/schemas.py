@@ -96,6 +96,7 @@ class RunStatus(RunBrief):
     status: Status
     progress: float
     stage: str | None
+    place: int | None = Field(description="In the queue, from 1")
     error: str | None
     refused: bool = Field(description="It failed because its options do not fit its files, and never had a report")
     headline: str | None
@@ -122,6 +123,7 @@ def status_of(run: Run) -> dict[str, Any]:
         "status": _status(job, files),
         "progress": job.progress if job else 0,
         "stage": str(job.stage) if job and job.pending else None,
+        "place": job.place if job else None,
         "error": (str(job.error) or None) if job else None,
         "refused": is_refused(run),
         "headline": str(report.headline) if report else None,

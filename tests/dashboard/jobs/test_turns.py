@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from attribution.records.messages import Message
+from dashboard.api.schemas import status_of
 from dashboard.jobs import queue, runner
 from dashboard.jobs.models import Job
 from dashboard.runs.intake import create_run
@@ -127,6 +128,7 @@ def test_an_editor_cancels_a_waiting_job_and_starts_it_again(team, teammate, vie
     upload(team, "first.csv", LOG + b"64,7\n")
     run, client = upload(team, "log.csv", LOG), signed_in(teammate)
     job, page = queue.latest_job(run.id), client.get(run.get_absolute_url()).text
+    assert status_of(run)["place"] == 2
     assert "Number 2 in the queue" in page and f"/jobs/{job.id}/cancel/" in page
     assert [signed_in(user).post(f"/jobs/{job.id}/cancel/").status_code for user in (viewer, stranger)] == [403, 404]
     assert (
