@@ -191,7 +191,12 @@ def _shares(old: Counters, new: Counters) -> Message | None:
     units = {name: name for name in ("matrix_util", "vector_util")}
     units["dram_util" if old.has("dram_util") else "dram_gb_per_s"] = "dram_util"
     moved = [name for name in units if abs(math.log(_ratio(old, new, name))) >= NOTABLE_GAIN]
-    uses = [Message("story.use", unit=unit_name(units[name]), **_span(old, new, name)) for name in moved]
+    uses = [
+        Message(
+            variant("story.use", rate=name == "dram_gb_per_s"), unit=unit_name(units[name]), **_span(old, new, name)
+        )
+        for name in moved
+    ]
     return Message("story.uses", uses=uses) if uses else None
 
 

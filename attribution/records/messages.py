@@ -102,8 +102,17 @@ def slower(log_cost: float) -> Message:
 
 def failure_reason(text: Text) -> Message:
     """Why a trial failed. The log's own words stay as they are, and those of its reader are translated."""
-    key = next((key for key, words in topic("status").items() if words == text), None)
-    return Message(f"status.{key}") if key else as_message(text)
+    return _found_in("status", text)
+
+
+def peak_label(name: str) -> Message:
+    """A key of `Roofs.gflops`, to be shown. A name that a file gave stays as it is."""
+    return _found_in("ceiling", name)
+
+
+def _found_in(name: str, text: Text) -> Message:
+    key = next((key for key, words in topic(name).items() if words == text), None)
+    return Message(f"{name}.{key}") if key else as_message(text)
 
 
 def listing(items: Sequence[Any]) -> str:
@@ -159,6 +168,7 @@ FORMATS: dict[str, Callable[[Any], str]] = {
     "brief": partial(_value, show=brief),
     "quoted": repr,
     "reason": lambda text: str(failure_reason(text)),
+    "peak": lambda name: str(peak_label(name)),
     "changes": _changes,  # of `changes`
     "config": show_config,
     "shape": show_shape,

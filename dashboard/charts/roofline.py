@@ -7,7 +7,7 @@ from typing import Any
 
 from bokeh.models import Arrow, ColumnDataSource, FixedTicker, Legend, NormalHead, Range1d
 
-from attribution.records.messages import Message, say
+from attribution.records.messages import Message, peak_label, say
 from attribution.records.roofline import Level, Point, Roofs
 from attribution.records.values import Value
 from attribution.retrospective.report import Summary, WorkloadDetail
@@ -119,7 +119,7 @@ class _Drawing:
             main = self.roofs.in_use in (None, name)
             style = {"color": INK, "line_width": 2} if main else {"color": NEUTRAL, "line_dash": "dotted"}
             plot.line([peak / fastest if fastest else plot.x_range.start, right], [peak, peak], **style)
-            label = _cut(name) + f" {rate(peak)}" * main
+            label = _cut(str(peak_label(name))) + f" {rate(peak)}" * main
             place = {"text_align": "right", "x_offset": -4, "y_offset": -2, "level": "annotation"}
             _text(plot, right, peak, label, INK if main else MUTED, background_fill_color="white", **place)
 

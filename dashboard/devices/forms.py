@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext, gettext_lazy
 
 from attribution.records.errors import formula_problem
-from attribution.records.messages import say
+from attribution.records.messages import peak_label, say
 from attribution.records.values import Config, show_config
 from attribution.text.figures import UNKNOWN
 from dashboard.site.forms import EditsForm
@@ -34,7 +34,10 @@ TFLOPS = 1000
 # The device's tables: for each, its keys with their labels, and the factor from what is typed to what is stored.
 TABLES: dict[str, tuple[dict[str, Any], float]] = {
     "gflops": (
-        {name: gettext_lazy("Any precision") if name == ANY_PRECISION else roof_name(name) for name in PRECISIONS},
+        {
+            name: gettext_lazy("Any precision") if name == ANY_PRECISION else peak_label(roof_name(name))
+            for name in PRECISIONS
+        },
         TFLOPS,
     ),
     "gb_per_s": ({level: level for level in LEVELS}, 1),

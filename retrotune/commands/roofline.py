@@ -16,7 +16,7 @@ from attribution.readers.files import Records, read_records
 from attribution.readers.options import ReadOptions
 from attribution.records.ceilings import Ceilings
 from attribution.records.errors import InputError
-from attribution.records.messages import Message, Text, paragraph, say
+from attribution.records.messages import Message, Text, paragraph, peak_label, say
 from attribution.records.profile import Profile
 from attribution.records.roofline import Point, Roofs
 from attribution.records.trials import Trials
@@ -98,7 +98,7 @@ def _as_json(each: PlacedKernel) -> dict[str, Any]:
 
 
 def _roofs_text(roofs: Roofs) -> str:
-    compute = [f"{name} {rate(peak)}" for name, peak in roofs.gflops.items()]
+    compute = [f"{peak_label(name)} {rate(peak)}" for name, peak in roofs.gflops.items()]
     memory = [f"{name} {rate(peak, 'GB/s')}" for name, peak in roofs.gb_per_s.items()]
     return say("placed.peaks", source=roofs.source, peaks=compute + memory)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from attribution.records.messages import Message, paragraph, say
+from attribution.records.messages import Message, paragraph, peak_label, say
 from attribution.records.roofline import Point, Roofs
 from attribution.text.figures import UNKNOWN, number, percent, rate
 from dashboard.reports.tables import Table
@@ -35,7 +35,7 @@ def roofline_note(points: Sequence[Point], roofs: Roofs | None) -> str:
 
 def _peaks(roofs: Roofs) -> Message | None:
     """Those that the points fall under."""
-    peaks = [f"{name} {rate(peak)}" for name, peak in roofs.gflops.items() if roofs.in_use in (None, name)]
+    peaks = [f"{peak_label(name)} {rate(peak)}" for name, peak in roofs.gflops.items() if roofs.in_use in (None, name)]
     if memory := roofs.main_memory:
         peaks.append(f"{memory} {rate(roofs.gb_per_s[memory], 'GB/s')}")
     return Message("manual.roofline_peaks", peaks=peaks, source=roofs.source) if peaks else None

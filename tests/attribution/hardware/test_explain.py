@@ -280,7 +280,7 @@ def test_roofline_of_a_log_names_each_side_and_asks_for_the_dtype(capsys):
 def test_the_headlines_headroom_allows_for_idle_cores(answer, small_log):
     log = small_log("unroll,time_us", "1,20", "2,10")
     headline = answer("analyze", log, "--after", corpus("ascend/msprof_op/attn_bwd_after"))["headline"]
-    assert "On the cores in use, the headroom is 1.05×" in headline
+    assert "on the cores in use would give another 1.05×" in headline
 
 
 def test_a_details_page_without_its_process_columns(answer, tmp_path):
