@@ -222,7 +222,7 @@ def _with_outcome(spot: Hotspot, timer: Timer, total_us: float) -> Hotspot:
     if (outcome := step_after(timer, total_us, spot.saving_us or 0)) is None:
         return spot
     after_us = total_us - (spot.saving_us or 0)
-    return msgspec.structs.replace(spot, after_us=after_us, advice=paragraph([outcome, spot.advice]))
+    return msgspec.structs.replace(spot, after_us=after_us, advice=paragraph([spot.advice, outcome]))
 
 
 def _kernel_findings(work: IterationWork, total_us: float) -> list[Finding]:

@@ -1,6 +1,6 @@
 """The sentences that lead each part of a comparison across devices."""
 
-from statistics import fmean
+from statistics import median
 
 from attribution.records.messages import Message, paragraph
 from attribution.timing.noise import TIE
@@ -31,7 +31,7 @@ def _copying(copies: list[Outcome]) -> list[Message | None]:
     losses = [one.loss for one in copies if one.loss is not None]
     failed, not_run = (sum(one.status == status for one in copies) for status in ("failed", "not_run"))
     return [
-        Message("transfer.copying", mean=fmean(losses), worst=max(losses)) if losses else None,
+        Message("transfer.copying", median=median(losses), worst=max(losses)) if losses else None,
         Message("transfer.copies_failed", count=failed, total=len(copies)) if failed else None,
         Message("transfer.copies_not_run", count=not_run, total=len(copies)) if not_run else None,
     ]

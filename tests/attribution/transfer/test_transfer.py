@@ -31,7 +31,7 @@ def test_each_winner_on_the_others():
 
     assert list(map(losses, result.shapes[0].winners)) == [[0, 1, 0.1], [1.04, 0, "failed"], [0.2, 0.15, 0]]
     assert result.headline.startswith("Tune on each device.")
-    assert all(part in result.headline for part in ("50% slower", "104% at worst", "fails in 1 case of 6"))
+    assert all(part in result.headline for part in ("typically 20% slower", "104% at worst", "fails in 1 case of 6"))
 
 
 def test_the_most_portable_has_the_best_worst_case_and_runs_everywhere():
