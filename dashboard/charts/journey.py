@@ -121,7 +121,7 @@ def _draw_bridge(bars: list[StepBar], target_us: float | None) -> Figure:
     style = {
         "x": left,
         "y": "row",
-        "y_offset": -9,
+        "y_offset": -10,
         "source": source,
         "text_font": {"value": FONT},
         "text_font_size": "13px",

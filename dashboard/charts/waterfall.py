@@ -103,7 +103,7 @@ def _whiskers(plot: Figure, ends: list[float], margins: list[float]) -> None:
 def label_rows(plot: Figure, source: ColumnDataSource, left: float) -> None:
     """Above each bar, where they fit on a phone too."""
     plot.yaxis.visible = plot.ygrid.visible = False
-    style = {"x": left, "y": "row", "y_offset": -9, "source": source, "text_font": {"value": FONT}}
+    style = {"x": left, "y": "row", "y_offset": -10, "source": source, "text_font": {"value": FONT}}
     plot.text(text="factor", x_offset=8, text_font_size="13px", text_font_style="bold", text_color="colour", **style)
     plot.text(text="label", x_offset=60, text_font_size="13px", text_color=INK, **style)
 
