@@ -120,6 +120,7 @@ def folder_on(disk: Path | None) -> Iterator[Path]:
 
 def one_machine(disk: Path | None) -> None:
     with folder_on(disk) as folder, Site(folder) as site:
+        wait_until(lambda: site.job_processes, "the worker did not start")
         harms: list[Harm] = [
             lambda: os.kill(site.job_processes[0], signal.SIGKILL),
             lambda: os.kill(children(site.process.pid)[0], signal.SIGKILL),
