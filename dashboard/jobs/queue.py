@@ -101,10 +101,11 @@ def sweep(*, all_workers_lost: bool = False) -> None:
 def _sweep_lane(lane: str) -> None:
     now = timezone.now()
     due = Job.objects.filter(state=Job.State.QUEUED, lane=lane, turn=None, due__lte=now)
+    alive = running_in(lane).filter(due__gt=now + LEASE - RESEND_AFTER)  # its lease was renewed lately
     if due.exists():
         due.update(turn=_first_turn(lane), due=now + RESEND_AFTER)  # they have waited already
         send(lane)
-    elif (first := line_of(lane).only("due").first()) and first.due <= now and not running_in(lane).exists():
+    elif (first := line_of(lane).only("due").first()) and first.due <= now and not alive.exists():
         line_of(lane).filter(id=first.id).update(due=now + RESEND_AFTER)
         send(lane)
 

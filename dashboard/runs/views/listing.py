@@ -74,6 +74,6 @@ def _tools(runs: QuerySet[Run]) -> list[tuple[str, str]]:
 def _rows(ids: list[UUID]) -> list[tuple[Run, Job | None]]:
     shown = [*SHOWN, *(f"current_report__{name}" for name in SHOWN_OF_REPORT)]
     runs = Run.objects.select_related("current_report", "author").only(*shown).in_bulk(ids)
-    jobs = Job.objects.filter(subject__in=ids).exclude(state=Job.State.REPLACED).only("subject", "state")
+    jobs = Job.objects.filter(subject__in=ids).exclude(state=Job.State.REPLACED).only("subject", "state", "error")
     latest = {job.subject: job for job in jobs.order_by("created")}
     return [(runs[id], latest.get(id)) for id in ids if id in runs]

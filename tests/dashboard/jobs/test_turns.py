@@ -84,6 +84,14 @@ def test_a_backlog_takes_one_message_however_long_it_waits(team, sent, monkeypat
     assert sent == ["small"]
 
 
+def test_a_line_moves_on_before_the_lease_of_a_dead_process_ends(team, sent, monkeypatch):
+    runner._claim(ask(team).id, None)
+    ask(team)
+    later(monkeypatch, 16)
+    queue.sweep()
+    assert sent == ["small"]
+
+
 def test_a_process_hands_on_what_is_left_after_its_shift(team, started, sent, monkeypatch):
     ask(team)
     monkeypatch.setattr(runner, "SHIFT_S", -1)
