@@ -63,10 +63,6 @@ def percent(share: float | None) -> str:
     return f"{share:,.0%}" if abs(share) >= 0.0995 or share == 0 else f"{share:.1%}"
 
 
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
-
-
 def _scaled(value: float | None, units: list[tuple[float, str]]) -> str:
     if value is None or not math.isfinite(value):
         return UNKNOWN

@@ -8,8 +8,13 @@ from polib import POEntry
 from attribution.text import language
 from translations import sources
 from translations.__main__ import fill
-from translations.catalogues import Catalogue, translate
+from translations.catalogues import Catalogue, every_catalogue, translate
 from translations.checks import fault_of, faults
+
+
+def test_everything_is_translated():
+    found = list(faults(every_catalogue()))
+    assert not found, "\n".join([*found, "See `python -m translations --help`."])
 
 
 @pytest.mark.parametrize(

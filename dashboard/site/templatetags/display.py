@@ -10,7 +10,6 @@ register = template.Library()
 
 for _figure in (figures.number, figures.duration, figures.size, figures.ratio, figures.factor, figures.percent):
     register.filter(_figure)
-register.filter("count", figures.count)
 register.filter("value", values.show_value)
 register.filter("config", values.show_config)
 register.filter("commas", FORMATS["commas"])
