@@ -44,7 +44,8 @@ class Searches:
         is_duplicate = ~self._is_first[own] & (repeats == 1)
         gains = _improvements(time_us)
         close = int(gains[(time_us[gains] <= (1 + TIE) * time_us[gains[-1]]).argmax()])
-        reason = reason_of(workload, workload.best, self._arrivals(workload, own), (len(time_us) - close - 1) / repeats)
+        trials, waited = len(time_us) / repeats, (len(time_us) - close - 1) / repeats
+        reason = reason_of(workload, workload.best, self._arrivals(workload, own), trials, waited)
         cost_s = self._cost_s[own] if self._cost_s is not None and self._cost_s[own].any() else None
         spent_s = None if cost_s is None else cost_s.cumsum()
         shown = sorted({*gains[:: -math.ceil(len(gains) / MOST_IMPROVEMENTS)].tolist(), int(gains[0]), close})

@@ -1,8 +1,8 @@
 """Whether a search is worth going on with.
 
 A long wait for a gain says little by itself: in rugged spaces, as many trials again still gained over 5% a quarter of
-the time. So stopping also needs the best's surroundings to be known. The limits were set on seed 0 of such logs, and
-benchmarks/stopping.py scores them.
+the time. So stopping also needs the best's surroundings to be known. The limits were set on logs drawn from
+such spaces, and benchmarks/stopping.py scores them.
 """
 
 import math
@@ -13,24 +13,25 @@ from attribution.experiments.search import Reason
 from attribution.records.workloads import Codes, Indices, Workload
 from attribution.timing.noise import TIE
 
-FEWEST_TRIALS = 10
+FEWEST_CONFIGS = 10
+FEWEST_TO_STOP = 70  # trials: at 50, a third or more of the searches that looked settled still gained
 PATIENCE = 40  # trials since it came within 5%
 SURROUNDED = 0.5  # the share of the single changes to the best that were tried
 PLATEAU = 12  # configurations that tie with the best
 
 
-def reason_of(workload: Workload, best: int, arrivals: Indices, waited: float) -> Reason:
+def reason_of(workload: Workload, best: int, arrivals: Indices, trials: float, waited: float) -> Reason:
     """`arrivals` are its configurations, in the order that they were first tried."""
     if workload.trials.provenance.complete:
         return "swept"
     values = value_counts(workload.codes)
     if sum(count > 1 for count in values) > 1 and math.prod(values) == len(workload):
         return "swept"
-    if len(workload) < FEWEST_TRIALS:
+    if len(workload) < FEWEST_CONFIGS:
         return "short"
     if _is_in_loops(workload.codes[arrivals], values):
         return "in_loops"
-    if waited < PATIENCE:
+    if trials < FEWEST_TO_STOP or waited < PATIENCE:
         return "improving"
     if share_beside(workload.codes, workload.codes[best]) >= SURROUNDED:
         return "surrounded"

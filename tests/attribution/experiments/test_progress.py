@@ -82,6 +82,7 @@ def test_planned_repeats_are_not_lost_and_do_not_count_as_waiting():
         (bowl(GRID[:130]), None, "in_loops"),
         (bowl([(6, 6, 6), *GRID[:130]]), None, "in_loops"),
         (bowl([(3, 3, 3), *drawn(70, lambda config: changed(config) in (1, 2))]), "stop", "surrounded"),
+        (bowl([(3, 3, 3), *drawn(55, lambda config: changed(config) in (1, 2))]), "continue", "improving"),
         (bowl([*drawn(70, lambda config: changed(config) in (1, 2)), (3, 3, 3)]), "continue", "improving"),
         (bowl([(3, 3, 3), *drawn(70, lambda config: changed(config) > 1)]), "continue", "unexplored"),
         (bowl([(3, 3, 3), *drawn(70, lambda config: changed(config) > 1)], slope=1), "stop", "plateau"),
