@@ -29,7 +29,7 @@ def as_html(
 
 def _shape(excerpt: Excerpt, detail: WorkloadDetail, place: int, inliner: Inliner) -> dict[str, Any]:
     summary, timeline = excerpt.summary, None if place else excerpt.timeline
-    context = workload_context(summary, detail, inliner, timeline) | {"no_sweep_charts": place > 0}
+    context = workload_context(summary, detail, inliner, timeline) | {"is_later_shape": place > 0}
     if place >= MOST_WITH_CHARTS:
         context["charts"] = None
     html = render_part("reports/_workload.html", context)

@@ -64,7 +64,9 @@ def test_naming_the_device_keeps_the_reader_on_their_shape(report, owner, signed
 
 def test_an_export_draws_every_chart_of_its_own_shape_and_the_split_of_the_others(report, get):
     page = get("export.html", shape=key_of(report, 2)).text
-    assert page.count('<script type="application/json">') == 4 + len(NAMES)
+    assert page.count('<script type="application/json">') == 5 + len(
+        NAMES
+    )  # three waterfalls, the order and the search
     assert page.index("180 µs → 60 µs") < page.index("90 µs → 30 µs")
 
 

@@ -77,7 +77,7 @@ def test_the_html_file_needs_no_data_folder_and_draws_with_the_network_off(tmp_p
     subprocess.run([sys.executable, *command], cwd=ROOT, env=environment, check=True, capture_output=True)
     page = new_page(offline=True)
     page.goto((tmp_path / "out.html").as_uri())
-    assert wait_for_charts(page) == 4
+    assert wait_for_charts(page) == 5
     assert "</script><b>x" in page.inner_text(".eyebrow")
     assert not (tmp_path / "data").exists()
 
