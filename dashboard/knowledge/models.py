@@ -14,7 +14,7 @@ from attribution.records.values import Config
 from attribution.transfer.report import Portability
 from dashboard.catalog.models import Operator
 from dashboard.runs.models import Run
-from dashboard.site.fields import MessageField
+from dashboard.site.fields import LongJsonField, MessageField
 from dashboard.teams.models import TeamOwned
 
 
@@ -42,7 +42,7 @@ class StoredGuide(models.Model):
     knowledge = models.ForeignKey(Knowledge, models.CASCADE, related_name="guides")
     position = models.PositiveSmallIntegerField()
     label = models.TextField()
-    guide = models.TextField()  # a Guide as JSON
+    guide = LongJsonField()  # a Guide as JSON
     advisor = models.TextField()  # an Advisor as JSON
 
     def __str__(self) -> str:

@@ -34,7 +34,7 @@ Route = tuple[str, View, str]  # the path under base_url, a view of (request, sc
 
 
 def member_scope(request: HttpRequest, id: UUID) -> ReportScope:
-    report = fetch(request, Report.objects.select_related("run"), id)
+    report = fetch(request, Report.objects.select_related("run").defer("guides"), id)
     return ReportScope(report, report.get_absolute_url(), can_edit=may(request, report, Role.EDITOR))
 
 

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from attribution.records.toolchain import Toolchain, show_toolchain
 from dashboard.catalog.models import Operator, Shape
-from dashboard.site.fields import MessageField
+from dashboard.site.fields import LongJsonField, MessageField
 from dashboard.teams.models import TeamOwned, User
 
 
@@ -115,7 +115,7 @@ class Report(TeamOwned):
     trial_count = models.PositiveIntegerField(default=0)
     # JSON is held as text throughout: PostgreSQL's JSON type reorders keys, and parameters have an order.
     summary = models.TextField()
-    guides = models.TextField(default="[]")  # this run's own guides, as evidence for manuals
+    guides = LongJsonField(default="[]")  # this run's own guides, as evidence for manuals
     inputs = models.TextField()  # the files, their answers, the options and the devices' figures
     toolchain = models.TextField(default="{}")
     analysis_version = models.CharField(max_length=20)

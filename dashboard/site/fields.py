@@ -1,5 +1,7 @@
 """Database columns."""
 
+import base64
+import zlib
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
@@ -8,9 +10,11 @@ from attribution.records.codec import convert, decode, encode
 from attribution.records.messages import NOTHING, Message
 
 if TYPE_CHECKING:
-    _TextField = models.TextField[Message, Message]
+    _TextField, _StrField = models.TextField[Message, Message], models.TextField[str, str]
 else:
-    _TextField = models.TextField
+    _TextField = _StrField = models.TextField
+
+PACKED, MOST_PLAIN = "zlib:", 50_000  # no JSON begins like that
 
 
 class MessageField(_TextField):
@@ -28,3 +32,17 @@ class MessageField(_TextField):
 
     def get_prep_value(self, value: Any) -> str | None:
         return None if value is None else encode(self.to_python(value)).decode()
+
+
+class LongJsonField(_StrField):
+    """JSON as text, compressed where it is long. It cannot be searched."""
+
+    def from_db_value(self, value: str | None, *_: object) -> str | None:
+        if value is None or not value.startswith(PACKED):
+            return value
+        return zlib.decompress(base64.b64decode(value.removeprefix(PACKED))).decode()
+
+    def get_prep_value(self, value: str | None) -> str | None:
+        if value is None or len(value) <= MOST_PLAIN:
+            return value
+        return PACKED + base64.b64encode(zlib.compress(value.encode())).decode()

@@ -3,10 +3,12 @@ import os
 
 import numpy as np
 import pytest
+from django.db.models.functions import Length
 
 from attribution.records.column import ABSENT, Column
 from attribution.records.store import load_columns, load_trials, save_columns
 from dashboard.runs.intake import reanalyse
+from dashboard.runs.models import Report
 from dashboard.runs.shared_files import share_files
 from dashboard.runs.stored_details import decoded, detail_in, details_by_id
 
@@ -61,3 +63,11 @@ def test_codes_keep_their_values_when_they_are_narrowed(tmp_path, levels):
     save_columns({"one": Column(codes, tuple(range(levels)))}, tmp_path)
     loaded = load_columns(tmp_path)["one"].codes
     assert (loaded.tolist(), loaded.dtype) == (codes.tolist(), np.int32)
+
+
+def test_long_guides_are_compressed_and_read_back_whole(make_run):
+    make_run(LOG)
+    guides = json.dumps(["卷积"] * 20_000, ensure_ascii=False)
+    Report.objects.update(guides=guides)
+    assert Report.objects.get().guides == guides
+    assert Report.objects.values_list(Length("guides"), flat=True).get() < 1000
