@@ -30,6 +30,10 @@ for _, held in read_records(map(Path, sys.argv[1:]), ReadOptions()):
 NUMBERED = ("correlation", "External id")
 
 
+def versions_of(released: str | None) -> dict[str, list[str]]:
+    return {"now": RETROTUNE} | ({"0.1.0": [sys.executable, "-c", RELEASED, released]} if released else {})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("traces", nargs=2, type=Path, help="gzipped PyTorch traces with step marks")
@@ -38,9 +42,7 @@ def main() -> None:
     parser.add_argument("--gigabytes", type=float, default=1, help="of the large trace; 0 leaves it out")
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
-    versions = {"now": RETROTUNE} | (
-        {"0.1.0": [sys.executable, "-c", RELEASED, args.released]} if args.released else {}
-    )
+    versions = versions_of(args.released)
     with tempfile.TemporaryDirectory() as scratch:
         # As once installed, every program has its bytecode.
         os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{scratch}/bytecode")

@@ -1,0 +1,81 @@
+"""Inputs that are small for the work they cause: many sparse shapes, many files, many columns.
+
+python -m benchmarks.awkward [--released CHECKOUT] [--large]
+"""
+
+import argparse
+import json
+import math
+import subprocess
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from attribution.readers.limits import COLUMNS
+from attribution.records.typed import parse_assignments
+from benchmarks.analysis import GENERATED_BASELINE, measure, write_sweep
+from benchmarks.traces import versions_of
+
+SHAPE = ["M", "N", "K"]
+
+
+def sparse_shapes(shapes: int, folder: Path) -> list[str]:
+    """The baseline and 29 random others of each shape's 192 configurations."""
+    write_sweep(path := folder / "sparse.csv", shapes, 2)
+    sweep, baseline = pd.read_csv(path), pd.Series(parse_assignments(GENERATED_BASELINE))
+    is_baseline = (sweep[baseline.index] == baseline).all(axis="columns")
+    drawn = sweep[~is_baseline].groupby(SHAPE).sample(29, random_state=0)
+    pd.concat([sweep[is_baseline], drawn]).sort_index().to_csv(path, index=False)
+    return ["analyze", str(path), "--baseline", GENERATED_BASELINE]
+
+
+def small_files(files: int, folder: Path) -> list[str]:
+    """One for each shape, with four configurations."""
+    write_sweep(path := folder / "whole.csv", files, 1)
+    sweep = pd.read_csv(path).query("block_m < 64 and block_n < 64 and block_k == 32 and num_warps == 2")
+    (logs := folder / "logs").mkdir()
+    for number, (_, rows) in enumerate(sweep.groupby(SHAPE)):
+        rows.drop(columns=["block_k", "num_warps", "unroll"]).to_csv(logs / f"part{number}.csv", index=False)
+    return ["analyze", str(logs), "--baseline", "block_m=16,block_n=16"]
+
+
+def wide_table(folder: Path) -> list[str]:
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(1, 9, (17, COLUMNS - 1))).add_prefix("tile_")
+    frame.assign(time_us=rng.uniform(10, 20, len(frame)).round(2)).to_csv(path := folder / "wide.csv", index=False)
+    return ["analyze", str(path)]
+
+
+def speedups(command: list[str]) -> list[float]:
+    workloads = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["workloads"]
+    return sorted(workload["speedup"] or 0 for workload in workloads)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--released", metavar="CHECKOUT", help="a checkout of 0.1.0")
+    parser.add_argument("--large", action="store_true", help="also 13,000 shapes")
+    args = parser.parse_args()
+    cases: dict[str, Callable[[Path], list[str]]] = {
+        "1,300 shapes of 30 trials": partial(sparse_shapes, 1300),
+        "2,000 small files": partial(small_files, 2000),
+        "5,000 columns": wide_table,
+    } | ({"13,000 shapes of 30 trials": partial(sparse_shapes, 13000)} if args.large else {})
+    for title, write in cases.items():
+        with tempfile.TemporaryDirectory() as folder:
+            arguments = [*write(Path(folder)), "--json"]
+            commands = {name: [*program, *arguments] for name, program in versions_of(args.released).items()}
+            print(title)
+            for name, command in commands.items():
+                print(f"  {name:6}", measure(command, rounds=1), flush=True)
+            first, *others = map(speedups, commands.values())
+            for other in others:
+                print(f"  equal speedups: {sum(map(math.isclose, first, other))} of {len(other)}")
+
+
+if __name__ == "__main__":
+    main()
