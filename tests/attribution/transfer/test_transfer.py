@@ -100,7 +100,7 @@ def test_one_device_gives_a_list_and_no_promise():
     result = retrotune.shrink(frame({"Lab C": TIMES["Lab C"]}), 100, new_device="Lab D")
 
     assert (len(result.configs), result.expected_loss) == (4, None)
-    assert "no second device" in repr(result) and "On a new device" in result.to_html()
+    assert "no second device" in " ".join(repr(result).split()) and "On a new device" in result.to_html()
 
 
 def test_the_commands(tmp_path, capsys):

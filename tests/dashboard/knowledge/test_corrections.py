@@ -146,9 +146,9 @@ def test_the_baseline_tab_shows_a_marked_or_saved_baseline(make_run, client, run
         return [field.initial for field in page.context["form"]], page.text
 
     values, text = shown(make_run(("a.csv", "block,stages,baseline,time_us\n32,1,0,9\n64,1,1,7\n64,2,0,5\n32,2,0,8\n")))
-    assert values == ["64", "1"] and "The log marks the baseline below" in text
+    assert values == ["64", "1"] and "the baseline below, which the log marks" in text
     run = make_run(log())
     client.post(reverse("operator-settings", args=[run.operators.get().id]), {"baseline": "block=32, stages=2"})
     run_jobs()
     values, text = shown(run)
-    assert values == ["32", "2"] and "is saved for matmul" in text
+    assert values == ["32", "2"] and "which is saved for matmul" in " ".join(text.split())

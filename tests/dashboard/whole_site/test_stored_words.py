@@ -103,7 +103,9 @@ def test_a_stored_guide_holds_no_sentence(make_run, translate, tmp_path):
     rows = sweep_rows(SHAPES[:3], lambda shape, config: config["block_m"] == 128)
     file = write(tmp_path, [row | {"device": name} for name in ("T4", "Lab") for row in rows])
     stored = [*stored_by(make_run(file)), *map(json.loads, StoredGuide.objects.values_list("guide", flat=True))]
-    assert {"With only", "Wins: ", "matmul on"} <= set(re.findall("With only|Wins: |matmul on", str(texts_in(stored))))
+    assert {"With only", "Best values: ", "matmul on"} <= set(
+        re.findall("With only|Best values: |matmul on", str(texts_in(stored)))
+    )
 
     translate()
 
@@ -125,7 +127,7 @@ def test_no_word_of_ours_is_passed_as_a_value(translate):
     assert words - UNITS <= baseline.keys()
 
 
-def test_pages_change_language_without_a_new_analysis(make_run, owner, teammate, signed_in, translate):
+def test_pages_change_language_without_a_new_analysis(make_run, owner, teammate, signed_in):
     run = make_run(log(), baseline=BASELINE)
     revision, failed = approved_manual(run, owner, teammate), make_run(log(), baseline={"block": 7})
     make_run(log(TIMES | {(64, 2): 75}))
@@ -138,11 +140,9 @@ def test_pages_change_language_without_a_new_analysis(make_run, owner, teammate,
     client = signed_in(owner)
     assert all(phrase in client.get(url, follow=True).text for url, phrase in english.items())
 
-    translate()
-
-    pages = {url: client.get(url, follow=True).text for url in english}
+    pages = {url: client.get(url, follow=True, headers={"Accept-Language": "zh"}).text for url in english}
     assert not any(phrase in pages[url] for url, phrase in english.items())
-    assert "<li>ж M=256" in pages[revision.get_absolute_url()]
+    assert re.search("<li>[^<]*M=256[^<]*慢 50%", pages[revision.get_absolute_url()])
 
 
 def upgraded(migration, function, stored):
