@@ -64,7 +64,9 @@ def main() -> None:
         "1,300 shapes of 30 trials": partial(sparse_shapes, 1300),
         "2,000 small files": partial(small_files, 2000),
         "5,000 columns": wide_table,
-    } | ({"13,000 shapes of 30 trials": partial(sparse_shapes, 13000)} if args.large else {})
+    }
+    if args.large:
+        cases["13,000 shapes of 30 trials"] = partial(sparse_shapes, 13000)
     for title, write in cases.items():
         with tempfile.TemporaryDirectory() as folder:
             arguments = [*write(Path(folder)), "--json"]

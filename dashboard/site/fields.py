@@ -10,7 +10,8 @@ from attribution.records.codec import convert, decode, encode
 from attribution.records.messages import NOTHING, Message
 
 if TYPE_CHECKING:
-    _TextField, _StrField = models.TextField[Message, Message], models.TextField[str, str]
+    _TextField = models.TextField[Message, Message]
+    _StrField = models.TextField[str, str]
 else:
     _TextField = _StrField = models.TextField
 
@@ -42,7 +43,7 @@ class LongJsonField(_StrField):
             return value
         return zlib.decompress(base64.b64decode(value.removeprefix(PACKED))).decode()
 
-    def get_prep_value(self, value: str | None) -> str | None:
+    def get_prep_value(self, value: Any) -> str | None:
         if value is None or len(value) <= MOST_PLAIN:
             return value
         return PACKED + base64.b64encode(zlib.compress(value.encode())).decode()
