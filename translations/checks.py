@@ -37,7 +37,8 @@ def fault_of(entry: POEntry) -> str | None:
 
 
 def _placeholders(text: str) -> set[str]:
-    return {CASE.sub("", found) for found in PLACEHOLDER.findall(text)}
+    """Chinese may give a factor as its excess, since 慢 2× can be read as three times the time."""
+    return {CASE.sub("", found).replace(":excess", ":factor") for found in PLACEHOLDER.findall(text)}
 
 
 def _has_bare_percent(text: str) -> bool:

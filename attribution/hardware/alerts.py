@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from attribution.hardware.bottleneck import idle_cores
+from attribution.hardware.bottleneck import has_cube, idle_cores
 from attribution.hardware.case import Case, Side
 from attribution.hardware.display import count_of_cores
 from attribution.hardware.launches import Counters
@@ -122,4 +122,5 @@ def _against_peak(case: Case, counters: Counters) -> Message | None:
     peak = roof.gflops if roof else None
     if not peak or not busy > THRESHOLDS["contradiction"] * rate / peak:
         return None
-    return Message("alert.against_peak", rate=rate, share=rate / peak, peak=peak, busy=busy)
+    code = variant("alert.against_peak", cube=has_cube(counters))
+    return Message(code, rate=rate, share=rate / peak, peak=peak, busy=busy)

@@ -58,7 +58,7 @@ def verdict_of(counters: Counters, other: Counters | None = None) -> Diagnosis |
     top = ranked[0]
     verdict = _too_few(counters, top) if _underfilled(counters) else _waiting(counters, top)
     if other and seemed_limit(counters, other, top):
-        room = Message("bottleneck.had_room", unit=unit_name(top), share=other[top])
+        room = Message("bottleneck.had_room", unit=unit_name(counters, top), share=other[top])
         return replace(verdict, evidence=paragraph([verdict.evidence, room]))
     return verdict
 
@@ -97,8 +97,13 @@ def top_stall(counters: Counters) -> Message | None:
     return Message(f"stall.{reason}" if reason in topic("stall") else "stall.other", reason=reason)
 
 
-def unit_name(counter: str) -> Message:
-    return Message(f"unit.{counter}")
+def has_cube(counters: Counters) -> bool:
+    """Whether the matrix unit goes by Ascend's name for it."""
+    return counters.family == "ascend" or _is_ascend(counters)
+
+
+def unit_name(counters: Counters, name: str) -> Message:
+    return Message(variant(f"unit.{name}", cube=name == "matrix_util" and has_cube(counters)))
 
 
 def ranked_units(counters: Counters) -> list[str]:
@@ -123,7 +128,7 @@ def _working_pipe(counters: Counters, top: str) -> str:
 
 
 def _busy(counters: Counters, top: str, ranked: list[str]) -> Diagnosis:
-    unit, share, load = unit_name(top), counters[top], _load(counters, top)
+    unit, share, load = unit_name(counters, top), counters[top], _load(counters, top)
     close = [name for name in ranked if name != top and counters[name] > share - THRESHOLDS["balanced"]][:2]
     contrast = "dram_util" if top in ("l2_util", "l1_util", "memory_util") else None
     others = [name for name in ("matrix_util", contrast) if name and counters[name] > 0 and name not in (top, *close)]
@@ -131,8 +136,10 @@ def _busy(counters: Counters, top: str, ranked: list[str]) -> Diagnosis:
         variant("bottleneck.busy", close=close, others=others),
         unit=unit,
         load=load,
-        close=[Message("bottleneck.unit_at", unit=unit_name(name), share=counters[name]) for name in close],
-        others=[Message("bottleneck.unit_is_at", unit=unit_name(name), share=counters[name]) for name in others],
+        close=[Message("bottleneck.unit_at", unit=unit_name(counters, name), share=counters[name]) for name in close],
+        others=[
+            Message("bottleneck.unit_is_at", unit=unit_name(counters, name), share=counters[name]) for name in others
+        ],
     )
     unnamed = Message("bottleneck.unit_unnamed") if UNITS[top] is None else None
     is_cube_core = counters["matrix_util"] > 0 and _is_ascend(counters)
@@ -156,7 +163,7 @@ def _underfilled(counters: Counters) -> bool:
 
 def _too_few(counters: Counters, top: str) -> Diagnosis:
     cores = count_of_cores(counters["cores"], counters.core_kind) if counters.has("cores") else None
-    busiest = {"unit": unit_name(top), "share": counters[top]}
+    busiest = {"unit": unit_name(counters, top), "share": counters[top]}
     if counters.has("waves", "blocks"):
         code, blocks = variant("bottleneck.few_blocks", on_cores=cores), round(counters["blocks"])
         evidence = Message(code, count=blocks, cores=cores, waves=counters["waves"], **busiest)
@@ -164,12 +171,14 @@ def _too_few(counters: Counters, top: str) -> Diagnosis:
         evidence = Message("bottleneck.small_grid", waves=counters["waves"], **busiest)
     else:
         evidence = Message("bottleneck.idle_cores", idle=idle_cores(counters), cores=cores, **busiest)
-    return Diagnosis("parallelism", unit_name("parallelism"), evidence, _limit("bottleneck.more_work", counters, top))
+    return Diagnosis(
+        "parallelism", Message("unit.parallelism"), evidence, _limit("bottleneck.more_work", counters, top)
+    )
 
 
 def _waiting(counters: Counters, top: str) -> Diagnosis:
     code = variant("bottleneck.nothing_busy", grid_full=counters.has("waves"))
-    evidence = [Message(code, unit=unit_name(top), share=counters[top])]
+    evidence = [Message(code, unit=unit_name(counters, top), share=counters[top])]
     if counters.has("compute_util") and not counters.has("waves"):
         evidence.append(Message("bottleneck.grid_unknown"))
     if counters.has("occupancy"):
@@ -178,8 +187,10 @@ def _waiting(counters: Counters, top: str) -> Diagnosis:
         evidence.append(Message("bottleneck.stall", share=counters["stall_share"], stall=stall))
     headroom = _limit("bottleneck.no_waiting", counters, top)
     is_latency = stall or counters.has("waves")  # otherwise nothing says what the units wait for
-    return Diagnosis("latency", unit_name("latency" if is_latency else "waiting"), paragraph(evidence), headroom)
+    return Diagnosis(
+        "latency", Message("unit.latency" if is_latency else "unit.waiting"), paragraph(evidence), headroom
+    )
 
 
 def _limit(code: str, counters: Counters, top: str) -> Message | None:
-    return Message(code, gain=1 / counters[top], unit=unit_name(top)) if counters[top] > 0 else None
+    return Message(code, gain=1 / counters[top], unit=unit_name(counters, top)) if counters[top] > 0 else None

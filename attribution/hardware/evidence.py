@@ -118,7 +118,7 @@ def _merged(logged: Counters, attached: Attached, params: Config | None, role: s
     values = {name: value for counters in held for name, value in counters.values.items()}
     if device and "dram_gb_per_s" in values and (peak := device.gb_per_s.get("DRAM")):
         values.setdefault("dram_util", values["dram_gb_per_s"] / peak)
-    return replace(held[-1], values=values) if values else logged
+    return replace(held[-1], values=values, family=device.family if device else None) if values else logged
 
 
 def _cost(workload: Workload, dtypes: Dtypes, model: OperatorModel) -> tuple[Cost | None, Fact | None, list[Message]]:

@@ -23,6 +23,7 @@ class Counters:
     values: dict[str, float] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     time_us: float | None = None  # under the profiler
+    family: str | None = None  # the device's, where it is known
 
     def __getitem__(self, name: str) -> float:
         return self.values.get(name, math.nan)

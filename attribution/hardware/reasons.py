@@ -122,7 +122,8 @@ def _matrix_fit(move: Move) -> Message | None:
         text = Message("reason.wide_instruction", new=new, side=side, old=old)
         return None if move.fast.warps < WARP_GROUP else text
     filled = old / (math.ceil(old / side) * side)
-    return Message("reason.fills_matrix_tile", new=new, tile=device.matrix_tile, old=old, share=filled)
+    code = variant("reason.fills_matrix_tile", cube=device.family == "ascend")
+    return Message(code, new=new, tile=device.matrix_tile, old=old, share=filled)
 
 
 def _may_be_half(case: Case) -> bool:

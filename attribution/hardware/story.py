@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from attribution.hardware.bottleneck import (
+    has_cube,
     idle_cores,
     is_share_of_time,
     ranked_units,
@@ -86,11 +87,14 @@ def _best_bound(best: Side, after: Diagnosis, before: Diagnosis | None) -> Messa
     counters = best.counters
     full = [name for name in ranked_units(counters)[:2] if counters[name] >= THRESHOLDS["saturated"]]
     if before is None and len(full) == 2 and "matrix_util" in full and not is_share_of_time(counters, "matrix_util"):
-        first, second = (Message("story.unit_at", unit=unit_name(name), share=counters[name]) for name in full)
+        first, second = (
+            Message("story.unit_at", unit=unit_name(counters, name), share=counters[name]) for name in full
+        )
         return Message(variant("story.both_near_peak", now=best.other.values), first=first, second=second)
     share = counters["matrix_util"]
     course = "story.best_is" if before is None else "story.still_is" if before.title == after.title else "story.is_now"
-    code = variant(f"{course}_load", matrix=share > 0 and after.bottleneck != "matrix")
+    aside = share > 0 and after.bottleneck != "matrix"
+    code = variant(f"{course}_load", matrix=aside, cube=aside and has_cube(counters))
     return Message(code, before=before and _bound_by(before), after=_bound_by(after), load=after.load, matrix=share)
 
 
@@ -100,14 +104,17 @@ def _idle(side: Side, verdict: Diagnosis, role: str) -> list[Message]:
         return []
     counters = side.counters
     top = ranked_units(counters)[0]
-    busiest, seemed = {"unit": unit_name(top), "share": counters[top]}, seemed_limit(counters, side.other, top)
+    busiest, seemed = (
+        {"unit": unit_name(counters, top), "share": counters[top]},
+        seemed_limit(counters, side.other, top),
+    )
     if idle := idle_cores(counters):
         cores = count_of_cores(counters["cores"], counters.core_kind)
         shown = Message(f"story.{role}_idle_cores", idle=idle, cores=cores)
     elif verdict.bottleneck == "parallelism":
         shown = Message(f"story.{role}_idle_grid", waves=counters["waves"], **busiest)
     elif seemed and top != "matrix_util" and counters["matrix_util"] > 0:
-        shown = Message(f"story.{role}_idle_matrix", share=counters["matrix_util"])
+        shown = Message(variant(f"story.{role}_idle_matrix", cube=has_cube(counters)), share=counters["matrix_util"])
     else:
         shown = Message(f"story.{role}_idle", **busiest)
     return [shown, Message(f"story.{role}_had_room", reached=side.other[top], **busiest)] if seemed else [shown]
@@ -193,7 +200,9 @@ def _shares(old: Counters, new: Counters) -> Message | None:
     moved = [name for name in units if abs(math.log(_ratio(old, new, name))) >= NOTABLE_GAIN]
     uses = [
         Message(
-            variant("story.use", rate=name == "dram_gb_per_s"), unit=unit_name(units[name]), **_span(old, new, name)
+            variant("story.use", rate=name == "dram_gb_per_s"),
+            unit=unit_name(new, units[name]),
+            **_span(old, new, name),
         )
         for name in moved
     ]

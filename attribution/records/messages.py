@@ -156,6 +156,7 @@ FORMATS: dict[str, Callable[[Any], str]] = {
     "percent": figures.percent,
     "ratio": figures.ratio,
     "factor": figures.factor,
+    "excess": lambda log_gain: figures.percent(math.expm1(log_gain)),  # a factor of 2.31 as 131%
     "slower": lambda log_cost: str(slower(log_cost)),
     "duration": figures.duration,
     "time": figures.reading,  # of Clock.reading

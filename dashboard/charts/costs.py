@@ -49,7 +49,7 @@ def _draw(sweeps: list[Sweep]) -> Figure:
     label_rows(plot, source, -right * 0.01)
     plot.xaxis[0].update(axis_label=say("chart.slower_than_best"), formatter=NumeralTickFormatter(format="0,0.[0]%"))
     plot.xaxis.ticker.desired_num_ticks = 4
-    add_tooltip(plot, [bars], [("column.change", "label"), ("column.measured", "slower")])
+    add_tooltip(plot, [bars], [("column.parameter_change", "label"), ("column.measured", "slower")])
     return plot
 
 

@@ -68,7 +68,9 @@ def _draw(detail: WorkloadDetail, clock: Clock) -> Figure:
     label_rows(plot, source, left)
     _speedup_axis(plot, left, right)
     add_tooltip(
-        plot, [drawn], [("column.change", "change"), ("chart.contribution", "factor"), ("chart.so_far", "so_far")]
+        plot,
+        [drawn],
+        [("column.parameter_change", "change"), ("chart.contribution", "factor"), ("chart.so_far", "so_far")],
     )
     return plot
 

@@ -53,7 +53,7 @@ def contribution_table(detail: WorkloadDetail) -> Table:
     ]
     return Table(
         [
-            say("column.change"),
+            say("column.parameter_change"),
             say("column.basis"),
             say("column.bought"),
             say("column.interval"),

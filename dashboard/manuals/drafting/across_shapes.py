@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from attribution.models.conditions import is_number
-from attribution.records.messages import Message, listing, say, variant
+from attribution.records.messages import MOST_LISTED, Message, listing, say, variant
 from attribution.records.values import Value, show_value
 from attribution.retrospective.headlines import NOTABLE, change_of, shown_in
 from attribution.retrospective.report import Summary, WorkloadDetail
@@ -62,6 +62,22 @@ def not_to_undo(summary: Summary, details: list[WorkloadDetail]) -> Iterator[str
         yield say("manual.safe", names=free)
 
 
+def not_to_change(detail: WorkloadDetail) -> Iterator[str]:
+    """Parameters that tuning left as they were, though they matter."""
+    for sweep in detail.sweeps:
+        if sweep.best_at is not None and sweep.best_at == sweep.baseline_at and sweep.is_controlled:
+            share, other = sweep.moves[0]
+            if (cost := math.log1p(share)) >= max(NOTABLE, detail.luck):
+                setting = code(f"{sweep.param}={show_value(sweep.values[sweep.best_at])}")
+                yield say("manual.leave", setting=setting, other=code(show_value(other)), cost=cost)
+
+
+def values_tried(detail: WorkloadDetail) -> str:
+    """Plain text."""
+    spans = [f"{sweep.param} = {_few(sweep.values)}" for sweep in detail.sweeps]
+    return say("manual.extent", spans=spans) if spans else ""
+
+
 def reversals(summary: Summary, details: list[WorkloadDetail]) -> Iterator[str]:
     """Parameters whose best value on one shape is a costly mistake on another, whatever the others are set to."""
     winners: dict[tuple[object, ...], WorkloadDetail] = {}
@@ -88,6 +104,10 @@ def extent(details: list[WorkloadDetail]) -> str:
             seen[name].append(value)
     spans = [f"{name} " * (list(seen) != ["shape"]) + _span(values) for name, values in seen.items()]
     return say("manual.extent", spans=spans)
+
+
+def _few(values: list[Value]) -> str:
+    return _span(values) if len(values) > MOST_LISTED else ", ".join(map(show_value, values))
 
 
 def _span(values: list[Value]) -> str:

@@ -148,7 +148,8 @@ class RetrospectiveWriter(Writer):
 
     def _not_to_undo(self) -> Iterator[str]:
         if kept := bullets(across_shapes.not_to_undo(self.summary, self.standing)):
-            yield from [say("manual.undone_measured"), kept]
+            left = across_shapes.not_to_change(self.example) if self.summary.workloads == 1 else []
+            yield from [say("manual.undone_measured"), "\n".join(filter(None, [kept, bullets(left)]))]
         elif costs := self.evidence("costs", self.example.key):
             yield from [say("manual.costs"), costs]
         else:
@@ -214,6 +215,7 @@ class RetrospectiveWriter(Writer):
             "toolchain": self.report.toolchain_label or NOT_STATED,
             "dtype": listing(summary.dtypes) or NOT_STATED,
             "shapes": across_shapes.extent(self.details),
+            "values": across_shapes.values_tried(self.example) if summary.workloads == 1 else "",
             "evidence": say("manual.trials", trials=trials, count=summary.workloads, origin=self.origin),
         }
 

@@ -223,9 +223,9 @@ def test_smaller_tiles_are_a_reason_where_shared_memory_was_short(answer, small_
 def test_the_published_baseline_was_not_bound_by_bandwidth(answer):
     result = answer("analyze", PUBLISHED / "ascend-conv2d.csv", "--device", "Ascend 25 TFLOP/s")
     assert told(result).startswith(
-        "The baseline under-used the chip: the matrix unit was at only 45%. "
+        "The baseline under-used the chip: the Cube matrix unit was at only 45%. "
         "DRAM bandwidth was not the bottleneck: it was at 60%, and reaches 90% in the best configuration. "
-        "Now the matrix unit (92%) and DRAM bandwidth (90%) are both near their peaks."
+        "Now the Cube matrix unit (92%) and DRAM bandwidth (90%) are both near their peaks."
     )
     assert "extend_range" not in codes(result)
 

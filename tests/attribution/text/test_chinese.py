@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from attribution.records.messages import Message, paragraph, peak_label, say
+from attribution.records.messages import Message, paragraph, peak_label, say, slower
 from attribution.text.language import CHINESE, speaking
 from hwmodel.devices import PRECISIONS
 from hwmodel.roofline import roof_name
@@ -31,3 +31,8 @@ def test_no_peak_keeps_an_english_word_unless_a_file_named_it():
         labels = "".join(str(peak_label(roof_name(precision))) for precision in PRECISIONS)
         assert not any(map(str.islower, labels))
         assert str(peak_label("Scalar add")) == "Scalar add"
+
+
+def test_a_slowdown_of_several_times_is_a_percentage():
+    with speaking(CHINESE):
+        assert [str(slower(math.log(factor))) for factor in (1.51, 2.31)] == ["慢 51%", "慢 131%"]

@@ -13,6 +13,7 @@ from dashboard.manuals.models import Manual
 from dashboard.manuals.rendering import Text
 from dashboard.runs.models import Run
 from dashboard.site.languages import in_language
+from tests.crawling import PHRASE
 from tests.data import PUBLISHED
 from tests.manuals import BASELINE, TIMES, log, submit, write
 
@@ -21,7 +22,7 @@ IN_CHINESE = {"Accept-Language": "zh"}
 
 @pytest.fixture
 def ascend(make_run):
-    device = ReadOptions(device="Ascend 25 TFLOP/s (published example)")
+    device = ReadOptions(device="Ascend 25 TFLOP/s")
     return make_run(PUBLISHED / "ascend-conv2d.csv", read=device).current_report
 
 
@@ -87,3 +88,15 @@ def test_figures_that_disagree_are_named_before_the_decision(ascend, manual, own
     draft = draft_manual(ascend, owner).draft  # its FLOP/s rose 7.08x, and its speed 3.06x
     assert draft.index("**Caution:**") < draft.index("## Decision") and "Caution" not in manual.draft
     assert draft.count("lower-precision") == 1
+
+
+def test_the_ascend_manual_uses_ascends_words_and_no_english(ascend, owner):
+    markdown = Text.of_draft(draft_manual(ascend, owner, CHINESE)).export("md").text
+    assert "Cube 单元利用率只有 45%" in markdown and "矩阵计算单元" not in markdown
+    assert not PHRASE.findall(markdown)
+
+
+def test_one_shapes_manual_says_what_was_tried_and_what_to_leave(ascend, owner):
+    draft = draft_manual(ascend, owner).draft
+    assert "`block_k=32`, as in the baseline: the next best value, `16`, runs 20% slower" in draft  # 980 / 820
+    assert "block_m = 16, 32, 64, 128; block_k = 16, 32" in draft
