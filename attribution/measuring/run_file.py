@@ -4,6 +4,8 @@ import csv
 import fcntl
 import io
 import os
+import shutil
+import tempfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +14,7 @@ from typing import Any
 from attribution.experiments.run_sheet import require_distinct, sheet_cells
 from attribution.measuring.machine import Machine
 from attribution.measuring.runs import Run
-from attribution.records.csv_text import to_csv
+from attribution.records.csv_text import mark_for, to_csv
 from attribution.records.errors import InputError, about_file, os_problem
 from attribution.records.messages import Message
 from attribution.records.sheet_columns import BENCHMARK, MARKER, MEASURED, STATUS, TIME
@@ -69,11 +71,28 @@ class RunFile:
     def _write(self, line: bytes) -> None:
         assert self._descriptor is not None
         try:
+            if mark := mark_for(line.decode()).encode():
+                self._start_with(mark)
             while line:
                 line = line[os.write(self._descriptor, line) :]
             os.fsync(self._descriptor)
         except OSError as error:
             raise self._error(Message("measure.cannot_write", cause=os_problem(error))) from error
+
+    def _start_with(self, mark: bytes) -> None:
+        """Any row may be the first that needs it. The file is replaced whole, so a crash loses no run."""
+        target = self.path.resolve()
+        if (held := target.read_bytes()).startswith(mark):
+            return
+        with tempfile.NamedTemporaryFile("ab", dir=target.parent, delete=False) as draft:
+            draft.write(mark + held)
+            draft.flush()
+            os.fsync(draft.fileno())
+            fcntl.flock(draft, fcntl.LOCK_EX)
+            shutil.copymode(target, draft.name)
+            Path(draft.name).replace(target)
+            self.close()
+            self._descriptor = os.dup(draft.fileno())
 
     def _whole_lines(self) -> bytes:
         """Without a last row that a crash cut short."""

@@ -1,4 +1,4 @@
-"""CSV for download, in which users' text stays text when a spreadsheet opens it."""
+"""CSV in which users' text stays text when a spreadsheet opens it."""
 
 import csv
 import io
@@ -25,6 +25,11 @@ def to_csv(header: Sequence[Text], rows: Iterable[Sequence[Value]]) -> str:
 def mark_for(text: str) -> str:
     """What a saved file must start with for Excel to read this text as UTF-8. A file in English starts with nothing."""
     return BYTE_ORDER_MARK if not text.isascii() and _OTHER_SCRIPT.search(text) else ""
+
+
+def as_saved(name: str, text: str) -> str:
+    """The content of a file of that name, whether it is downloaded or written by a command."""
+    return mark_for(text) + text if name.lower().endswith(".csv") else text
 
 
 def _cell(value: Value) -> Value:

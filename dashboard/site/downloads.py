@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from attribution.records.csv_text import mark_for
+from attribution.records.csv_text import as_saved
 
 
 def download(content: str | bytes, title: str, extension: str, content_type: str) -> HttpResponse:
@@ -14,7 +14,7 @@ def download(content: str | bytes, title: str, extension: str, content_type: str
 
 def download_as(content: str | bytes, name: str, content_type: str) -> HttpResponse:
     """For a name that is safe already, and has to stay exactly as it is."""
-    if content_type == "text/csv" and isinstance(content, str):
-        content = mark_for(content) + content
+    if isinstance(content, str):
+        content = as_saved(name, content)
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(content, content_type=f"{content_type}; charset=utf-8", headers=headers)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from attribution.records.codec import encode_in_words, versioned
+from attribution.records.csv_text import as_saved
 from attribution.records.errors import InputError, os_problem
 from attribution.records.messages import Message, say
 from retrotune.results.base import Result
@@ -47,6 +48,6 @@ def write_file(path: Path, text: str, inputs: Iterable[str | Path] = ()) -> None
     if any(path.resolve() == Path(given).resolve() for given in inputs):
         raise InputError(Message("command.is_input", file=str(path)))
     try:
-        path.write_text(text, encoding="utf-8")
+        path.write_text(as_saved(path.name, text), encoding="utf-8")
     except OSError as error:
         raise InputError(Message("command.cannot_write", file=str(path), cause=os_problem(error))) from error

@@ -4,6 +4,7 @@ import argparse
 import json
 import re
 import shlex
+from codecs import BOM_UTF8
 from contextvars import copy_context
 
 import pytest
@@ -176,3 +177,12 @@ def test_python_results_follow_the_chosen_language(command, monkeypatch):
 
     assert not HAN.search(english)
     assert english_in(copy_context().run(in_chinese)) == []
+
+
+def test_a_csv_file_with_chinese_has_the_mark_that_excel_needs_and_a_pipe_has_none(command, tmp_path):
+    command("plan 分块=1,2 b=1,2 --out chinese.CSV")
+    command("plan a=1,2 b=1,2 --out english.csv --lang zh")
+    assert (tmp_path / "chinese.CSV").read_bytes().startswith(BOM_UTF8)
+    assert (tmp_path / "english.csv").read_bytes().isascii()
+    printed = command("plan 分块=1,2 b=1,2")
+    assert "分块" in printed and "\ufeff" not in printed

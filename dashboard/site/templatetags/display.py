@@ -5,6 +5,7 @@ from django import template
 from attribution.records import values
 from attribution.records.messages import FORMATS, say
 from attribution.text import figures
+from attribution.text.strings import clipped
 
 register = template.Library()
 
@@ -14,6 +15,12 @@ register.filter("value", values.show_value)
 register.filter("config", values.show_config)
 register.filter("commas", FORMATS["commas"])
 register.filter("with_and", FORMATS["and"])
+
+
+@register.filter("clipped")
+def _clipped(text: object, longest: int) -> str:
+    """Django's `truncatechars` looks up its ellipsis even for text that fits, which slows a long table."""
+    return clipped(str(text), longest)
 
 
 @register.filter

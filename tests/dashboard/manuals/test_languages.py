@@ -93,7 +93,7 @@ def test_figures_that_disagree_are_named_before_the_decision(ascend, manual, own
 def test_the_ascend_manual_uses_ascends_words_and_no_english(ascend, owner):
     markdown = Text.of_draft(draft_manual(ascend, owner, CHINESE)).export("md").text
     assert "Cube 单元利用率只有 45%" in markdown and "矩阵计算单元" not in markdown
-    assert not PHRASE.findall(markdown)
+    assert PHRASE.findall(markdown) == ["false, true"]  # the values of split_k
 
 
 def test_one_shapes_manual_says_what_was_tried_and_what_to_leave(ascend, owner):
