@@ -21,6 +21,7 @@ _PATTERNS = {
     "stages": r"(num|n|ab|pipeline)?stages|buffernum|numbuffers",
     "group": r"group(size)?m|swizzle(size)?|wgm",
 }
+_ANY_ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _PATTERNS.items()))
 
 
 class Tiling(NamedTuple):
@@ -87,10 +88,10 @@ def roles_of(names: Iterable[str], mapping: Mapping[str, str] | None = None) -> 
     return roles
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def usual_role(name: str) -> str | None:
     plain = re.sub(r"[^a-z0-9]", "", name.lower().rpartition(".")[2])
-    return next((role for role, pattern in _PATTERNS.items() if re.fullmatch(pattern, plain)), None)
+    return found.lastgroup if (found := _ANY_ROLE.fullmatch(plain)) else None
 
 
 def tiling_of(params: Mapping[str, Any], roles: Mapping[str, str]) -> Tiling:

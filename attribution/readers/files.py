@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from attribution.readers import registry
 from attribution.readers.mapping.questions import Mappings, is_mapping_file, mappings_in, saved_in
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source, UnknownFormat
+from attribution.readers.together import SMALL_BYTES, read_together
 from attribution.readers.unpack import sources_from
 from attribution.records.errors import LeftOutWarning, about_file
 from attribution.records.messages import Message
@@ -27,11 +29,13 @@ def read_records(given: Iterable[Given], options: ReadOptions) -> Records:
     """Other files in a folder or archive, such as a README, are left out with a warning."""
     given = list(given)
     saved = cache(saved_in)
-    found = []
+    found: list[tuple[str, Records]] = []
     for one, name in zip(given, names_of(given), strict=True):
         beside = saved(folder_of(one)) if isinstance(one, Path) else {}
-        found += [] if is_mapping_file(name) else _records_in(one, name, options, beside | ANSWERED.get())
-    return found
+        found += [] if is_mapping_file(name) else [(name, _files_in(one, name, options, beside | ANSWERED.get()))]
+    waiting = [held for _, files in found for _, held in files if isinstance(held, Source)]
+    ready = read_together(waiting, options)
+    return [record for name, files in found for record in _records_of(name, files, ready, options)]
 
 
 def sources_in(given: Given, name: str | None = None) -> Iterator[Source]:
@@ -67,19 +71,37 @@ def _unnamed(file: str, record: Trials) -> Message:
     return about_file(file, Message("table.unnamed_table", names=[one.name for one in record.provenance.columns]))
 
 
-def _records_in(given: Given, name: str, options: ReadOptions, mappings: Mappings) -> Records:
-    """It starts again if it finds more mappings among the files."""
-    records, unknown = [], []
+def _files_in(given: Given, name: str, options: ReadOptions, mappings: Mappings) -> Records:
+    """A small file waits, as its Source, for others like it. It starts again if it finds more mappings among them."""
+    files = []
     for source in sources_in(given, name):
-        if is_mapping_file(source.name):
-            if (inside := mappings_in(source.name, source.data) | mappings).keys() != mappings.keys():
-                return _records_in(given, name, options, inside)
-            continue
-        try:
+        if not is_mapping_file(source.name):
             source.mappings = mappings
-            records.append((source.name, registry.read(source, options)))
-        except UnknownFormat as error:
-            unknown.append(error.message)
+            files.append((source.name, source if source.size < SMALL_BYTES else _read_if_known(source, options)))
+        elif (inside := mappings_in(source.name, source.data) | mappings).keys() != mappings.keys():
+            return _files_in(given, name, options, inside)
+    return files
+
+
+def _read_if_known(source: Source, options: ReadOptions) -> Any:
+    """Its record, or the Message that says why it is no log."""
+    try:
+        return registry.read(source, options)
+    except UnknownFormat as error:
+        return error.message
+
+
+def _records_of(name: str, files: Records, ready: dict[int, Trials], options: ReadOptions) -> Records:
+    records, unknown = [], []
+    for file, held in files:
+        # A copy, so that what the formats worked out is not kept for every file.
+        record = (
+            ready.get(id(held)) or _read_if_known(replace(held, memo={}), options) if type(held) is Source else held
+        )
+        if isinstance(record, Message):
+            unknown.append(record)
+        else:
+            records.append((file, record))
     if named := [(file, record) for file, record in records if not _is_unnamed(record)]:
         unknown += [_unnamed(file, record) for file, record in records if _is_unnamed(record)]
         records = named

@@ -26,6 +26,12 @@ PLAIN_TABLES = ("operator-table", "step-table", "latency-list", "launch-table")
 
 
 def read(source: Source, options: ReadOptions) -> Any:
+    record = parse(source, options)
+    return supplied(record, source.name, options) if isinstance(record, Trials) else record
+
+
+def parse(source: Source, options: ReadOptions) -> Any:
+    """The record as the file gives it."""
     if source.size == len(source.start) and not re.search(rb"[^\s\xef\xbb\xbf\xff\xfe]", source.start):
         raise source.unknown(Message("file.empty"))
     kind = stated_kind(source, options)
@@ -38,7 +44,7 @@ def read(source: Source, options: ReadOptions) -> Any:
         if not (kind == "trials" and candidate.name in PLAIN_TABLES) and candidate.recognises(source):
             with _while_parsing(source):
                 record = resolve_name(candidate.reader)(source, options)
-            return _supplied(in_one_spelling(record), source.name, options) if isinstance(record, Trials) else record
+            return in_one_spelling(record) if isinstance(record, Trials) else record
     raise source.unknown(Message("table.none"))
 
 
@@ -52,7 +58,7 @@ def _while_parsing(source: Source) -> Iterator[None]:
         raise source.error(Message("file.out_of_memory")) from error
 
 
-def _supplied(trials: Trials, file: str, options: ReadOptions) -> Trials:
+def supplied(trials: Trials, file: str, options: ReadOptions) -> Trials:
     """What the user says of the workload replaces what the file says, short of moving it to another device."""
     named = {"operator": options.operator, "dtype": options.dtype}
     given: dict[str, Any] = {name: _named(getattr(trials, name), value) for name, value in named.items() if value}
@@ -62,8 +68,8 @@ def _supplied(trials: Trials, file: str, options: ReadOptions) -> Trials:
     sizes = (dict(zip(size_names, numbers, strict=True)) if len(numbers) == len(size_names) else {}) | options.set
     shape = trials.shape | {name: Column.constant(value, len(trials)) for name, value in sizes.items()}
     complete, guessing = trials.provenance.complete or options.complete, options.guess or trials.provenance.guessing
-    supplied = replace(trials, shape=shape, **given)
-    return supplied.with_provenance(complete=complete, guessing=guessing, size_names=size_names)
+    trials = replace(trials, shape=shape, **given)
+    return trials.with_provenance(complete=complete, guessing=guessing, size_names=size_names)
 
 
 def _named(column: Column, name: str) -> Column:

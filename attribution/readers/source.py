@@ -4,7 +4,7 @@ import io
 import math
 import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -48,6 +48,7 @@ class Source:
     data: bytes  # unpacked
     mappings: Mapping[str, ReadOptions] = field(default_factory=dict, repr=False)  # saved answers, by fingerprint
     memo: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)  # work that formats share
+    file_starts: Sequence[int] = ()  # where this joins the tables of several files: the first row of each later one
 
     @property
     def size(self) -> int:
@@ -95,7 +96,8 @@ class Source:
         is_plain = b"\x1b" not in self.utf8 and NO_BREAK.encode() not in self.utf8
         if is_plain and not re.search(rb"\r[^\n]", self.utf8[:HEAD_CHARACTERS]):
             return self
-        return Source(self.name, NOT_IN_A_NUMBER.sub(" ", COLOUR.sub("", self.text)).encode(), self.mappings)
+        text = NOT_IN_A_NUMBER.sub(" ", COLOUR.sub("", self.text))
+        return Source(self.name, text.encode(), self.mappings, file_starts=self.file_starts)
 
     def open(self) -> io.TextIOWrapper:
         limits.check_text(self.name, self.size)

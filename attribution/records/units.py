@@ -47,6 +47,7 @@ _PER_ITERATION = re.compile(r"(/|[ _]per[ _])\s*(it|iter|iteration|step|batch|in
 _TIMES = [(re.compile(rf"\b(?:{words})\b"), unit) for words, unit in TIMES.items()]
 
 
+@lru_cache(maxsize=16_384)
 def unit_in(name: str) -> Unit | None:
     """The unit of time or rate that a column's name, a cell's suffix or the user's answer gives."""
     words = words_of(name)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from attribution.readers.mapping.names import says
 from attribution.readers.parsing.cells import Cells, Table
+from attribution.readers.source import Source
 from attribution.records.trials import Floats, Role
 from attribution.records.words import words_of
 
@@ -33,7 +34,7 @@ def is_error(name: str) -> bool:
 
 
 def circumstances(
-    table: Table, roles: dict[str, Role], hints: dict[str, str], stated: Collection[str]
+    source: Source, table: Table, roles: dict[str, Role], hints: dict[str, str], stated: Collection[str]
 ) -> dict[str, Any]:
     """As keywords of `assemble`."""
     labels = {name: table[name] for name, role in roles.items() if role == "label"}
@@ -46,7 +47,7 @@ def circumstances(
     setups = [name for name in labels if hints[name] == "setup" or (name in stated and hints[name] in MAY_BE_SETUP)]
     return {
         "setup": {name: labels[name] for name in setups if name not in starts},
-        "sequence": next((count for count in counts if pd.Index(count).is_unique and np.isfinite(count).all()), None),
+        "sequence": next((count for count in counts if _numbers_rows(source, count)), None),
         "started_s": next(iter(starts.values()), None),
         "conditions": {kind: results[name].numbers for name, kind in reversed(kinds.items()) if kind},
         # A cell that says "nan" is as wrong as can be, and an empty one was not checked.
@@ -56,6 +57,11 @@ def circumstances(
             if is_error(name)
         },
     }
+
+
+def _numbers_rows(source: Source, count: Floats) -> bool:
+    files = np.split(count, source.file_starts)
+    return bool(np.isfinite(count).all()) and all(len(pd.unique(own)) == len(own) for own in files)
 
 
 def _seconds(name: str, cells: Cells) -> Floats | None:

@@ -18,14 +18,13 @@ Keys = NDArray[np.uint64]
 
 
 def varies(cells: Cells) -> bool:
-    return len(cells) > 1 and bool((cells.values != cells.values[:1]).any() and cells.filled.any())
+    return bool(
+        np.count_nonzero(cells.values != cells.values[:1]) and len(cells) > 1 and np.count_nonzero(cells.filled)
+    )
 
 
 def is_fractional(cells: Cells) -> bool:
-    if cells.values.dtype.kind in "iub":
-        return False
-    numbers = cells.sample.numbers[np.isfinite(cells.sample.numbers)]
-    return 2 * len(numbers) > len(cells.sample) and bool((numbers != numbers.round()).any())
+    return 2 * len(cells.some_numbers) > len(cells.sample) and any(number % 1 for number in cells.some_numbers)
 
 
 def has_many_digits(cells: Cells) -> bool:
@@ -34,8 +33,7 @@ def has_many_digits(cells: Cells) -> bool:
 
 def looks_measured(cells: Cells) -> bool:
     """People choose a few small or round numbers. A measurement takes any value, and seldom the same one twice."""
-    numbers = cells.sample.numbers[np.isfinite(cells.sample.numbers)].tolist()
-    levels = set(numbers)
+    numbers, levels = cells.some_numbers, set(cells.some_numbers)
     if 2 * len(numbers) <= len(cells.sample) or (2 * len(levels) <= len(numbers) and len(levels) <= 2 * FEW_LEVELS):
         return False
     return 3 * sum(map(_is_odd, levels)) > len(levels)
@@ -48,8 +46,8 @@ def _is_odd(number: float) -> bool:
 
 def counts_up(cells: Cells) -> bool:
     """0, 1, 2, ... or 1, 2, 3, ..., in any order."""
-    levels = cells.factorized[1]
-    return cells.is_numeric and len(levels) > 2 and levels.min() in (0, 1) and np.ptp(levels) == len(levels) - 1
+    levels = cells.factorized[1].tolist() if cells.is_numeric else []
+    return len(levels) > 2 and min(levels) in (0, 1) and max(levels) - min(levels) == len(levels) - 1
 
 
 def is_sorted(cells: Cells) -> bool:
@@ -83,11 +81,13 @@ class Evidence:
 
     def key(self, names: Collection[str]) -> Keys:
         """The same in rows that agree in all these columns. The keys of columns add up to their joint key."""
+        joint = np.zeros(len(self.cost), dtype=np.uint64)
         for name in names:
             if name not in self._keys:
                 weight = int.from_bytes(hashlib.blake2b(name.encode(errors="replace"), digest_size=8).digest())
                 self._keys[name] = (self.table[name].factorized[0] + 1).astype(np.uint64) * np.uint64(weight)
-        return sum((self._keys[name] for name in names), np.zeros(len(self.cost), dtype=np.uint64))
+            joint += self._keys[name]
+        return joint
 
     def gain(self, name: str, others: Keys) -> float:
         """How many times as many rows it tells apart: 1 if the others decide it, and 2 or more if it crosses them."""
@@ -95,12 +95,19 @@ class Evidence:
 
     def is_grid(self, inputs: Sequence[str], key: Keys) -> bool:
         """Whether many rows differ in one input alone. If not, any column at all looks decided by the inputs."""
+        if len(inputs) > max(len(key), MOST_FACTORS):
+            return False
         whole = distinct(key)
         return any(whole - distinct(key - self.key([name])) >= min(20, 0.3 * whole) for name in inputs[:MOST_FACTORS])
 
     def growth(self, name: str, others: Keys) -> float:
         """The power of this column that the time goes with where `others` are equal, or NaN. A rate cannot tell."""
-        if self.is_rate or name not in self.varying or not self.table[name].is_numeric:
+        if (
+            self.is_rate
+            or name not in self.varying
+            or not self.table[name].is_numeric
+            or distinct(others) == len(others)
+        ):
             return math.nan
         sizes = np.log(self.table[name].numbers)
         rows = self.timed & np.isfinite(sizes)

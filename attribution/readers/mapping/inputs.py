@@ -49,8 +49,9 @@ class Inputs:
     """Gives `roles` to all columns but the inputs. `known` roles stand, and `declared` columns are inputs."""
 
     def __init__(self, evidence: Evidence, known: dict[str, Role], declared: list[str], measure: Measure) -> None:
-        self.evidence, self.table, self.measure = evidence, evidence.table, measure
+        self.evidence, self.table, self.measure, self.known = evidence, evidence.table, measure, known
         self.places = {name: place for place, name in enumerate(self.table)}
+        self.is_sorted = list(self.table) == sorted(self.table)  # then a column's place says nothing
         self.hints = {name: _hint(name, cells, name in declared) for name, cells in self.table.items()}
         self.roles = {name: Proposal(role) for name, role in known.items()}
         self.names = [name for name in known if known[name] in ("param", *WORKLOAD) and name in evidence.varying]
@@ -75,7 +76,7 @@ class Inputs:
             name for name in self.table if self.hints[name] in ("time", "rate") and looks_measured(self.table[name])
         ]
         first = min((self.places[name] for name in (*timed, *self.measure.names)), default=0)
-        return first if first and (len(self.table) < 5 or list(self.table) != sorted(self.table)) else math.inf
+        return first if first and (len(self.table) < 5 or not self.is_sorted) else math.inf
 
     def _trails(self, name: str) -> bool:
         return self.places[name] > self.results_start

@@ -82,7 +82,7 @@ class MappedTable:
             baseline_us=self._baseline_us(unit),
             counters=to_vocabulary({counter_name(name): table[name].numbers for name in self._named("counter")}),
             outcomes={name: table[name].numbers for name in self._named("outcome")},
-            **circumstances(table, roles, hints, self.options.roles),
+            **circumstances(self.source, table, roles, hints, self.options.roles),
         )
         may_be_winners = trials.params and trials.shape and len(trials) > 2 and trials.ran.all()
         return trials.with_provenance(winners_only=bool(may_be_winners and trials.workload_count() == len(trials)))

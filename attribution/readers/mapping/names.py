@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from attribution.records.units import unit_in
@@ -11,7 +11,6 @@ from hwmodel.tiles import usual_role
 
 _NAMES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _WHOLE = re.compile("|".join(f"(?P<{hint}>{pattern})" for hint, pattern in _NAMES["whole"].items()))
-WORDS = {kind: any_word(words) for kind, words in _NAMES["words"].items()}
 MEASURES = ("time", "rate", "score")
 TUNED_PARENT = re.compile(r"configs|knobs|meta ?params|constexprs?")
 RESULT_PARENT = re.compile(r"metrics|counters|stats|profile|measurements?|results?|extra( info)?")
@@ -19,14 +18,20 @@ SETUP_PARENT = re.compile(r"env|environment|system|meta ?data|versions?|\w+ info
 
 
 def says(name: str, *kinds: str) -> bool:
-    return any(WORDS[kind].search(words_of(name)) for kind in kinds)
+    return words_for(*kinds).search(words_of(name)) is not None
+
+
+@cache
+def words_for(*kinds: str) -> re.Pattern[str]:
+    """Compiled on first use: most tables never need most of them."""
+    return any_word(" ".join(_NAMES["words"][kind] for kind in kinds))
 
 
 def other_words(name: str, *kinds: str) -> str:
     """What a name says besides words of these kinds."""
     words = words_of(name)
     for kind in kinds:
-        words = WORDS[kind].sub("", words)
+        words = words_for(kind).sub("", words)
     return words.strip()
 
 
@@ -54,6 +59,7 @@ def hint_of(name: str) -> str:
     return "setup" if SETUP_PARENT.fullmatch(words_of(parent)) and own != "shape" else _hint(leaf, f"{parent} {leaf}")
 
 
+@lru_cache(maxsize=16_384)
 def is_measure(name: str) -> bool:
     return hint_of(name) in MEASURES or is_statistic(name)
 

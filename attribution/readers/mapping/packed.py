@@ -45,7 +45,8 @@ def unpacked(source: str, table: Table, declared: Mapping[str, str]) -> Table:
 
 
 def _some_levels(cells: Cells) -> list[Value]:
-    some = cells.sample.take(slice(None, None, 1 + len(cells.sample) // LEVELS_TRIED))
+    step = 1 + len(cells.sample) // LEVELS_TRIED
+    some = cells.sample.take(slice(None, None, step)) if step > 1 else cells.sample
     return [level for level in some.column.levels if level is not None]
 
 
@@ -138,6 +139,8 @@ def _in_one_spelling(cells: Cells, rarer: int) -> Cells:
     """ "GEMM" is "gemm", if it is so many times `rarer`. Loop orders such as aBc and Abc are tried equally often."""
     levels = cells.column.levels
     keys = [folded(level).rstrip(".") if isinstance(level, str) else repr(level) for level in levels]
+    if len(set(keys)) == len(cells.factorized[1]):
+        return cells
     uses = np.bincount(cells.column.codes + 1, minlength=len(keys) + 1)[1:]
     usual = {keys[code]: code for code in uses.argsort(kind="stable")}
     codes = [usual[key] if rarer * uses[code] <= uses[usual[key]] else code for code, key in enumerate(keys)]

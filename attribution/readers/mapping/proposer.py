@@ -15,7 +15,9 @@ from attribution.readers.mapping.measure import ANOTHER, scope_of
 from attribution.readers.mapping.names import is_kernel, says
 from attribution.readers.mapping.status import baseline_marks
 from attribution.readers.parsing.cells import Cells
+from attribution.readers.timelines.table_shapes import OF_A_MODEL
 from attribution.records.messages import Message
+from attribution.records.metrics import METRICS, metric_of
 from attribution.records.trials import Role
 from attribution.records.values import dimensions_in
 from attribution.records.words import words_of
@@ -52,6 +54,8 @@ class Proposer:
         params = {name: doubt for name, (role, doubt) in self.roles.items() if role == "param"}
         if all(doubt and name not in varying for name, doubt in params.items()):
             self._find_something_tuned()
+        if label := self._names_steps():
+            self.roles[label] = Proposal("param", Message("doubt.steps"))
 
     def rival(self) -> str | None:
         """A rate that picks another winner than the time does, or the reverse."""
@@ -178,10 +182,10 @@ class Proposer:
 
     def _is_among_knobs(self, name: str) -> bool:
         """And what they tune. Sorted keys do not."""
-        places, table = self.inputs.places, list(self.inputs.table)
+        places = self.inputs.places
         first, last = (places[self.knobs[0]], places[self.knobs[-1]]) if self.knobs else (0, 0)
         is_apart = bool(self.sizes) and not any(first < places[size] < last for size in self.sizes)
-        return first < places[name] < last and is_apart and self.hints[name] not in SIZES and table != sorted(table)
+        return first < places[name] < last and is_apart and self.hints[name] not in SIZES and not self.inputs.is_sorted
 
     def _is_among_sizes(self, name: str) -> bool:
         """People keep the sizes of a problem together."""
@@ -190,6 +194,17 @@ class Proposer:
         may_close = name not in self.evidence.varying or words_of(name) in ("kernel", "kernel size")
         is_beside = first < places[name] < last + (2 if self.sizes and may_close else 0)
         return is_beside and not any(first < places[knob] < places[name] for knob in self.knobs[:50])
+
+    def _names_steps(self) -> str | None:
+        """Rows that have only a name and a model's readings may as well be the steps of a journey."""
+        varying, table = self.evidence.varying, self.inputs.table
+        told = [
+            name for name in varying if self.hints[name] not in ("note", "date", "count", "outcome", "time", "rate")
+        ]
+        if len(told) != 1 or told[0] in self.inputs.known or not says(told[0], "step"):
+            return None
+        readings = {metric_of(name)[0] for name in table} & METRICS.keys()
+        return told[0] if len(readings) > 1 or any(map(OF_A_MODEL.search, table)) else None
 
     def _find_something_tuned(self) -> None:
         free = [name for name, (_, doubt) in self.roles.items() if name not in self.inputs.roles or doubt is SEPARATES]

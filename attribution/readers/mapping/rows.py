@@ -8,7 +8,7 @@ import numpy as np
 
 from attribution.readers.mapping.evidence import is_fractional, varies
 from attribution.readers.mapping.measure import column_unit, qualifier_of
-from attribution.readers.mapping.names import WORDS, hint_of, is_measure, says
+from attribution.readers.mapping.names import hint_of, is_measure, says, words_for
 from attribution.readers.parsing.cells import Cells, Table, end_to_end, row_count, without_rows
 from attribution.records.units import unit_in
 from attribution.records.words import words_of
@@ -96,7 +96,7 @@ def time_columns(table: Table) -> list[str]:
         name for name in table if is_result[name] or (says(name, "variant") and table[name].is_numeric)
     ]:
         if not says(name, "other_work", "around_it", "on_host", "phase"):
-            alike[_crossed(name)[0], unit_in(name), *WORDS["statistic"].findall(words_of(name))].append(name)
+            alike[_crossed(name)[0], unit_in(name), *words_for("statistic").findall(words_of(name))].append(name)
     (axis, *_), headers = max(alike.items(), key=lambda item: len(item[1]), default=(("",), []))
     if axis:
         has_all = all(name in headers or says(name, "library") for name in times)

@@ -56,9 +56,9 @@ def _figures_of(
 ) -> tuple[Floats, Floats | None]:
     """Each row's figure in `unit`, and its repeats. A `stated` unit overrules the columns' names."""
     own = [_in_unit(source, table, name, unit, stated) for name in measure.names]
-    repeats = _real_figures(np.column_stack(own[bool(measure.time) :]), unit) if measure.repeats else None
+    repeats = _real_figures(source, np.column_stack(own[bool(measure.time) :]), unit) if measure.repeats else None
     if measure.time or repeats is None:
-        return _real_figures(own[0], unit), repeats
+        return _real_figures(source, own[0], unit), repeats
     means = np.einsum("ij->i", repeats) / repeats.shape[1]
     partial = np.isnan(means)
     means[partial] = np.nansum(repeats[partial], axis=1) / np.isfinite(repeats[partial]).sum(axis=1)
@@ -124,14 +124,14 @@ def _factor(text: str, unit: Unit) -> float:
     return own.scale / unit.scale if own.kind == unit.kind else 1
 
 
-def _real_figures(values: Floats, unit: Unit) -> Floats:
-    """NaN for zero, infinity, and a time such as 9999 or 1e9 that stands far above the rest."""
+def _real_figures(source: Source, values: Floats, unit: Unit) -> Floats:
+    """NaN for zero, infinity, and a time such as 9999 or 1e9 that stands far above the rest of its file."""
     values = np.where((values > 0) & (values < 1e18), values, np.nan)
-    while not unit.is_rate and ((top := float(np.fmax.reduce(values, None, initial=0))) in ROUND or top in NINES):
-        rest = np.where(values < top, values, np.nan)
-        if top < 1e9 and not top > (30 if top in ROUND else 2) * np.fmax.reduce(rest, axis=None):
-            break
-        values = rest
+    for own in () if unit.is_rate else np.split(values, source.file_starts):
+        while (top := float(np.fmax.reduce(own, None, initial=0))) in ROUND or top in NINES:
+            if top < 1e9 and not top > (30 if top in ROUND else 2) * own[own < top].max(initial=0) > 0:
+                break
+            own[own == top] = np.nan
     return values
 
 

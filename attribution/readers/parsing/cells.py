@@ -1,6 +1,7 @@
 """A table as named columns of cells, whatever it was read from."""
 
 import ast
+import math
 import re
 import unicodedata
 import warnings
@@ -25,6 +26,7 @@ SAMPLE = 200
 SPREAD = np.sort(np.arange(SAMPLE) * 0.6180339887 % 1)  # uneven steps, which no loop of a sweep keeps in time with
 EMPTY: Value = np.nan  # no cell at all, where None is a value
 MAY_BE_TYPED = re.compile(r'(?i)[-+.\de]{1,40}|true|false|none|null|["\[].{0,200}')
+HAS_NUMBER = re.compile(r"(?i)\d|inf|true|false")
 FULL_WIDTH_NUMBER = re.compile(r"[－-]?[\d.．]+")
 DTYPES = {
     frozenset({int}): np.int64,
@@ -86,10 +88,13 @@ class Cells:
     @cached_property
     def quantities(self) -> tuple[Floats, Column]:
         """Each cell's number, and the unit or remark written after it."""
+        no_units = Column(np.full(len(self), ABSENT, dtype=np.int32), ())
         try:
-            return self.values.astype(np.float64), Column(np.full(len(self), ABSENT, dtype=np.int32), ())
+            return self.values.astype(np.float64), no_units
         except (ValueError, TypeError, OverflowError):
-            codes, texts = pd.factorize(self._hashable())
+            codes, texts = Cells(self._hashable()).factorized
+        if not any(map(HAS_NUMBER.search, map(str, texts))):
+            return np.full(len(self), np.nan), no_units
         numbers = _plain_numbers(np.append(texts, np.nan))
         units = np.full(len(numbers), None, dtype=object)
         for place in np.flatnonzero(np.isnan(numbers[:-1])).tolist():
@@ -104,8 +109,15 @@ class Cells:
             picked = self.take((SPREAD * len(self)).astype(np.intp))
             if 4 * picked.filled.sum() > SAMPLE:
                 return picked.take(picked.filled)
-        rows = np.flatnonzero(self.filled)
+        rows = self.filled.nonzero()[0]
+        if len(rows) == len(self) <= SAMPLE:
+            return self
         return self.take(rows[(SPREAD * len(rows)).astype(np.intp)] if len(rows) > SAMPLE else rows)
+
+    @cached_property
+    def some_numbers(self) -> list[float]:
+        """The finite ones in the sample."""
+        return list(filter(math.isfinite, self.sample.numbers.tolist()))
 
     def take(self, rows: NDArray[Any] | slice) -> "Cells":
         return Cells(self.values[rows])
@@ -130,8 +142,19 @@ Table = dict[str, Cells]
 def table_of(rows: "pd.DataFrame | Sequence[Mapping[str, Value]]", name: str = "The table") -> Table:
     """From a frame, or from dicts: a nested dict gives columns named `outer.inner`, and a missing key an empty cell."""
     if isinstance(rows, pd.DataFrame):
-        return {str(label): Cells(np.asarray(series)) for label, series in rows.items()}
+        return _columns_of(rows)
     return _flattened(rows, name, "", 0)
+
+
+def _columns_of(frame: pd.DataFrame) -> Table:
+    """A Series costs more than a short column does, so those of a wide frame come out a type at a time."""
+    if len(frame) > SAMPLE or frame.shape[1] <= SAMPLE:
+        return {str(label): Cells(np.asarray(series)) for label, series in frame.items()}
+    kinds, labels, table = frame.dtypes.to_numpy(), list(map(str, frame)), Table()
+    for kind in set(kinds):
+        places = np.flatnonzero([own == kind for own in kinds])
+        table |= {labels[at]: Cells(own) for at, own in zip(places, frame.iloc[:, places].to_numpy().T, strict=True)}
+    return {label: table[label] for label in labels}
 
 
 def _flattened(rows: Sequence[Mapping[str, Value]], name: str, prefix: str, depth: int) -> Table:
@@ -162,30 +185,18 @@ def _values_under(key: str, rows: Sequence[Mapping[str, Value]]) -> list[Value]:
 
 
 def _factorized(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    if values.dtype.kind == "i" and len(values) > SAMPLE and values.min() >= 0 and values.max() < len(values):
-        present = np.bincount(values) > 0  # faster than hashing
-        return (np.cumsum(present, dtype=np.int32) - 1).take(values), np.flatnonzero(present)
-    try:
-        codes, levels = pd.factorize(values)
-        if values.dtype != object or set(map(type, levels)) <= {str}:
-            missing = codes == ABSENT
-            return _with_none(codes, levels, missing, values) if values.dtype == object else (codes, levels)
-    except TypeError:
-        pass
-    # Python holds True equal to 1, and cannot hash a list.
-    codes, _ = pd.factorize(np.array([value if value != value else repr(value) for value in values], dtype=object))
-    found, first = np.unique(codes, return_index=True)
-    return codes, values[first[found != ABSENT]]
-
-
-def _with_none(
-    codes: NDArray[Any], levels: NDArray[Any], missing: NDArray[np.bool_], values: NDArray[Any]
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """pandas takes None for an empty cell."""
-    rows = np.flatnonzero(missing)
-    rows = rows[values[rows] == values[rows]]
-    codes[rows] = len(levels)
-    return codes, np.append(levels, np.array([None])) if len(rows) else levels
+    if len(values) > SAMPLE:
+        if values.dtype.kind == "i" and values.min() >= 0 and values.max() < len(values):
+            present = np.bincount(values) > 0  # faster than hashing
+            return (np.cumsum(present, dtype=np.int32) - 1).take(values), np.flatnonzero(present)
+        if values.dtype != object or set(map(type, values)) <= {str, float}:
+            return pd.factorize(values)
+    # pandas takes None for an empty cell, holds True equal to 1, cannot hash a list, and is slow to start.
+    cells, firsts = values.tolist(), dict[object, int]()
+    keys = map(repr, cells) if values.dtype == object else cells
+    rows = [firsts.setdefault(key, row) if cells[row] == cells[row] else ABSENT for row, key in enumerate(keys)]
+    codes = {row: code for code, row in enumerate(firsts.values())}
+    return np.array([codes.get(row, ABSENT) for row in rows], dtype=np.intp), values[list(codes)]
 
 
 def end_to_end(parts: Sequence[Cells]) -> Cells:

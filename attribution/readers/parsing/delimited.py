@@ -140,10 +140,10 @@ def _without_filler(frame: "pd.DataFrame", header: Header, names: Sequence[str])
     filler = first.isna()
     if filler.any():
         filler &= frame.isna().all(axis="columns")
-    if first.dtype.kind not in "iufb":
-        titles = [header.names[list(names).index(column)] for column in frame.columns]
-        alike = frame[first == titles[0]]
-        filler |= frame.index.isin([at for at, *row in alike.itertuples() if _is_header_again(row, titles)])
+    title_of = dict(zip(names, header.names, strict=False))
+    if first.dtype.kind not in "iufb" and (alike := first == title_of[frame.columns[0]]).any():
+        titles = [title_of[column] for column in frame.columns]
+        filler |= frame.index.isin([at for at, *row in frame[alike].itertuples() if _is_header_again(row, titles)])
     return frame[~filler].reset_index(drop=True) if filler.any() else frame
 
 

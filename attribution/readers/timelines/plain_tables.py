@@ -56,7 +56,7 @@ def _read_steps(source: Source, options: ReadOptions, label: str) -> Steps:
 
 def read_latencies(source: Source, options: ReadOptions) -> Steps:
     """Milliseconds. A name that comes again, or a further number on its row, is a repeated measurement."""
-    if table_shapes.is_step_table(source):
+    if table_shapes.may_hold_steps(source):
         try:
             return read_steps(source, options)
         except AmbiguousInput:
@@ -78,6 +78,8 @@ def read_operators(source: Source, options: ReadOptions) -> Steps:
 
 def read_as_steps(source: Source, options: ReadOptions) -> Steps | None:
     """A table that could as well be a tuner's log, once the user has said that it holds steps."""
+    if table_shapes.may_hold_steps(source):
+        return read_steps(source, options)
     if columns := table_shapes.two_times_of_operators(source):
         names = [WRITTEN_UNIT.sub("", side) for side in columns[1:]]
         return _read_operators(source, options, columns, names if len(set(names) - {""}) == 2 else SIDES)

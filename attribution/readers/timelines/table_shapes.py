@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from attribution.readers.mapping.names import hint_of
+from attribution.readers.mapping.names import hint_of, says
 from attribution.readers.options import ReadOptions, fingerprint
 from attribution.readers.parsing.delimited import NUMBER, Header, find_header, read_rows, spelled
 from attribution.readers.parsing.json_text import looks_like_json
@@ -13,9 +13,6 @@ from attribution.records.units import conversion, split_unit
 
 STEP = re.compile(
     r"((tuning|optimi[sz]ation) )?(step|stage|phase|milestone|optimi[sz]ation|change)( name)?|步骤|阶段|优化.*"
-)
-MAYBE_STEP = re.compile(  # a tuner's log may have these too
-    r"name|model|version|variant|commit|build|label|method|approach|technique|experiment|版本|方案|方法"
 )
 NOTE = re.compile(r"notes?|comments?|description|remarks?|备注|说明")
 ASIDE = re.compile(r"date|author|(op(erator)? )?type|日期|序号|(算子)?类型")
@@ -29,6 +26,7 @@ SIDES = (
     r"after|tuned|optimi[sz]ed|new|(优化|调优|融合)后\w*",
 )
 OF_A_MODEL = re.compile(r"latency|inference|fps|时延|延迟|推理", re.IGNORECASE)
+MOST_TYPED = 200  # columns of a table that someone typed
 UNNAMED = "column 1"  # as `read_dicts` calls it
 HASH = re.compile(r"[0-9a-f]{7,40}")
 TENSOR_NAMES, COSINES = ("NPU Name", "LeftOp", "NPUDump"), ("Cosine", "CosineSimilarity")
@@ -99,6 +97,12 @@ def column_of_names(source: Source) -> str | None:
 
 
 def is_step_table(source: Source) -> bool:
+    """Its header speaks of steps. Under any other, such as `version,latency_ms`, the user is asked."""
+    header = small_header(source)
+    return header is not None and named(header.names, STEP) is not None and may_hold_steps(source)
+
+
+def may_hold_steps(source: Source) -> bool:
     header = small_header(source)
     label = step_column(header) if header else None
     if header is None or label is None:
@@ -144,14 +148,15 @@ def _is_name(cell: str) -> bool:
 
 def step_column(header: Header) -> str | None:
     """Where steps are both numbered and named, the names."""
-    candidates = [name for name in header.names if named([name], STEP) or named([name], MAYBE_STEP)]
+    candidates = [name for name in header.names if named([name], STEP) or says(name, "step")]
     first = dict(zip(header.names, header.rows[0] if header.rows else [], strict=False))
     return min(candidates, key=lambda name: NUMBER.fullmatch(first.get(name, "")) is not None, default=None)
 
 
 def small_header(source: Source) -> Header | None:
     if "small header" not in source.memo:
-        source.memo["small header"] = find_header(source) if _is_small_text(source) else None
+        header = find_header(source) if source.size < 16 * HEAD_CHARACTERS else None
+        source.memo["small header"] = header if header and len(header.names) <= MOST_TYPED else None
     return source.memo["small header"]
 
 
@@ -164,7 +169,3 @@ def _is_aside(name: str) -> bool:
     return metric_of(name)[0] not in METRICS and any(
         pattern.fullmatch(words) for pattern in (NOTE, DERIVED, ASIDE, STEP)
     )
-
-
-def _is_small_text(source: Source) -> bool:
-    return source.size < 16 * HEAD_CHARACTERS and not looks_like_json(source)

@@ -60,8 +60,11 @@ class FileRow:
             table is not None
             and table.format == "homemade-csv"
             and any(
-                len(set(column.first_cells)) == len(column.first_cells)
-                and not any(cell[:1].isdigit() for cell in column.first_cells)
+                column.doubt == Message("doubt.steps")
+                or (
+                    len(set(column.first_cells)) == len(column.first_cells)
+                    and not any(cell[:1].isdigit() for cell in column.first_cells)
+                )
                 for column in table.columns
             )
         )

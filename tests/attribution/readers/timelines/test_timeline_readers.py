@@ -14,6 +14,7 @@ from attribution.readers.unpack import sources_from
 from attribution.records.errors import AmbiguousInput, InputError
 from attribution.records.trials import Trials
 from tests.data import corpus
+from tests.reader_fixtures import in_doubt, question_about
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 
@@ -247,14 +248,28 @@ def test_public_files_give_their_totals(folder):
 @pytest.mark.parametrize(
     "text",
     [
-        "Method,Inference time (milliseconds),date\nstock,1.5,2026-01-02\ntuned,0.5,2026-01-03\n",
-        "时间,方案,平均推理时延（毫秒）\n1月2日,stock,1.5\n1月3日,tuned,0.5\n",
         "| Step | ms/iter |\n|:--|--:|\n| stock | 1.5 ± 0.1 |\n| **tuned** | **0.5** |\n",
         "step,p50 (ms),mean (ms),p99 (ms),power_w\nstock,1.5,1.9,3,TBD\ntuned,0.5,0.9,2,14\n",
     ],
 )
 def test_steps_in_other_words(text):
     assert [step.readings.values["latency_ms"] for step in typed(text).steps] == [1.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("version,latency_ms\nnaive,1.5\ntiled,0.5\n", "version"),
+        ("commit,time_ms,power_w\n1a2b3c4,1.5,14\nffe0123,0.5,15\n", "commit"),
+        ("Method,Inference time (milliseconds),date\nstock,1.5,2026-01-02\ntuned,0.5,2026-01-03\n", "Method"),
+        ("时间,方案,平均推理时延（毫秒）\n1月2日,stock,1.5\n1月3日,tuned,0.5\n", "方案"),
+    ],
+)
+def test_rows_that_could_be_steps_or_trials_are_asked_about(text, label):
+    doubts = {column.name: str(column.doubt) for column in question_about(typed(text)).table.columns}
+    assert "steps of a journey" in doubts[label]
+    assert in_doubt(typed(text, params=[label])) == []
+    assert [step.readings.values["latency_ms"] for step in typed(text, kind="steps").steps] == [1.5, 0.5]
 
 
 @pytest.mark.parametrize(
