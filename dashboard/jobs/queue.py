@@ -103,7 +103,9 @@ def _sweep_lane(lane: str) -> None:
     due = Job.objects.filter(state=Job.State.QUEUED, lane=lane, turn=None, due__lte=now)
     alive = running_in(lane).filter(due__gt=now + LEASE - RESEND_AFTER)  # its lease was renewed lately
     if due.exists():
-        due.update(turn=_first_turn(lane), due=now + RESEND_AFTER)  # they have waited already
+        for id, team_id, attempt in due.order_by("created").values_list("id", "team", "attempt"):
+            turn = _first_turn(lane) if attempt else _next_turn(lane, team_id)  # one that had begun stays in front
+            due.filter(id=id).update(turn=turn, due=now + RESEND_AFTER)
         send(lane)
     elif (first := line_of(lane).only("due").first()) and first.due <= now and not alive.exists():
         line_of(lane).filter(id=first.id).update(due=now + RESEND_AFTER)
@@ -116,8 +118,8 @@ def _requeue(jobs: QuerySet[Job], **more: Any) -> None:
 
 
 def _announce(job: Job) -> None:
-    """Whoever takes a job that is ahead of it comes back for this one."""
-    if not job.ahead().exists():
+    """Whoever takes a job that is ahead of it comes back for this one, but may be about to start a long one."""
+    if not job.ahead()[1:].exists():
         send(job.lane)
 
 

@@ -75,13 +75,27 @@ def test_teams_take_turns_and_each_job_knows_its_place(team, started):
     assert started == ["a0", "a1", "b1", "c1", "a2", "b2", "a3"]
 
 
-def test_a_backlog_takes_one_message_however_long_it_waits(team, sent, monkeypatch, django_capture_on_commit_callbacks):
+def test_jobs_that_were_put_off_take_turns_too_and_an_interrupted_one_stays_in_front(team, started):
+    other, worker = Team.objects.create(name="B"), uuid.uuid4()
+    runner._claim(ask(team, "interrupted").id, worker)
+    for number in range(3):
+        queue.enqueue_later("send_notice", team.id, uuid.uuid4(), "small", timedelta(0), name=f"a{number}")
+    queue.give_back(worker)
+    queue.sweep()
+    ask(other, "b")
+    runner.work("small")
+    assert started == ["interrupted", "b", "a0", "a1", "a2"]
+
+
+def test_a_backlog_takes_two_messages_however_long_it_waits(
+    team, sent, monkeypatch, django_capture_on_commit_callbacks
+):
     with django_capture_on_commit_callbacks(execute=True):
         jobs = [ask(team) for _ in range(20)]
     Job.objects.filter(id=jobs[0].id).update(state="running", due=timezone.now() + timedelta(hours=1))
     later(monkeypatch, 600)
     queue.sweep()
-    assert sent == ["small"]
+    assert sent == ["small", "small"]
 
 
 def test_a_line_moves_on_before_the_lease_of_a_dead_process_ends(team, sent, monkeypatch):
