@@ -8,6 +8,7 @@ from attribution.records.messages import Message
 from dashboard.jobs.models import Job
 
 job_failed = Signal()  # job: with its error
+attempt_ended = Signal()  # job: whether or not its result was stored
 
 
 def fail(jobs: QuerySet[Job], error: Message) -> None:

@@ -17,7 +17,7 @@ from kombu.exceptions import OperationalError
 from attribution.records.errors import InputError
 from attribution.records.messages import Message
 from dashboard.jobs import queue
-from dashboard.jobs.failure import fail
+from dashboard.jobs.failure import attempt_ended, fail
 from dashboard.jobs.models import Job, line_of
 from dashboard.jobs.queue import LEASE, Progress
 from dashboard.site.disk import is_disk_full
@@ -64,6 +64,8 @@ def attempt(job_id: UUID | str, worker: UUID | None = None) -> None:
         if not isinstance(error, InputError):
             log.exception("Job %s failed", job.id)
         fail(mine, explain(error))
+    finally:
+        attempt_ended.send_robust(Job, job=job)
 
 
 def explain(error: Exception) -> Message:

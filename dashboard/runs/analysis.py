@@ -1,8 +1,6 @@
 """A run's job: files to records, records to a report, and the report into the database."""
 
-import shutil
 from pathlib import Path
-from uuid import uuid5
 
 from attribution.records.errors import InputError
 from attribution.records.messages import Message
@@ -12,6 +10,7 @@ from dashboard import __version__
 from dashboard.catalog.lookup import Catalog
 from dashboard.jobs.models import Job
 from dashboard.jobs.queue import Commit, Progress
+from dashboard.runs.attempts import reports_tried
 from dashboard.runs.journeys import answer_journey
 from dashboard.runs.models import Report, Run, RunFile
 from dashboard.runs.options import answers_of, options_of, to_json
@@ -43,20 +42,14 @@ def _analyse(job: Job, run: Run, files: list[ReadFile], progress: Progress) -> C
     report, catalog = new_report(run, job), Catalog.of(run.team_id)
     report.toolchain = to_json(toolchain_of(records_of(files), options_of(run).toolchain))
     answer_with = answer_retrospective if any(isinstance(read.record, Trials) for read in files) else answer_journey
-    try:
-        answer = answer_with(report, files, progress)
-        share_files(report.folder, _earlier_folders(run, files))
-    except BaseException:
-        shutil.rmtree(report.folder, ignore_errors=True)
-        raise
+    answer = answer_with(report, files, progress)
+    share_files(report.folder, _earlier_folders(run, files))
     report.inputs = to_json({"files": list(map(_cited, files)), "options": options_of(run), **answer.inputs})
     return lambda: publish(job, report, answer, catalog)
 
 
 def new_report(run: Run, job: Job) -> Report:
-    """Its id follows from the attempt, so that what a killed attempt left on disk can be found."""
-    shutil.rmtree(Report(id=uuid5(job.id, str(job.attempt - 1))).folder, ignore_errors=True)
-    id = uuid5(job.id, str(job.attempt))
+    id = reports_tried(job)[-1].id
     return Report(id=id, team=run.team, run=run, number=run.revision, title=run.title, analysis_version=__version__)
 
 

@@ -13,6 +13,7 @@ from attribution.records.messages import Message
 from dashboard.catalog.lookup import lock_catalog
 from dashboard.catalog.models import Shape
 from dashboard.jobs.models import Job
+from dashboard.runs.attempts import reports_tried
 from dashboard.runs.intake import reanalyse
 from dashboard.runs.models import Run, RunFile, Upload
 from dashboard.runs.publishing import file_under
@@ -24,11 +25,13 @@ from dashboard.teams.models import User
 @transaction.atomic
 def delete_run(run: Run, user: User | None) -> None:
     """Its reports and their share links go with it. A report that a submitted manual cites keeps the run alive."""
-    Job.objects.filter(subject=run.id).delete()  # first, as a job that ends locks its own row first
+    jobs = Job.objects.filter(subject=run.id)
+    tried = [report for job in jobs.exclude(state=Job.State.DONE) for report in reports_tried(job)]
+    jobs.delete()  # first, as a job that ends locks its own row first
     lock_catalog(run.team_id)
     run = Run.objects.select_for_update().get(id=run.id)
     deleting_run.send(Run, run=run, user=user)
-    folders = [report.folder for report in run.reports.only("id", "run")]
+    folders = [report.folder for report in (*run.reports.only("id", "run"), *tried)]
     upload_ids = list(run.files.values_list("upload", flat=True))
     file_under(run, [])
     try:

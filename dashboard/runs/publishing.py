@@ -1,7 +1,5 @@
 """What a run counts for: its new report, or nothing where its files and options no longer give one."""
 
-import shutil
-
 from django.db import transaction
 from django.utils import timezone
 
@@ -20,7 +18,6 @@ def publish(job: Job, report: Report, answer: Answer, catalog: Catalog) -> None:
     """`catalog` is as it stood when the job began."""
     run = _locked(job)
     if run is None or run.reports.filter(number__gte=report.number).exists():
-        shutil.rmtree(report.folder, ignore_errors=True)
         return
     report.save()
     operators = answer.store_rows()

@@ -3,11 +3,15 @@ import os
 
 import numpy as np
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models.functions import Length
 
 from attribution.records.column import ABSENT, Column
 from attribution.records.store import load_columns, load_trials, save_columns
-from dashboard.runs.intake import reanalyse
+from dashboard.jobs import queue
+from dashboard.runs import analysis
+from dashboard.runs.deletion import delete_run
+from dashboard.runs.intake import create_run, reanalyse
 from dashboard.runs.models import Report
 from dashboard.runs.shared_files import share_files
 from dashboard.runs.stored_details import decoded, detail_in, details_by_id
@@ -38,6 +42,21 @@ def test_reports_share_their_trials_and_outlive_each_other(make_run, run_jobs):
     for path in shared:
         path.unlink()
     assert load_trials(second / "trials").time_us[:2].tolist() == [303, 101]
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "deleted"])
+def test_a_job_that_is_stopped_at_the_last_moment_leaves_no_trials_on_disk(team, run_jobs, monkeypatch, ending):
+    run = create_run(team, None, [(LOG[0], SimpleUploadedFile(LOG[0], LOG[1].encode()))])
+    written = []
+
+    def stop(folder, earlier):
+        written.extend(folder.rglob("*.npy"))
+        queue.cancel(queue.latest_job(run.id)) if ending == "cancelled" else delete_run(run, None)
+
+    monkeypatch.setattr(analysis, "share_files", stop)
+    run_jobs()
+    assert written and not Report.objects.exists()
+    assert not any(path.exists() for path in written)
 
 
 @pytest.mark.parametrize("has_links", [True, False])
