@@ -1,26 +1,22 @@
-"""From file to answer through the command line, the API and the browser, and then every page, at several sizes.
-
-A page's time is the slowest of its first three loads over loopback, so caches do not flatter it.
-"""
+"""From file to answer through the command line, the API and the browser, and then every page, at several sizes."""
 
 import argparse
 import re
-import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from benchmarks.analysis import GENERATED_BASELINE, MATMUL_BASELINE, generated, measure
-from benchmarks.member import Member
-from benchmarks.servers import RETROTUNE, Site, chromium_path, wait_until
+from benchmarks.member import Member, fresh_site
+from benchmarks.pages import browser_of, slowest
+from benchmarks.servers import RETROTUNE, Site, wait_until
 from dashboard.examples import DATA
 from dashboard.jobs.lanes import Lane
 
 DRAWN = "[data-chart][data-state=drawn]"
-IDLE = "from dashboard.jobs.models import Job; print(Job.objects.filter(state__in=['queued', 'running']).count())"
 MORE_RUNS = """
 import uuid
 from dashboard.runs.models import Report, Run
@@ -49,10 +45,20 @@ class Case:
         return {"baseline": self.baseline, "device": "H100 SXM"} if self.baseline else {}
 
 
+def many_files(folder: Path) -> list[Path]:
+    """One sweep, in pieces of 12 trials."""
+    folder.mkdir()
+    header, *rows = Path(generated(folder.parent, 125, 2)).read_text().splitlines(keepends=True)
+    for start in range(0, len(rows), 12):
+        (folder / f"{start:05}.csv").write_text("".join([header, *rows[start : start + 12]]))
+    return sorted(folder.iterdir())
+
+
 def cases(folder: Path, large: bool) -> Iterator[Case]:
     yield Case("small", [DATA / "published/ascend-conv2d.csv"])
     yield Case("36,864 trials", [DATA / "recorded/matmul.csv"], MATMUL_BASELINE)
     yield Case("four traces", sorted(DATA.glob("recorded/resnet50-*")), command="compare")
+    yield Case("2,000 files", many_files(folder / "many"), GENERATED_BASELINE)
     sizes = {"241,632 trials": (1, 2517), "1,300 shapes": (1300, 2)}
     sizes |= {"2.4 million trials": (1, 25170), "13,000 shapes": (13000, 2)} if large else {}
     for title, size in sizes.items():
@@ -93,25 +99,6 @@ def first_chart(page: Page, url: str) -> float:
     return time.perf_counter() - start
 
 
-def slowest(member: Member, urls: list[str]) -> str:
-    loads = [(url, member.http.get(url).raise_for_status()) for url in urls for _ in range(3)]
-    url, response = max(loads, key=lambda load: load[1].elapsed)
-    largest = max(len(response.content) for _, response in loads)
-    name = re.sub(r"[0-9a-f-]{20,}", "*", url.partition("?")[0])
-    return (
-        f"{response.elapsed.total_seconds() * 1000:4.0f} ms ({name}), at most {largest / 1000:.0f} kB, {len(urls)} URLs"
-    )
-
-
-def pages_and_charts(member: Member, run_id: str) -> tuple[list[str], list[str]]:
-    report = member.http.get(f"/runs/{run_id}/")
-    linked = re.findall(r'(?:href|hx-get)="(/(?:reports|runs|operators)/[^"#]*)', report.text)
-    pages = [url.replace("&amp;", "&") for url in linked if not re.search(r"\.(csv|md|html)", url)]
-    pages = [report.url.path, *{url.partition("?")[0]: url for url in pages}.values()]
-    charts = {chart for url in pages for chart in re.findall(r'data-chart="([^"]+)', member.http.get(url).text)}
-    return pages, sorted(chart.replace("&amp;", "&") for chart in charts)
-
-
 def worker_peak(site: Site, before: list[int]) -> str:
     if site.job_processes != before:
         return "large enough for the process to be replaced"
@@ -121,25 +108,19 @@ def worker_peak(site: Site, before: list[int]) -> str:
 
 
 def time_case(site: Site, member: Member, page: Page, case: Case) -> None:
-    def settle() -> None:
-        wait_until(lambda: site.python(IDLE) == "0", "jobs hang", 900)
-
     wait_until(lambda: len(site.job_processes) == 2 * len(Lane), "the worker did not start")
     workers = site.job_processes
     command_s, browser_s = through_command_line(case), through_browser(page, case)
     page.goto("about:blank")
-    settle()
+    site.wait_for_rest()
     member.http.delete(f"/api/v1/runs/{member.http.get('/api/v1/runs').json()['items'][0]['id']}")  # and its cache
-    settle()
+    site.wait_for_rest()
     api_s, run_id = through_api(member, case)
-    settle()
-    pages, charts = pages_and_charts(member, run_id)
+    site.wait_for_rest()
     print(f"{case.title}: command line {command_s:.2f} s, API {api_s:.2f} s, browser {browser_s:.2f} s")
-    print(f"  slowest page  {slowest(member, pages)}\n  slowest chart {slowest(member, charts)}")
-    print(
-        f"  first chart drawn after {first_chart(page, pages[0]):.2f} s; worker peak {worker_peak(site, workers)}",
-        flush=True,
-    )
+    print(slowest(member, [f"/runs/{run_id}/", f"/api/v1/runs/{run_id}", f"/api/v1/runs/{run_id}/report"]))
+    drawn_s = first_chart(page, f"/runs/{run_id}/")
+    print(f"  first chart drawn after {drawn_s:.2f} s; worker peak {worker_peak(site, workers)}", flush=True)
     page.goto("about:blank")
 
 
@@ -147,31 +128,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", action="store_true", help="add 2.4 million trials and 13,000 shapes")
     large = parser.parse_args().large
-    with tempfile.TemporaryDirectory() as name, Site(Path(name)) as site, sync_playwright() as playwright:
-        member = Member(site)
-        context = playwright.chromium.launch(executable_path=chromium_path()).new_context(base_url=site.url)
-        context.add_cookies(
-            [{"name": key, "value": value, "url": site.url} for key, value in member.http.cookies.items()]
-        )
-        context.set_default_timeout(900_000)
-        page = context.new_page()
-        for case in cases(Path(name), large):
+    with fresh_site() as (site, member), browser_of(member) as page:
+        for case in cases(site.folder, large):
             time_case(site, member, page, case)
-        operator = site.python(
-            "from dashboard.runs.models import Run; print(Run.objects.get(title='small').operators.get().id)"
-        )
-        lists = [
-            "/",
-            "/?q=copy+99",
-            "/?page=30",
-            "/operators/",
-            "/operators/?q=small",
-            f"/operators/{operator}/",
-            "/api/v1/runs",
-        ]
+        small = site.python("from dashboard.runs.models import Run; print(Run.objects.get(title='small').id)")
+        lists = [f"/runs/{small}/", "/", "/?q=copy+99", "/?page=30", "/operators/?q=small", "/api/v1/runs"]
         for count in (1000, 10_000):
             site.python(MORE_RUNS % count)
-            print(f"{count:,} runs in a team: slowest list {slowest(member, lists)}")
+            print(f"{count:,} runs in a team\n{slowest(member, lists, within='/')}")
 
 
 if __name__ == "__main__":

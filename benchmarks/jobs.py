@@ -3,27 +3,24 @@
 import argparse
 import itertools
 import os
-import sqlite3
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psycopg
 
 from benchmarks.analysis import GENERATED_BASELINE, MATMUL_BASELINE, write_sweep
-from benchmarks.member import Member
-from benchmarks.reliability import folder_on, log_of
+from benchmarks.member import fresh_site
+from benchmarks.reliability import log_of
 from benchmarks.servers import Postgres, Redis, Site, children, wait_until
 from dashboard.examples import DATA
 
 CLIENTS, REST_S = 8, 5
 BASELINE = f"{GENERATED_BASELINE},num_stages=1,group_m=1"
-UNFINISHED = "SELECT count(*) FROM jobs_job WHERE state IN ('queued', 'running')"
 ANALYSES = "FROM jobs_job WHERE kind = 'analyse_run'"
 
 
@@ -48,24 +45,6 @@ def four_rows(number: int) -> dict[str, bytes]:
     return {f"log{number}.csv": rows.encode()}
 
 
-@contextmanager
-def fresh_site(released: Path | None, *options: str, **environment: str) -> Iterator[tuple[Site, Member]]:
-    environment["RETROTUNE_REQUESTS_PER_MINUTE"] = "1000000"
-    with folder_on(None) as folder, Site(folder, *options, released=released, **environment) as site:
-        yield site, Member(site)
-
-
-def ask(site: Site, query: str) -> int:
-    url = site.environment.get("DATABASE_URL")
-    with closing(psycopg.connect(url) if url else sqlite3.connect(site.folder / "data/retrotune.sqlite3")) as database:
-        return database.execute(query).fetchall()[0][0]
-
-
-def wait_for_rest(site: Site) -> None:
-    while ask(site, UNFINISHED):
-        time.sleep(0.25)
-
-
 def cpu_s(pid: int) -> float:
     """Of a process and all below it, those that have ended included."""
     ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
@@ -88,8 +67,14 @@ def behind_large_jobs(released: Path | None) -> str:
         idle = statistics.median([small_s() for _ in range(9)][4:])  # each process has then done its imports
         for copy in range(3):
             member.upload({"large.csv": large + b"\n" * copy}, baseline=BASELINE, operator=f"large{copy}")
-        busy = [small_s() for _ in range(5)]
-        return f"idle {idle:.2f} s; behind three large jobs {np.round(busy, 2)} s, at most {max(busy) / idle:.1f}x"
+        busy = [small_s()]
+        while site.ask(f"SELECT count(*) {ANALYSES} AND state != 'done'"):  # their storing is the hardest moment
+            busy.append(small_s())
+        median, most = statistics.median(busy), max(busy)
+        return (
+            f"idle {idle:.2f} s; {len(busy)} uploads behind three large jobs: median {median:.2f} s "
+            f"({median / idle:.1f}x), 9 in 10 within {np.quantile(busy, 0.9):.2f} s, slowest {most:.2f} s"
+        )
 
 
 def flood(released: Path | None, uploads: int) -> str:
@@ -103,11 +88,11 @@ def flood(released: Path | None, uploads: int) -> str:
         start, before = time.perf_counter(), cpu_s(site.process.pid)
         with ThreadPoolExecutor(CLIENTS) as pool:
             list(pool.map(upload, range(uploads)))
-        wait_for_rest(site)
+        site.wait_for_rest()
         wall, done = time.perf_counter() - start, cpu_s(site.process.pid)
         time.sleep(REST_S)
         resting = (cpu_s(site.process.pid) - done) / REST_S
-        right = ask(site, "SELECT count(*) FROM runs_report WHERE abs(speedup - 2 - substr(title, 4) / 1e3) < 1e-4") - 1
+        right = site.ask("SELECT count(*) FROM runs_report WHERE abs(speedup - 2 - substr(title, 4) / 1e3) < 1e-4") - 1
         return (
             f"{right} right of {uploads} in {wall:.1f} s, {(done - before) / uploads * 1000:.0f} ms of CPU each; "
             f"then {resting:.0%} of a core"
@@ -125,10 +110,10 @@ def backlog_s(released: Path | None, workers: int, uploads: int) -> float:
             worker = site.spawn("worker", "--jobs", "1")
             stack.callback(worker.wait)
             stack.callback(worker.terminate)
-        while ask(site, f"SELECT count(*) {ANALYSES} AND state = 'done'") < uploads:
+        while site.ask(f"SELECT count(*) {ANALYSES} AND state = 'done'") < uploads:
             time.sleep(1)
         ends = f"SELECT finished {ANALYSES} ORDER BY finished OFFSET {uploads // 10}"
-        return float(ask(site, f"SELECT extract(epoch FROM max(finished) - min(finished)) FROM ({ends}) AS ends"))
+        return float(site.ask(f"SELECT extract(epoch FROM max(finished) - min(finished)) FROM ({ends}) AS ends"))
 
 
 def second_worker(released: Path | None, uploads: int = 60) -> str:
@@ -148,7 +133,7 @@ def restarts(released: Path | None) -> str:
 
 def disk_mb(site: Site) -> float:
     """As `du` counts it, once SQLite has moved its journal into the database."""
-    ask(site, "PRAGMA wal_checkpoint(TRUNCATE)")
+    site.ask("PRAGMA wal_checkpoint(TRUNCATE)")
     blocks = {(stat := path.stat()).st_ino: stat.st_blocks for path in (site.folder / "data").rglob("*")}
     return sum(blocks.values()) * 512 / 1e6
 
@@ -157,12 +142,12 @@ def disk(released: Path | None) -> str:
     with fresh_site(released) as (site, member):
         log, sizes = sparse_log(site.folder), [disk_mb(site)]
         run_id = member.upload({"large.csv": log}, baseline=BASELINE).json()["id"]
-        wait_for_rest(site)
+        site.wait_for_rest()
         sizes.append(disk_mb(site))
         member.submit(f"/runs/{run_id}/device/", device="H100 SXM")
-        wait_for_rest(site)
+        site.wait_for_rest()
         first, second = np.diff([*sizes, disk_mb(site)])
-        reports = ask(site, "SELECT count(*) FROM runs_report")
+        reports = site.ask("SELECT count(*) FROM runs_report")
         return f"a log of {len(log) / 1e6:.1f} MB takes {first:.1f} MB, and {second:.1f} MB more with {reports} reports"
 
 
@@ -170,13 +155,13 @@ def export(released: Path | None) -> str:
     with fresh_site(released) as (site, member):
         files = {"matmul.csv": (DATA / "recorded/matmul.csv").read_bytes()}
         run_id = member.upload(files, baseline=MATMUL_BASELINE).json()["id"]
-        wait_for_rest(site)
+        site.wait_for_rest()
         url = member.report(run_id)["url"]
         member.http.get(url)
         start = time.perf_counter()
         first = member.http.get(f"{url}export.html", headers={"Accept": "text/html"})
         answered = time.perf_counter() - start
-        wait_for_rest(site)
+        site.wait_for_rest()
         file = member.http.get(f"{url}export.html") if first.history else first
         ready = time.perf_counter() - start
         return f"answered in {answered * 1000:.0f} ms; {len(file.content) / 1e6:.1f} MB after {ready:.1f} s"

@@ -1,6 +1,10 @@
 """A member of a fresh site, over HTTP: signed in for pages, and with a token for the API."""
 
 import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -35,3 +39,13 @@ class Member:
 
     def report(self, run_id: str) -> dict[str, Any]:
         return self.http.get(f"/api/v1/runs/{run_id}/report").raise_for_status().json()
+
+
+@contextmanager
+def fresh_site(released: Path | None = None, *options: str, **environment: str) -> Iterator[tuple[Site, Member]]:
+    environment["RETROTUNE_REQUESTS_PER_MINUTE"] = "1000000"
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Site(Path(folder), *options, released=released, **environment) as site,
+    ):
+        yield site, Member(site)

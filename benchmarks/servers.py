@@ -5,16 +5,18 @@ import re
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import httpx
+import psycopg
 
 from dashboard.paths import ROOT
 
@@ -83,6 +85,16 @@ class Site:
         """Runs inside the installation, and returns what it printed."""
         command = [*self.program, "shell", "-v0", "-c", code]
         return subprocess.check_output(command, cwd=self.root, env=self.environment, text=True).strip()
+
+    def ask(self, query: str) -> Any:
+        """The first cell of its database's answer."""
+        url, file = self.environment.get("DATABASE_URL"), self.folder / "data/retrotune.sqlite3"
+        with closing(psycopg.connect(url) if url else sqlite3.connect(file)) as database:
+            return database.execute(query).fetchall()[0][0]
+
+    def wait_for_rest(self) -> None:
+        while self.ask("SELECT count(*) FROM jobs_job WHERE state IN ('queued', 'running')"):
+            time.sleep(0.25)
 
     @property
     def job_processes(self) -> list[int]:

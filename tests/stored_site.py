@@ -75,6 +75,15 @@ def meet_new_runs():
         assert re.search(rf'class="current">[^<]*M={size}', _open(_owner(), link))
 
 
+def add_compressed_run():
+    """Enough shapes for blocks of details, and guides that spaces make long."""
+    rows = [f"{size},{block},{size * time}" for size in range(101, 120) for block, time in ((16, 3), (32, 1))]
+    text = "\n".join(["M,block_m,time_us", *rows])
+    run = create_run(Team.objects.get(), None, [("many.csv", ContentFile(text.encode()))], "Many")
+    _run_jobs()
+    run.reports.update(guides=run.reports.get().guides + " " * 60_000)
+
+
 def _run_jobs():
     while job := Job.objects.filter(state=Job.State.QUEUED).order_by("created").first():
         runner.attempt(job.id)

@@ -81,13 +81,15 @@ def test_a_backup_restores_into_sqlite_and_never_over_existing_data(tmp_path):
 
 def test_a_backup_moves_a_team_from_sqlite_to_postgresql(tmp_path, postgres):
     source, target, archive = unpacked(RELEASED[-1], tmp_path / "source"), tmp_path / "target", tmp_path / "b.zip"
+    added = retrotune(["shell", "-v0", "-c", "import tests.stored_site as s; s.add_compressed_run()"], source)
+    assert added.returncode == 0, added.stderr
     retrotune(["backup", archive], source)
     restored = retrotune(["restore", archive], target, DATABASE_URL=postgres.url)
     assert restored.returncode == 0, restored.stderr
     assert contents(target, DATABASE_URL=postgres.url) == contents(source)
-    assert read_every_page(RELEASED[-1], target, DATABASE_URL=postgres.url) == json.loads(
-        RELEASED[-1].with_suffix(".json").read_text()
-    )
+    pages = read_every_page(RELEASED[-1], target, DATABASE_URL=postgres.url)
+    assert "19 shapes" in pages.pop("Many")["headline"]
+    assert pages == json.loads(RELEASED[-1].with_suffix(".json").read_text())
 
 
 def test_a_file_that_is_not_a_backup_is_named(tmp_path):
