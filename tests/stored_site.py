@@ -80,7 +80,7 @@ def add_compressed_run():
     rows = [f"{size},{block},{size * time}" for size in range(101, 120) for block, time in ((16, 3), (32, 1))]
     text = "\n".join(["M,block_m,time_us", *rows])
     run = create_run(Team.objects.get(), None, [("many.csv", ContentFile(text.encode()))], "Many")
-    _run_jobs()
+    runner.attempt(Job.objects.get(subject=run.id).id)
     run.reports.update(guides=run.reports.get().guides + " " * 60_000)
 
 

@@ -10,7 +10,7 @@ from dashboard.runs.models import Report
 
 def reports_tried(job: Job) -> list[Report]:
     """Unsaved, with the latest attempt's last."""
-    return [Report(id=uuid5(job.id, str(attempt))) for attempt in range(1, job.attempt + 1)]
+    return [Report(id=uuid5(job.id, str(attempt))) for attempt in range(job.attempt + 1)]
 
 
 def discard_unpublished(job: Job, **_: Any) -> None:

@@ -57,7 +57,9 @@ def remove_file(file: RunFile, user: User | None) -> None:
 
 
 def discard_unused(upload_ids: Iterable[UUID]) -> None:
-    unused = Upload.objects.filter(id__in=list(upload_ids), run_files=None)
+    if not (ids := list(upload_ids)):
+        return
+    unused = Upload.objects.filter(id__in=ids, run_files=None)
     paths = [path for upload in unused for path in (Path(upload.file.path), upload.cache_folder)]
     unused.delete()
     _remove_after_commit(paths)

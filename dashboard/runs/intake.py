@@ -28,7 +28,7 @@ from dashboard.teams.models import Team, User
 
 NamedFile = tuple[str, "File[Any]"]  # the path relative to what the user dropped, and the content
 StoredFile = tuple[str, Upload]
-PATH_LENGTH = 500
+PATH_LENGTH, BATCH = 500, 500
 EXTENSION = re.compile(r"(?<=.)\.(?!(?<=\d\.)\d)")  # the dot in triton3.6 starts none
 
 
@@ -102,29 +102,40 @@ def store_files(team: Team, files: Sequence[NamedFile], step: str = "") -> list[
     for path, file in files:
         if file.size > limits.FILE_BYTES:
             raise limits.OverLimit(path, limits.FILE_BYTES, "file")
-    return [(_tidy(f"{_folder_of(step)}/{path}"), store_upload(team, file)) for path, file in files]
+    uploads = _store_uploads(team, [file for _, file in files])
+    return [(_tidy(f"{_folder_of(step)}/{path}"), upload) for (path, _), upload in zip(files, uploads, strict=True)]
 
 
-def store_upload(team: Team, file: "File[Any]") -> Upload:
+def _store_uploads(team: Team, files: Sequence["File[Any]"]) -> list[Upload]:
     """The bytes are safely on disk before any row names them."""
+    digests = list(map(_digest_of, files))
+    held = Upload.objects.filter(team=team, sha256__in=set(digests))
+    known, new = {upload.sha256: upload for upload in held}, {}
+    try:
+        for digest, file in zip(digests, files, strict=True):
+            if digest not in known and digest not in new:
+                name = f"uploads/{team.id}/{uuid.uuid4()}"
+                new[digest] = Upload(team=team, sha256=digest, size=file.size, file=name)
+                default_storage.save(name, file)
+                with default_storage.open(name) as saved:
+                    os.fsync(saved.fileno())
+        with transaction.atomic():
+            # In one order, or two requests with the same files could deadlock on PostgreSQL.
+            Upload.objects.bulk_create([new[digest] for digest in sorted(new)], BATCH, ignore_conflicts=True)
+            stored = {upload.sha256: upload for upload in held.all()} if new else {}
+        known |= stored
+    finally:
+        for digest, upload in new.items():
+            if known.get(digest) != upload:  # it failed, or another request came first
+                default_storage.delete(upload.file.name)
+    return [known[digest] for digest in digests]
+
+
+def _digest_of(file: "File[Any]") -> str:
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)
-    if known := Upload.objects.filter(team=team, sha256=digest.hexdigest()).first():
-        return known
-    name = f"uploads/{team.id}/{uuid.uuid4()}"
-    try:
-        default_storage.save(name, file)
-        with default_storage.open(name) as saved:
-            os.fsync(saved.fileno())
-        fields = {"size": file.size, "file": name}
-        upload, created = Upload.objects.get_or_create(team=team, sha256=digest.hexdigest(), defaults=fields)
-    except BaseException:
-        default_storage.delete(name)
-        raise
-    if not created:
-        default_storage.delete(name)
-    return upload
+    return digest.hexdigest()
 
 
 def link_files(run: Run, stored: Sequence[StoredFile]) -> list[str]:
@@ -139,12 +150,11 @@ def link_files(run: Run, stored: Sequence[StoredFile]) -> list[str]:
     for path, upload in stored:
         if (place := place_of(path, upload.id)) not in seen:
             seen.add(place)
-            added.append(_unused(path, taken))
-            taken.add(added[-1])
-            RunFile.objects.create(team=run.team, run=run, upload=upload, path=added[-1])
+            added.append(RunFile(team_id=run.team_id, run=run, upload=upload, path=_unused(path, taken)))
+            taken.add(added[-1].path)
     if len(held) + len(added) > limits.MEMBERS:
         raise InputError(Message("intake.too_many_files", most=limits.MEMBERS))
-    return added
+    return [file.path for file in RunFile.objects.bulk_create(added, BATCH)]
 
 
 def place_of(path: str, upload_id: uuid.UUID) -> tuple[PurePosixPath, uuid.UUID]:

@@ -71,7 +71,9 @@ def _plain_files(run: Run) -> list[RunFile]:
 
 def _note(run: Run, file: RunFile, state: str, understood: Understood) -> None:
     """A slow, older job must not describe a file whose answers have changed since."""
-    RunFile.objects.filter(id=file.id, run__revision=run.revision).update(state=state, understood=to_json(understood))
+    if (state, text := to_json(understood)) != (file.state, file.understood):
+        RunFile.objects.filter(id=file.id, run__revision=run.revision).update(state=state, understood=text)
+        file.state, file.understood = state, text
 
 
 def _understood(record: Any, table: Provenance | None = None) -> Understood:
