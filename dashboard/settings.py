@@ -191,6 +191,7 @@ JOB_HANDLERS = {
     "analyse_run": "dashboard.runs.analysis.analyse_run",
     "compare_runs": "dashboard.comparisons.job.compare_runs",
     "export_html": "dashboard.reports.html_download.make_export",
+    "fit_model": "dashboard.whatif.fitting.fit_model",
     "check_manual": "dashboard.manuals.staleness.check_manual",
     "read_peaks": "dashboard.devices.store.read_peaks",
     "send_notice": "dashboard.notices.delivery.send_notice",

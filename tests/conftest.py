@@ -91,12 +91,6 @@ def run_jobs(team):
 
 
 @pytest.fixture
-def no_what_if(monkeypatch):
-    """Fitting its models is the dearest part of a small run."""
-    monkeypatch.setattr("dashboard.runs.retrospectives.save_models", lambda *_: None)
-
-
-@pytest.fixture
 def make_run(team, owner, run_jobs):
     """make_run(PATH or (name, text), ..., title="", **RunOptions) gives the run, analysed."""
 

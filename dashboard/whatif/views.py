@@ -1,30 +1,17 @@
 """The file of runs to do, the what-if section, and the plan's page."""
 
-from functools import partial
-
-import msgspec
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from attribution.models.surrogate.stored import load_model
-from attribution.records.codec import decode
 from dashboard.reports import stored
 from dashboard.reports.estimate_tables import MOST_SHAPES_IN_SHEET, plan_table
 from dashboard.reports.next_runs import next_runs_sheet, wanting_runs
 from dashboard.reports.scope import ReportScope
-from dashboard.runs.models import Report
 from dashboard.runs.stored_details import decoded
 from dashboard.site.downloads import download
 from dashboard.whatif import asking
+from dashboard.whatif.fitting import fitting_job, model_of
 from dashboard.whatif.forms import PlanForm
-from hwmodel.devices import Device
-from hwmodel.known import KnownHardware
-from hwmodel.operators import OperatorModel
-
-
-class _Inputs(msgspec.Struct):
-    devices: list[Device]
-    operators: dict[str, OperatorModel]
 
 
 def next_runs_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
@@ -38,9 +25,11 @@ def next_runs_csv(request: HttpRequest, scope: ReportScope) -> HttpResponse:
 
 
 def what_if(request: HttpRequest, scope: ReportScope, key: str) -> HttpResponse:
-    """The form with its first answer, or, when the form asks, the answer alone."""
+    """The form with its first answer, or, when the form asks, the answer alone. A page polls for the model."""
     detail = stored.detail_of(scope.report, key)
-    model = load_model(scope.report.folder / "models", detail.index, partial(_hardware_of, scope.report))
+    if "HX-Request" in request.headers and not request.GET and (job := fitting_job(scope.report, detail.index)):
+        return render(request, "whatif/what_if.html", {"scope": scope, "detail": detail, "job": job})
+    model = model_of(scope.report, detail.index)
     if model is None:
         return render(request, "whatif/_no_model.html")
     form = asking.form_of(model, detail)
@@ -57,9 +46,3 @@ def plan(request: HttpRequest) -> HttpResponse:
     if "download" in request.GET:
         return download(form.cleaned_data["sheet"], "plan", "csv", "text/csv")
     return render(request, "whatif/plan.html", {"form": form, "plan": made, "table": plan_table(made.configs)})
-
-
-def _hardware_of(report: Report) -> KnownHardware:
-    """As it was when the report was made."""
-    inputs = decode(report.inputs, _Inputs)
-    return KnownHardware(inputs.devices, dict(inputs.operators.items()))

@@ -86,7 +86,7 @@ class Surrogate:
         self.family_of = np.full(len(workloads), UNSEEN)  # of each workload, by its place in `families`
         for number, family in enumerate(self.families):
             self.family_of[family.members] = number
-        self._fits: dict[int, Fit] = {}
+        self.fits: dict[int, Fit] = {}
         self._models: dict[int, Model] = {}
 
     def belief(self, workload: Workload, configs: Sequence[Config]) -> Belief:
@@ -97,6 +97,6 @@ class Surrogate:
     def model(self, number: int) -> Model:
         if number not in self._models:
             family = self.families[number]
-            self._fits[number] = self._fits.get(number) or fit_pool(family.pool, family.encoder)
-            self._models = dict([*self._models.items(), (number, Model(family.pool, self._fits[number]))][-MOST_KEPT:])
+            self.fits[number] = self.fits.get(number) or fit_pool(family.pool, family.encoder)
+            self._models = dict([*self._models.items(), (number, Model(family.pool, self.fits[number]))][-MOST_KEPT:])
         return self._models[number]

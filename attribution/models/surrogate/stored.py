@@ -1,6 +1,7 @@
-"""Fitted models on disk, as JSON and arrays, so that a page can ask them without fitting."""
+"""Models on disk, as JSON and arrays, so that each is fitted only once."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from uuid import uuid4
@@ -20,40 +21,61 @@ MOST_MODELS = 40  # the largest families of a run
 
 
 def save_models(surrogate: Surrogate, folder: Path) -> None:
-    """One for each family in which some workload ran two configurations."""
+    """One for each family in which some workload ran two configurations. Nothing is fitted for this."""
     workloads = surrogate.workloads
     ran = np.add.reduceat(np.isfinite(workloads.time_us), workloads.bounds[:-1], dtype=np.intp)
     if ran.max() < 2 or workloads.trials.provenance.winners_only:
         return
     saved = np.unique(surrogate.family_of[ran > 1])[:MOST_MODELS]
     for number in saved.tolist():
-        model, own = surrogate.model(number), folder / str(number)
-        save_trials(model.pool.trials, own)
-        np.save(own / BOUNDS, model.pool.bounds, allow_pickle=False)
-        _save_fit(model.fit, own)
+        pool, own = surrogate.families[number].pool, folder / str(number)
+        save_trials(pool.trials, own)
+        np.save(own / BOUNDS, pool.bounds, allow_pickle=False)
+        if fit := surrogate.fits.get(number):
+            _save_fit(fit, own)
     numbers = np.where(np.isin(surrogate.family_of, saved), surrogate.family_of, UNSEEN)
     np.save(folder / MODEL_OF_WORKLOAD, numbers, allow_pickle=False)
 
 
 def load_model(folder: Path, workload: int, hardware: Callable[[], KnownHardware]) -> Model | None:
-    """The model for a workload, by its place in the run. One that another version saved is fitted again, once."""
-    if not (folder / MODEL_OF_WORKLOAD).is_file():
-        return None
-    number = int(np.load(folder / MODEL_OF_WORKLOAD, mmap_mode="r", allow_pickle=False)[workload])
-    if number == UNSEEN:
+    """The model for a workload, by its place in the run. One that lacks this version's fit is fitted, once."""
+    if (number := _number_of(folder, workload)) is None:
         return None
     own = folder / str(number)
-    if _load(own) is None:
-        pool = _load_pool(own)
-        _save_fit(fit_pool(pool, encoder_of(pool, hardware())), own)
-        _load.cache_clear()
+    with suppress(_Unfitted):
+        return _load(own)
+    pool = _load_pool(own)
+    _save_fit(fit_pool(pool, encoder_of(pool, hardware())), own)
     return _load(own)
 
 
+def unfitted_model(folder: Path, workload: int) -> int | None:
+    """Its number, where `load_model` would have to fit it."""
+    if (number := _number_of(folder, workload)) is not None:
+        try:
+            _load(folder / str(number))
+        except _Unfitted:
+            return number
+    return None
+
+
+class _Unfitted(Exception):
+    """Raised, not returned, so that it is not cached: another process may be fitting it."""
+
+
+def _number_of(folder: Path, workload: int) -> int | None:
+    if not (folder / MODEL_OF_WORKLOAD).is_file():
+        return None
+    number = int(np.load(folder / MODEL_OF_WORKLOAD, mmap_mode="r", allow_pickle=False)[workload])
+    return None if number == UNSEEN else number
+
+
 @lru_cache(maxsize=2)  # each may hold 64 MB of factors
-def _load(folder: Path) -> Model | None:
-    fit = from_json((folder / FIT).read_bytes(), Fit)
-    return Model(_load_pool(folder), fit) if fit else None
+def _load(folder: Path) -> Model:
+    fit = from_json((folder / FIT).read_bytes(), Fit) if (folder / FIT).is_file() else None
+    if fit is None:
+        raise _Unfitted
+    return Model(_load_pool(folder), fit)
 
 
 def _load_pool(folder: Path) -> Pool:

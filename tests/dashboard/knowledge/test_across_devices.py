@@ -1,13 +1,10 @@
 """An operator's page across devices follows its runs."""
 
-import pytest
 from django.urls import reverse
 
 from dashboard.catalog.models import Operator
 from dashboard.knowledge.models import StoredPortability
 from tests.device_logs import TIMES, device_log
-
-pytestmark = pytest.mark.usefixtures("no_what_if")
 
 
 def upload(make_run, device, times=None, **options):

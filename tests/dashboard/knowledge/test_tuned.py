@@ -2,10 +2,7 @@
 
 import json
 
-import pytest
 from django.urls import reverse
-
-pytestmark = pytest.mark.usefixtures("no_what_if")
 
 
 def trace():

@@ -12,8 +12,3 @@ def run(make_run):
 @pytest.fixture
 def manual(run, owner):
     return draft_manual(run.current_report, owner)
-
-
-@pytest.fixture(autouse=True)
-def _quick_runs(no_what_if):
-    pass

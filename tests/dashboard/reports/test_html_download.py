@@ -1,9 +1,6 @@
-import pytest
-
 from dashboard.jobs.models import Job
 from dashboard.runs.deletion import delete_run
 
-pytestmark = pytest.mark.usefixtures("no_what_if")
 BROWSER = {"Accept": "text/html,*/*"}
 LOG = ("log.csv", "M,block_m,time_us\n100,16,9\n100,32,5\n")
 

@@ -16,7 +16,6 @@ from dashboard.runs.models import Report
 from dashboard.runs.shared_files import share_files
 from dashboard.runs.stored_details import decoded, detail_in, details_by_id
 
-pytestmark = pytest.mark.usefixtures("no_what_if")
 ROWS = [f"{size},{block},{size * time}" for size in range(101, 120) for block, time in ((16, 3), (32, 1))]
 LOG = ("log.csv", "\n".join(["M,block_m,time_us", *ROWS]))
 

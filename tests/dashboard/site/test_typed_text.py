@@ -20,7 +20,7 @@ def sign_in(page):
 
 
 def what_if_drops_an_answer_that_it_cannot_renew(page):
-    page.locator(".what-if-waiting, .what-if").scroll_into_view_if_needed()
+    page.locator(".what-if").scroll_into_view_if_needed()
     answer, cookies = page.locator("#what-if-answer"), page.context.cookies()
     expect(answer).to_contain_text("40")
     page.context.clear_cookies()

@@ -12,10 +12,11 @@ from django.urls import reverse
 
 import retrotune
 from attribution.models.saving import from_json
-from attribution.models.surrogate import model
+from attribution.models.surrogate import model, stored
 from attribution.models.surrogate.fit import Fit
 from attribution.readers.options import ReadOptions
 from dashboard.catalog import models as catalog
+from dashboard.jobs.models import Job
 from dashboard.runs.stored_details import decoded
 from hwmodel.devices import Device
 from hwmodel.operators import OperatorModel
@@ -192,9 +193,11 @@ def test_a_model_of_another_version_is_fitted_again_with_the_teams_hardware(make
         make_run(("matmul.csv", log), read=ReadOptions(device="Lab chip", shape=["M", "N", "K"])),
     )
     saved = run.current_report.folder / "models/0/fit.json"
+    what_if(client, run, {"M": 77})
     fit = from_json(before := saved.read_bytes(), Fit)
     assert (fit.encoder.chip.cores, fit.encoder.roles["tile_m"]) == (37, "span")
     saved.write_text('{"encoder": {"is_gemm": true}}')
+    stored._load.cache_clear()  # as after the upgrade's restart
     assert what_if(client, run, {"M": 77})["basis"] == "estimated"
     assert saved.read_bytes() == before
 
@@ -242,3 +245,19 @@ def test_a_setting_is_ignored_while_its_switch_is_off_and_needed_while_on(make_r
     off = ask("false", 4)
     assert (off.context["prediction"].time_us, "slices is not used here" in off.text) == (200, True)
     assert "slices needs a value when use_split == true" in ask("true", "").text
+
+
+def test_a_report_does_not_wait_for_the_model_and_its_page_polls_while_one_job_fits_it(
+    make_run, run_jobs, viewer, signed_in
+):
+    run, client = (
+        make_run(("log.csv", "M,block_m,time_us\n64,16,9\n64,32,5\n128,16,18\n128,32,10\n")),
+        signed_in(viewer),
+    )
+    fits = run.current_report.folder / "models"
+    for _ in range(2):
+        assert "Loading the model" in client.get(what_if_url(run), headers={"HX-Request": "true"}).text
+    assert (Job.objects.filter(kind="fit_model").count(), list(fits.rglob("fit.json"))) == (1, [])
+    run_jobs()
+    assert list(fits.rglob("fit.json"))
+    assert client.get(what_if_url(run), headers={"HX-Request": "true"}).context["prediction"].time_us == 5

@@ -5,7 +5,7 @@ from benchmarks.servers import Site
 from tests.derived_state import run_machine
 
 
-def test_derived_state_equals_a_rebuild_after_every_step(team, no_what_if):
+def test_derived_state_equals_a_rebuild_after_every_step(team):
     run_machine(examples=2, number=1)
 
 
