@@ -15,8 +15,8 @@
   async function specification(element) {
     const inline = element.querySelector("script");
     if (inline) return JSON.parse(inline.textContent);
-    const response = await fetch(element.dataset.chart);
-    if (!response.ok) throw new Error(response.statusText);
+    const response = await fetch(element.dataset.chart, { headers: { Accept: "application/json" } });
+    if (!response.ok) throw new Error(`${response.status} ${response.statusText}`);
     return response.json();
   }
 
