@@ -12,7 +12,7 @@ import numpy as np
 from attribution.readers import counters, homemade, timelines, tuners
 from attribution.readers.merging.file_names import numbers_in
 from attribution.readers.options import ReadOptions
-from attribution.readers.source import Source
+from attribution.readers.source import SQLITE, Source
 from attribution.readers.timelines.table_shapes import stated_kind
 from attribution.records.column import Column
 from attribution.records.identity import in_one_spelling
@@ -34,13 +34,15 @@ def parse(source: Source, options: ReadOptions) -> Any:
     """The record as the file gives it."""
     if source.size == len(source.start) and not re.search(rb"[^\s\xef\xbb\xbf\xff\xfe]", source.start):
         raise source.unknown(Message("file.empty"))
+    is_small_text = type(source) is Source and not source.start.startswith(SQLITE)
+    source = source.plain if is_small_text else source  # a large file may be a trace, which is never held whole
     kind = stated_kind(source, options)
     if kind == "steps" and (
         steps := resolve_name("attribution.readers.timelines.plain_tables:read_as_steps")(source, options)
     ):
         return steps
     for candidate in FORMATS:
-        source = source.plain if candidate is homemade.FORMATS[0] else source
+        source = source.plain if candidate is homemade.FORMATS[0] and not is_small_text else source
         if not (kind == "trials" and candidate.name in PLAIN_TABLES) and candidate.recognises(source):
             with _while_parsing(source):
                 record = resolve_name(candidate.reader)(source, options)

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import IO, Any
+from unicodedata import normalize
 
 import charset_normalizer
 
@@ -23,7 +24,9 @@ SAMPLE_BYTES = 1_000_000
 # Bytes that fit both are read as GBK: that can misspell a Western name, but the reverse loses words such as 失败.
 ENCODINGS = ["utf_8", "utf_16", "gbk", "cp1252"]
 COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-NO_BREAK = "\xa0"
+FULL_WIDTH = re.compile(r"－?[０-９Ａ-Ｚａ-ｚ]+(?:[．＿][０-９Ａ-Ｚａ-ｚ]+)*")  # not commas, which would part cells
+# Comments above JSON, or a Markdown fence.
+WRAPPING = re.compile(r'(?:(?:#|//).*\n\s*)+(?=\[\s*[\[{"]|\{\s*"|\[\d+,\s*\[)|\s*(?P<fence>```\w*\n)(?![^`]*```\s*\S)')
 NOT_IN_A_NUMBER = re.compile(r"\xa0(?:(?<!\d\xa0)|(?!\d))")
 SQLITE = b"SQLite format 3\0"
 BINARY_KINDS = {
@@ -92,11 +95,14 @@ class Source:
 
     @cached_property
     def plain(self) -> "Source":
-        """Without a terminal's colours, old Mac line ends, or a web page's no-break spaces between words."""
-        is_plain = b"\x1b" not in self.utf8 and NO_BREAK.encode() not in self.utf8
-        if is_plain and not re.search(rb"\r[^\n]", self.utf8[:HEAD_CHARACTERS]):
+        """Without what a terminal, a web page, a chat or a Chinese keyboard adds, and with accents in one form."""
+        has_odd_ends = re.search(rb"\r[^\n]", self.utf8[:HEAD_CHARACTERS])
+        if self.utf8.isascii() and b"\x1b" not in self.utf8 and not has_odd_ends and not WRAPPING.match(self.head):
             return self
-        text = NOT_IN_A_NUMBER.sub(" ", COLOUR.sub("", self.text))
+        text = NOT_IN_A_NUMBER.sub(" ", COLOUR.sub("", normalize("NFC", self.text)))
+        text = FULL_WIDTH.sub(lambda found: normalize("NFKC", found[0]), text)
+        if wrapping := WRAPPING.match(text):
+            text = text[wrapping.end() :].rstrip().removesuffix("```") if wrapping["fence"] else text[wrapping.end() :]
         return Source(self.name, text.encode(), self.mappings, file_starts=self.file_starts)
 
     def open(self) -> io.TextIOWrapper:

@@ -12,6 +12,7 @@ import numpy as np
 
 from attribution.records.column import ABSENT, Column
 from attribution.records.messages import Message
+from attribution.records.names import keyword
 from attribution.records.trials import LABELS, Trials
 from attribution.records.values import Value, identity
 from attribution.text.strings import folded
@@ -33,7 +34,7 @@ def scope_label(operator: str | None, dtype: str | None, device: str | None) -> 
 
 def in_one_spelling(trials: Trials) -> Trials:
     """So that the rows of one workload are equal in every column of `Trials.identity`."""
-    labels: dict[str, Any] = {name: _commonest_spelling(getattr(trials, name)) for name in LABELS}
+    labels: dict[str, Any] = {name: commonest_spelling(getattr(trials, name)) for name in LABELS}
     return replace(trials, shape=_joined_sizes(trials.shape, labels["operator"]), **labels)
 
 
@@ -48,16 +49,16 @@ def _spellings(names: Iterable[Value]) -> list[list[Value]]:
     """The groups of names that differ only in case."""
     groups = defaultdict(list)
     for name in names:
-        groups[folded(str(name)) if name else None].append(name)
+        groups[keyword(name) if name else None].append(name)
     return [alike for alike in groups.values() if len(alike) > 1]
 
 
-def _commonest_spelling(column: Column) -> Column:
+def commonest_spelling(column: Column) -> Column:
     groups = _spellings(column.levels)
     if not groups:
         return column
     uses = dict(zip(column.levels, np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:], strict=True))
-    chosen = {name: max(alike, key=uses.__getitem__) for alike in groups for name in alike}
+    chosen = {name: max(alike, key=lambda one: (uses[one], -len(str(one)))) for alike in groups for name in alike}
     return column.mapped(lambda name: chosen.get(name, name))
 
 

@@ -19,6 +19,11 @@ def plain_name(name: str) -> str:
     return re.sub(r"[^\w%]|_", "", folded(name)) or name
 
 
+def keyword(value: Value) -> str:
+    """The same for gemm, GEMM and " gemm.", as people retype a word in a spreadsheet."""
+    return folded(str(value)).strip().removesuffix(".")
+
+
 def find_name(typed: str, names: Collection[str]) -> str | None:
     """Exactly, else in another case, else with other separators. A name that fits two equally means neither."""
     if typed in names:

@@ -68,10 +68,10 @@ def _is_nsight_text(source: Source) -> bool:
 def _is_launch_table(source: Source) -> bool:
     """Launch IDs and parameters, with nothing that could be a result."""
     header = find_header(source, ["ID"])
-    if header is None or header.names[0].upper() != "ID" or len(header.names) < 2:
+    if header is None or len(header.names) < 2:
         return False
-    named = source.name.lower().endswith(".config.csv")
-    return named or not any(_RESULT_WORDS.search(name.lower()) for name in header.names)
+    is_plain = header.names[0].upper() == "ID" and not any(_RESULT_WORDS.search(name.lower()) for name in header.names)
+    return is_plain or source.name.lower().endswith(".config.csv")
 
 
 def _is_msprof_op(source: Source) -> bool:

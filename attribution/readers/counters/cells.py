@@ -9,6 +9,7 @@ import numpy as np
 from attribution.readers.parsing.delimited import find_header, read_dicts
 from attribution.readers.source import Source
 from attribution.records.trials import Floats
+from attribution.text.strings import folded
 
 SMALLEST, LARGEST = 1e-12, 1e30
 
@@ -44,7 +45,7 @@ def number(cell: str | None) -> float:
 
 def lower_case_rows(source: Source, required: list[str]) -> list[dict[str, str]]:
     header = find_header(source, required)
-    return read_dicts(source, required, [name.lower() for name in header.names] if header else [])
+    return read_dicts(source, required, [folded(name) for name in header.names] if header else [])
 
 
 def column(rows: Iterable[dict[str, str]], name: str) -> Floats:

@@ -12,6 +12,8 @@ def read_launch_table(source: Source, options: ReadOptions) -> LaunchTable:
     configs: dict[str, Config] = {}
     for row in read_dicts(source, ["ID"]):
         launch = show_value(parse_value(row.pop("ID")))
+        if not launch[-1:].isdigit():  # a spreadsheet's total, or its row of units
+            continue
         config = {name: parse_value(cell) for name, cell in row.items() if cell}
         if configs.setdefault(launch, config) != config:
             raise source.error(Message("profile.launch_twice", launch=launch))

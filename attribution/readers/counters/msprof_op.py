@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from attribution.readers.counters.cells import column, lower_case_rows, with_val
 from attribution.readers.options import ReadOptions
 from attribution.readers.parsing.delimited import has_columns
 from attribution.readers.source import Source
+from attribution.readers.timelines.rows import TOTAL
 from attribution.records.messages import Message
 from attribution.records.profile import Profile
 from attribution.records.trials import Floats
@@ -55,8 +57,10 @@ def _order(pair: tuple[str, Profile]) -> tuple[bool, str]:
 
 def _basic_info(source: Source) -> Profile:
     rows = lower_case_rows(source, ["op name", "task duration(us)"])
+    timed = np.isfinite(column(rows, "task duration(us)"))
+    rows = [row for row in compress(rows, timed) if not TOTAL.fullmatch(row["op name"])]
     time_us = column(rows, "task duration(us)")
-    if np.isnan(time_us).all():
+    if not rows:
         raise source.error(Message("profile.msprof_no_kernel"))
     counters = with_values({"blocks": column(rows, "block dim"), "clock_mhz": column(rows, "current freq")})
     names = [row["op name"] for row in rows]

@@ -10,9 +10,9 @@ from attribution.readers.mapping.names import hint_of, split_name
 from attribution.readers.parsing.cells import EMPTY, Cells, Table, row_count, table_of
 from attribution.readers.parsing.found import PAIR
 from attribution.readers.parsing.text_scan import Field, LogLine, scan
+from attribution.records.names import keyword
 from attribution.records.values import Config, Value, dimensions_in
 from attribution.records.words import words_of
-from attribution.text.strings import folded
 from hwmodel.operators import kind_of
 from hwmodel.tiles import roles_of
 
@@ -138,7 +138,7 @@ def _tidied(cells: Cells, hint: str) -> Cells:
 def _in_one_spelling(cells: Cells, rarer: int) -> Cells:
     """ "GEMM" is "gemm", if it is so many times `rarer`. Loop orders such as aBc and Abc are tried equally often."""
     levels = cells.column.levels
-    keys = [folded(level).rstrip(".") if isinstance(level, str) else repr(level) for level in levels]
+    keys = [keyword(level) if isinstance(level, str) else repr(level) for level in levels]
     if len(set(keys)) == len(cells.factorized[1]):
         return cells
     uses = np.bincount(cells.column.codes + 1, minlength=len(keys) + 1)[1:]

@@ -26,6 +26,8 @@ NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*%?")
 DECIMAL_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}([. \xa0\u202f]\d{3})+),\d+([eE][-+]?\d+)?( ?[mnuµμ]?s)?")
 DECIMAL_POINT = re.compile(r"[-+]?(0\.\d+|\d*\.(\d{1,2}|\d{4,})|\d{4,}\.\d+|\d{1,3}(,\d{3})+\.\d+)([eE][-+]?\d+)?")
 
+EMPTY_ROW = re.compile(rb"\n[,;\t|][,;\t| ]*+(?=\r?\n|\Z)")  # it would make floats of every column
+
 Rows = list[tuple[range, list[str]]]  # each with the lines that it spans
 
 LONGEST_CELL = 1 << 30  # cells hold whole build logs
@@ -127,7 +129,8 @@ def _is_padded(source: Source, separator: str) -> bool:
 
 def _body(source: Source, header: Header) -> io.BytesIO:
     """From the header on. Skipped by bytes, as a stray quote in a title would swallow the table."""
-    body = io.BytesIO(source.utf8 if b"\n" in source.utf8[: 4 * HEAD_CHARACTERS] else source.text.encode())
+    text = source.utf8 if b"\n" in source.utf8[: 4 * HEAD_CHARACTERS] else source.text.encode()
+    body = io.BytesIO(EMPTY_ROW.sub(b"\n", text))
     for _ in range(header.preamble.count("\n")):
         body.readline()
     return body

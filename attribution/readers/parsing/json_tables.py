@@ -11,7 +11,6 @@ from attribution.readers.limits import OverLimit
 from attribution.readers.parsing import json_text
 from attribution.readers.parsing.cells import retyped, table_of
 from attribution.readers.parsing.found import KEY, MOST_HEADERS, VALUE, Found, Place
-from attribution.readers.parsing.kinds import pasted_json
 from attribution.readers.source import Source
 from attribution.records.messages import Message
 from attribution.records.values import Config
@@ -23,8 +22,7 @@ DATA_KEY = re.compile(r"^\W*\d+(\W|x\d|$)|[=:]|\d\D+\d")  # such as "64x64" or "
 
 
 def json_tables(source: Source) -> tuple[list[Found], list[Message]]:
-    pasted = pasted_json(source)
-    value, notes = json_text.load_tolerant(Source(source.name, pasted) if pasted else source)
+    value, notes = json_text.load_tolerant(source)
     return _tables(source.name, value, bool(notes)), notes
 
 

@@ -16,7 +16,9 @@ from attribution.readers.source import Source
 from attribution.records.messages import Message, variant
 
 START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{"\]]|-?\d+\s*,))')
-STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}]')
+STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
+STRING_OR_BRACKET = re.compile(rf"{STRING}|[\[\]{{}}]")
+STRING_OR_LAST_COMMA = re.compile(rf"({STRING})|,(?=\s*[\]}}])")
 SURROGATE = re.compile(r"\\u[dD][89a-fA-F]..(\\u[dD][c-fC-F]..)?")
 # A key's value is never followed by a comma and a digit. With three digits, the comma might part thousands.
 DECIMAL_COMMA = re.compile(rb'(":\s*-?\d+),(?=(?:\d{1,2}|\d{4,})(?![\d.]|,\d))')
@@ -119,8 +121,9 @@ def _decode(source: Source, data: bytes) -> Any:
         try:
             return msgspec.json.decode(data)
         except ValueError:
-            # Slower, but takes Python's NaN and Infinity.
-            return json.loads(SURROGATE.sub(_unless_paired, data.decode(errors="replace")))
+            text = SURROGATE.sub(_unless_paired, data.decode(errors="replace"))
+        # Slower, but takes Python's NaN and Infinity, and the comma that a loop leaves after its last item.
+        return json.loads(STRING_OR_LAST_COMMA.sub(r"\1", text) if re.search(r",\s*[\]}]", text) else text)
 
 
 @contextmanager

@@ -13,7 +13,6 @@ RULE = re.compile(rf"(?m)^{RULE_TEXT}$")
 HAS_PAIR = re.compile(r"[\w')\]] *[=:：] *[-\d(\[]")
 SPACES = r"\s+"
 CELL_GAP = re.compile(r"\s+(?!\s|(?:[munµμ]?s|[GT]FLOPS|[MGT]B/s)(?:\s|$))")
-OPENS_JSON = re.compile(rb'(?:[^\n]{0,500}\n){1,10}?(?=[\[{]\r?\n\s*["{])')
 
 
 def is_markdown(source: Source) -> bool:
@@ -82,17 +81,6 @@ def _cross_names(first: list[str], second: list[str]) -> list[str] | None:
         return None
     down, _, across = first[0].replace("/", "\\").partition("\\")
     return [down.strip() or "config", *(f"{across.strip() or 'size'}={size}" for size in first[1:])]
-
-
-def is_json(source: Source) -> bool:
-    return looks_like_json(source) or pasted_json(source) is not None
-
-
-def pasted_json(source: Source) -> bytes | None:
-    """One indented JSON value under a few lines of comment, or in a Markdown fence."""
-    opening = None if looks_like_json(source) else OPENS_JSON.match(source.utf8)
-    body = source.utf8[opening.end() :].rstrip(b"`\r\n ") if opening else b""
-    return body if body.endswith((b"\n}", b"\n]")) and body.count(b"\n" + body[-1:]) == 1 else None
 
 
 def is_json_lines(source: Source) -> bool:

@@ -18,10 +18,10 @@ from attribution.readers.timelines.rows import TOTAL, amount
 from attribution.records.errors import AmbiguousInput, about_file
 from attribution.records.messages import Message
 from attribution.records.metrics import LATENCY, METRICS, metric_label, metric_of
+from attribution.records.names import keyword
 from attribution.records.readings import Readings
 from attribution.records.steps import Steps, TableStep
 from attribution.records.units import US_PER_MS, split_unit
-from attribution.text.strings import folded
 
 LATENCY_UNIT = "ms"
 WHOLE = re.compile(
@@ -132,7 +132,7 @@ def _by_step(rows: Iterable[tuple[str, dict[str, str]]]) -> dict[str, list[dict[
     steps: dict[str, list[dict[str, str]]] = defaultdict(list)
     for name, row in rows:
         if not TOTAL.fullmatch(name) and (name or any(map(QUANTITY.fullmatch, row.values()))):
-            key = folded(name)
+            key = keyword(name)
             steps[spellings.setdefault(key, name) or f"step {len(steps) + 1}"].append(row)
     return steps
 

@@ -7,6 +7,7 @@ from attribution.readers.format import Format
 from attribution.readers.parsing.delimited import find_header, has_columns
 from attribution.readers.parsing.json_text import has_keys
 from attribution.readers.source import SQLITE, Source
+from attribution.text.strings import folded
 
 Test = Callable[[Source], bool]
 
@@ -44,7 +45,7 @@ def _is_kernel_tuner(source: Source) -> bool:
 
 
 def _is_ktt_table(source: Source) -> bool:
-    return has_columns(source, "Kernel name", "Global size", "Local size") and "duration (" in source.head.casefold()
+    return has_columns(source, "Kernel name", "Global size", "Local size") and "duration (" in folded(source.head)
 
 
 def _is_optuna_table(source: Source) -> bool:

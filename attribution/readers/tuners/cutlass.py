@@ -15,7 +15,9 @@ from attribution.readers.tuners.build import build, no_trials
 from attribution.readers.tuners.documents import trial_rows
 from attribution.readers.tuners.fields import Columns, combined, dtype_of
 from attribution.records.column import ABSENT, Column, group_ids
+from attribution.records.identity import commonest_spelling
 from attribution.records.messages import Message
+from attribution.records.names import keyword
 from attribution.records.trials import Provenance, Trials
 from attribution.records.units import US_PER_MS
 from attribution.records.values import Config, Value
@@ -75,7 +77,8 @@ def _read_report(source: Source, options: ReadOptions) -> Trials:
     shape = _take_shape(table)
     tensors = [table.pop(name) for name in TENSORS if name in table]
     dtype, layout = _types(tensors)
-    library = ~provider.where(lambda name: str(name).casefold() == "cutlass")
+    provider = commonest_spelling(provider)
+    library = ~provider.where(lambda name: keyword(name) == "cutlass")
     failure = _failure(disposition, status)
     reference = library & failure.where(lambda reason: reason is None) & (time_us > 0)
     return build(
@@ -134,8 +137,8 @@ def _types(tensors: list[Column]) -> tuple[Column | None, Columns]:
 
 def _failure(disposition: Column, status: Column) -> Column:
     def reason(disposition: Value, status: Value) -> Config:
-        error = None if str(status).casefold() == "success" else status
-        return {"": None if str(disposition).casefold() in VALID and not error else error or disposition or "failed"}
+        error = None if keyword(status) == "success" else status
+        return {"": None if keyword(disposition) in VALID and not error else error or disposition or "failed"}
 
     return combined([disposition, status], reason)[""]
 

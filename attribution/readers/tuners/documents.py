@@ -20,7 +20,7 @@ LINE_OF_ITS_OWN = re.compile(r'^\{"', re.MULTILINE)
 
 def expect(source: Source, value: Any, structure: type[T]) -> T:
     try:
-        return msgspec.convert(value, structure)
+        return msgspec.convert(value, structure, strict=False)
     except (msgspec.ValidationError, OverflowError) as error:
         raise _unexpected(source, error) from error
 

@@ -10,6 +10,7 @@ from attribution.readers.source import Source
 from attribution.readers.tuners.build import build
 from attribution.readers.tuners.fields import assignments, described, varies
 from attribution.records.messages import Message
+from attribution.records.names import keyword
 from attribution.records.trials import Provenance, Trials
 from attribution.records.units import US_PER_MS
 
@@ -28,7 +29,7 @@ def read(source: Source, options: ReadOptions) -> Trials:
     # Trials can finish in another order than they start in.
     is_first = np.asarray(frame["config"] == frame["config"].groupby(runs).transform("first"))
     time_ms = Cells(np.asarray(frame["perf_ms"])).numbers
-    status = Cells(np.asarray(frame["status"])).column.mapped(lambda word: str(word).casefold())
+    status = Cells(np.asarray(frame["status"])).column.mapped(keyword)
     rows = np.flatnonzero(~status.where(lambda word: word in NOT_OUTCOMES) | (time_ms > 0))
     params = described(np.asarray(frame["config"])[rows], lambda text: assignments(text.partition("(")[2][:-1], "="))
     run = Cells(np.asarray(runs)[rows]).column.mapped(lambda name: f"#{name}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from attribution.readers.options import ReadOptions
 from attribution.readers.parsing import json_text
-from attribution.readers.parsing.cells import Cells
+from attribution.readers.parsing.cells import Cells, typed
 from attribution.readers.source import Source
 from attribution.readers.tuners.build import build
 from attribution.readers.tuners.documents import document
@@ -95,7 +95,7 @@ def _spans(cache: KernelTunerCache, params: Columns) -> bool:
 
 
 def _shape(problem_size: Any) -> Config:
-    sizes = problem_size if isinstance(problem_size, list) else [problem_size]
+    sizes = list(map(typed, problem_size if isinstance(problem_size, list) else [problem_size]))
     if not all(isinstance(size, int | float) for size in sizes):  # absent, or a formula over the parameters
         return {}
     return {"size": sizes[0]} if len(sizes) == 1 else dict(zip(["size_x", "size_y", "size_z"], sizes, strict=False))

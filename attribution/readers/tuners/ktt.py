@@ -20,7 +20,7 @@ from attribution.records.trials import Provenance, Trials
 from attribution.records.units import US_PER_S
 from hwmodel.counter_names import is_counter
 
-DURATION = re.compile(r"(?:computation|kernel|total) duration \((\w+)\)", re.IGNORECASE)
+DURATION = re.compile(r"(?:computation|kernel|total) duration [(（](\w+)[)）]", re.IGNORECASE)
 LEADING = ["Kernel name", "Global size", "Local size"]
 # KTT uses OpenCL's words: local memory is CUDA's shared memory.
 COMPILED = {"RegistersCount": "registers", "LocalMemorySize": "shared_bytes", "PrivateMemorySize": "private_bytes"}

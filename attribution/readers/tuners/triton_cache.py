@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from attribution.readers.options import ReadOptions
+from attribution.readers.parsing.cells import typed
 from attribution.readers.source import Source
 from attribution.readers.tuners.build import build, build_winners
 from attribution.readers.tuners.documents import document, entries
@@ -74,7 +75,8 @@ def _median_us(timing: Any) -> float:
     if isinstance(timing, dict):  # early triton-dejavu
         timing = timing.get("values")
     median = timing[0] if isinstance(timing, list) and timing else timing
-    return median * US_PER_MS if isinstance(median, float) else np.nan
+    median = typed(median) if isinstance(median, str) else median
+    return median * US_PER_MS if type(median) in (int, float) else np.nan
 
 
 def _flat(config: dict[str, Any]) -> Config:

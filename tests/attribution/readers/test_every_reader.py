@@ -17,7 +17,7 @@ from attribution.readers.summary import summarise
 from attribution.records.codec import in_words
 from attribution.records.errors import InputError
 from attribution.records.trials import Trials
-from tests.reader_fixtures import all_fixtures
+from tests.reader_fixtures import all_fixtures, fixture
 
 FIXTURES = all_fixtures()
 TABLES = (".csv", ".tsv")
@@ -47,6 +47,14 @@ def comparable(value, fold=str):
 
 def is_delimited(sample):
     return sample.name.endswith(TABLES) and not sample.data.lstrip().startswith((b"{", b"["))
+
+
+def is_json(sample):
+    return sample.name.endswith((".json", ".jsonl"))
+
+
+def with_separator_rows(sample):
+    return sample.data.rstrip(b"\n") + (b"\n\t\t\n" if sample.name.endswith(".tsv") else b"\n,,\n")
 
 
 def takes_title(sample):
@@ -96,6 +104,11 @@ SAVED = {
     "blank-rows": (is_text, with_blank_rows),
     "no-last-line-break": (is_text, lambda sample: sample.data.rstrip(b"\n")),
     "title": (takes_title, lambda sample: TITLE.encode() + sample.data),
+    "old-mac": (is_text, lambda sample: sample.data.replace(b"\r\n", b"\n").replace(b"\n", b"\r")),
+    "fenced": (is_text, lambda sample: b"```\n" + sample.data.rstrip(b"\n") + b"\n```\n"),
+    "comment": (is_json, lambda sample: b"// nightly run\n" + sample.data),
+    "last-comma": (is_json, lambda sample: re.sub(rb"(\s*[]}]\s*)\Z", rb",\1", sample.data)),
+    "separator-rows": (is_delimited, with_separator_rows),
     "semicolons": (is_delimited, as_in_europe),
     "upper-case": (is_delimited, lambda sample: with_header(sample, str.upper)),
     "lower-case": (is_delimited, lambda sample: with_header(sample, str.lower)),
@@ -128,6 +141,28 @@ def test_a_record_names_its_format_and_holds_together(sample):
 def test_however_a_file_is_saved_it_says_the_same(sample, way):
     fold = str.casefold if way.endswith("-case") else str
     assert comparable(sample.read(SAVED[way][1](sample)), fold) == comparable(sample.read(), fold)
+
+
+@pytest.mark.parametrize(
+    ("name", "word", "retyped"),
+    [
+        ("cutlass/sweep.gemm.csv", ",gemm,", ",gemm.,"),
+        ("cutlass/sweep.gemm.csv", ",CUTLASS,", ",ＣＵＴＬＡＳＳ.,"),
+        ("helion/softmax.csv", ",ok,", ",OK.,"),
+        ("op_statistic/op_statistic.csv", "600.5", "６００．５"),
+    ],
+)
+def test_a_cell_that_was_typed_again_says_the_same(name, word, retyped):
+    sample = fixture(name)
+    assert word.encode() in sample.data
+    assert comparable(sample.read(sample.data.replace(word.encode(), retyped.encode(), 1))) == comparable(sample.read())
+
+
+@pytest.mark.parametrize("name", ["msprof_op/OpBasicInfo.csv", "launch-table/mixes.config.csv"])
+def test_a_closing_total_is_no_launch(name):
+    sample = fixture(name)
+    total = b"Total," + sample.data.splitlines()[-1].partition(b",")[2]
+    assert comparable(sample.read(sample.data + total)) == comparable(sample.read())
 
 
 @pytest.mark.parametrize("sample", FIXTURES, ids=str)

@@ -104,8 +104,8 @@ def _numbers(rows: pd.DataFrame, name: str) -> Floats:
 
 def _between(rows: pd.DataFrame, earlier: str, later: str) -> Floats:
     """In microseconds. Subtracted as integers, since nanoseconds since 1970 do not fit a float."""
-    if earlier in rows and later in rows and rows[earlier].dtype == rows[later].dtype == np.int64:
-        return (rows[later] - rows[earlier]).to_numpy() / 1e3
+    if earlier in rows and later in rows and rows[earlier].dtype.kind == rows[later].dtype.kind == "i":
+        return (rows[later] - rows[earlier]).to_numpy(dtype=float, na_value=np.nan) / 1e3
     return (_numbers(rows, later) - _numbers(rows, earlier)) / 1e3
 
 
