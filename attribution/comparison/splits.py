@@ -9,7 +9,7 @@ from attribution.records.workloads import Workload
 from attribution.retrospective.analyst import Analyst
 from attribution.retrospective.believed_baseline import believed_baseline
 from attribution.split.baseline import Baselines, Located
-from attribution.split.contributions import contributions, needs_estimates, split_gain
+from attribution.split.contributions import contributions, split_gain, to_estimate
 from attribution.split.mixes import find_mixes
 from attribution.split.separation import Separation
 
@@ -39,8 +39,8 @@ class Splitter:
         if start is None or end is None or start == end or not workload.ran[[start, end]].all():
             return None
         mixes, parts = find_mixes(workload, start, end, self._separation), []
-        if not needs_estimates(mixes) or can_model(workload):
-            split = split_gain(mixes, lambda: self._run.surrogate)
+        if not (missing := to_estimate(mixes)) or can_model(workload):
+            split = split_gain(mixes, self._run.surrogate.belief(workload, missing) if missing else None)
             parts = [] if split.trust == "unreliable" else contributions(split)
         speedup = float(workload.time_us[start] / workload.time_us[end])
         return SideSplit(workload.config(start), workload.config(end), speedup, parts)

@@ -18,8 +18,6 @@ from hwmodel.tiles import usual_role
 if TYPE_CHECKING:
     from attribution.models.surrogate.belief import Belief
 
-Estimator = Callable[[Workload, Sequence[Config]], "Belief"]
-
 TILE = (16, math.inf)  # matrix units, and Triton's tl.dot, take nothing smaller
 LIMITS = {"tile_m": TILE, "tile_n": TILE, "tile_k": TILE, "warps": (1, 32)}
 
@@ -29,45 +27,42 @@ class Edge(NamedTuple):
     inner: Value  # the value one step in
     value: Value
     further: Value
-    config: Config  # the best, moved one step in
+    best: Config
+    gain: float | None  # of the last step; None where it was not run
+
+    @property
+    def config(self) -> Config:
+        return self.best | {self.param: self.inner}
 
     @property
     def extended(self) -> Config:
-        return self.config | {self.param: self.further}
+        return self.best | {self.param: self.further}
+
+
+def edges_of(workload: Workload, sweeps: list[Sweep], conditionals: Sequence[Conditional]) -> list[Edge]:
+    best = {} if workload.best is None else workload.config(workload.best)
+    edges = [edge for sweep in sweeps if (edge := _edge(workload, best, sweep))]
+    if not conditionals:
+        return edges
+    return [edge for edge in edges if can_exist(edge.config, conditionals) and can_exist(edge.extended, conditionals)]
 
 
 def range_findings(
-    workload: Workload,
-    sweeps: list[Sweep],
-    estimate: Estimator | None,
-    conditionals: Sequence[Conditional] = (),
-    luck: float = 0,
-    fits: Callable[[Config], bool] = lambda config: True,
+    workload: Workload, edges: list[Edge], belief: "Belief | None", luck: float, fits: Callable[[Config], bool]
 ) -> list[Finding]:
-    """The last step is measured where both its ends were run, else estimated if there is a surrogate.
+    """`belief` is about the edges whose last step was not run; without it they give no finding.
 
     `luck` is how much of the best's lead over another trial may be noise. `fits` is whether the device has
     room for a configuration's tile.
     """
-    best = workload.best
-    if best is None:
-        return []
-    edges = [edge for sweep in sweeps if (edge := _edge(workload, best, sweep))]
-    edges = [edge for edge in edges if all(can_exist(one, conditionals) for one in (edge.config, edge.extended))]
-    edges = [edge for edge in edges if fits(edge.extended)]
-    found, untried = [], []
-    for edge in edges:
-        if len(inner := workload.matching(edge.config)):
-            gain = math.log(workload.time_us[inner[0]] / workload.time_us[best])
-            found += [_finding(workload, edge, gain, "measured")] if gain > max(TIE, luck) else []
-        else:
-            untried.append(edge)
-    if untried and estimate:
-        belief = estimate(workload, [edge.config for edge in untried])
-        gains = belief.mean - math.log(workload.time_us[best])
+    gaining: list[tuple[Edge, float, Basis]]
+    gaining = [(edge, edge.gain, "measured") for edge in edges if edge.gain and edge.gain > max(TIE, luck)]
+    if belief:
+        untried = [edge for edge in edges if edge.gain is None]
+        gains = belief.mean - math.log(workload.time_us[workload.best])
         sure = gains - Z90 * belief.covariance.diagonal() ** 0.5 > max(TIE, luck / 2)
-        found += [_finding(workload, untried[at], float(gains[at]), "estimated") for at in sure.nonzero()[0]]
-    return found
+        gaining += [(untried[at], float(gains[at]), "estimated") for at in sure.nonzero()[0]]
+    return [_finding(workload, edge, gain, basis) for edge, gain, basis in gaining if fits(edge.extended)]
 
 
 def beyond(levels: Sequence[Value], *, upwards: bool) -> Value | None:
@@ -99,7 +94,7 @@ def _is_usable(workload: Workload, name: str, best: float, further: float) -> bo
     return least <= further <= most and not (gemm and further > best >= getattr(gemm, role[-1]))
 
 
-def _edge(workload: Workload, best: int, sweep: Sweep) -> Edge | None:
+def _edge(workload: Workload, best: Config, sweep: Sweep) -> Edge | None:
     """The range is the whole run's: a value that another shape tried is not beyond it."""
     values = [value for value in sweep.values if value is not None]
     if sweep.best_at not in (0, len(values) - 1) or len(values) < 2:
@@ -110,7 +105,15 @@ def _edge(workload: Workload, best: int, sweep: Sweep) -> Edge | None:
     further = beyond(levels, upwards=upwards) if value == levels[-1 if upwards else 0] else None
     if further is None or not _is_usable(workload, sweep.param, value, further):
         return None
-    return Edge(sweep.param, inner, value, further, workload.config(best) | {sweep.param: inner})
+    return Edge(sweep.param, inner, value, further, best, _gain(workload, sweep.param, inner))
+
+
+def _gain(workload: Workload, name: str, inner: Value) -> float | None:
+    """NaN where the step in failed."""
+    codes = workload.codes[workload.best].copy()
+    codes[workload.names.index(name)] = workload.trials.params[name].levels.index(inner)
+    found = (workload.codes == codes).all(axis=1).nonzero()[0]
+    return math.log(workload.time_us[found[0]] / workload.time_us[workload.best]) if len(found) else None
 
 
 def _finding(workload: Workload, edge: Edge, gain: float, basis: Basis) -> Finding:

@@ -99,7 +99,7 @@ def _logged(mixes: Mixes, used: np.ndarray) -> dict[str, Floats]:
 def _profiled(mixes: Mixes, used: np.ndarray, attached: Attached) -> dict[str, Floats]:
     if not attached.configs:
         return {}
-    launches = [counters for mix in used.tolist() if (counters := attached.of(mixes.config(mix)))]
+    launches = [counters for config in mixes.configs(used) if (counters := attached.of(config))]
     if len(launches) < len(used):
         return {}
     return {name: np.array([counters[name] for counters in launches]) for name in launches[0].values}

@@ -134,4 +134,4 @@ def _to_profile(case: Case, mixes: Mixes | None) -> ToProfile | None:
     if mixes is None or mixes.weights is None or len(mixes.groups) < 2:
         return None
     used = np.flatnonzero(np.abs(mixes.weights).sum(axis=0)).tolist()
-    return ToProfile("mixes", [mixes.config(mix) for mix in used]) if len(used) <= MOST_TO_PROFILE else None
+    return ToProfile("mixes", mixes.configs(used)) if len(used) <= MOST_TO_PROFILE else None

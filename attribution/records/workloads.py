@@ -85,8 +85,11 @@ class Workload:
         return self.decode(self.codes[index])
 
     def decode(self, codes: Codes) -> Config:
-        cells = zip(self.names, self.columns, codes.tolist(), strict=True)
-        return {name: column.levels[code] for name, column, code in cells if code != ABSENT}
+        return self.decode_all(codes[None])[0]
+
+    def decode_all(self, codes: Codes) -> list[Config]:
+        rows = (zip(self.names, self.columns, row, strict=True) for row in codes.tolist())
+        return [{name: column.levels[code] for name, column, code in row if code != ABSENT} for row in rows]
 
     def failure(self, index: int) -> str | None:
         return None if self.ran[index] else self.trials.failure.value(int(self.rows[index]))

@@ -1,15 +1,17 @@
 """The retrospective of one workload."""
 
 import math
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, get_args
+from itertools import starmap
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
 from msgspec.structs import replace
 
 from attribution.experiments.latency import latency_findings
 from attribution.experiments.progress import Searches
-from attribution.experiments.ranges import range_findings
+from attribution.experiments.ranges import Edge, edges_of, range_findings
 from attribution.experiments.separating import separating_runs
 from attribution.hardware.explain import Explainer
 from attribution.records.findings import Finding
@@ -22,7 +24,7 @@ from attribution.retrospective.report import Timed, WorkloadDetail
 from attribution.retrospective.timing_findings import timing_findings
 from attribution.retrospective.tuning import TuningRun
 from attribution.split.baseline import Located
-from attribution.split.contributions import Split, contributions, interactions, needs_estimates, split_gain
+from attribution.split.contributions import Split, contributions, interactions, needs_estimates, split_gain, to_estimate
 from attribution.split.mixes import Mixes, find_mixes
 from attribution.split.parts import Baseline, Trust
 from attribution.split.separation import Separation
@@ -32,11 +34,25 @@ from attribution.timing.noise import BORDERLINE_UNKNOWN, judge, luck, ties
 from attribution.timing.notes import TimingNotes
 
 if TYPE_CHECKING:
+    from attribution.models.surrogate.belief import Belief
     from attribution.retrospective.measured import Measured, Measurements
 
 MOST_TIES = 8
 MOST_EXPERIMENTS = 8
 CLAIMS = 4  # about as many comparisons with the best as a report makes claims of
+BATCH = 1000  # configurations asked about
+
+
+class _Draft(NamedTuple):
+    """A retrospective, as far as it goes without the surrogate."""
+
+    detail: WorkloadDetail
+    workload: Workload
+    located: Located | None
+    split: Split | None  # where `measure` made it
+    mixes: Mixes | None  # where it is still to be made
+    edges: list[Edge]
+    asked: tuple[list[Config], list[Config]]  # the missing mixes, and the steps in from the edges
 
 
 class Analyst:
@@ -57,15 +73,34 @@ class Analyst:
         return Measurements(self._run)
 
     def analyse(self, workload: Workload, located: Located | None) -> WorkloadDetail:
+        return next(self.analyse_all([(workload, located)]))
+
+    def analyse_all(self, subjects: Iterable[tuple[Workload, Located | None]]) -> Iterator[WorkloadDetail]:
+        """The surrogate is asked about many workloads at once, since each call costs more than a few dozen answers."""
+        for drafts in _batches(starmap(self._draft, subjects)):
+            asked = [(draft.workload, configs) for draft in drafts for configs in draft.asked if configs]
+            beliefs = self._run.surrogate.beliefs(asked) if asked else iter(())
+            for draft in drafts:
+                yield self._finish(draft, *(next(beliefs) if configs else None for configs in draft.asked))
+
+    def _draft(self, workload: Workload, located: Located | None) -> _Draft:
         timing, measured = self._run.timing, self._measurements and self._measurements.of(workload, located)
         if measured:
             workload, located = measured.workload, measured.located
         detail = _describe(timing.as_logged(workload), located.baseline if located else None)
         detail.suspects, detail.timing = timing.suspects(workload.index), timing.notes(workload.index)
         detail.search = None if measured else self._searches.of(workload)
-        if measured:
-            split = _fill_measured(detail, measured)
-        elif split := None if workload.best is None else self._compare(detail, workload, workload.best, located):
+        split = _fill_measured(detail, measured) if measured else None
+        mixes = None if measured or workload.best is None else self._compare(detail, workload, workload.best, located)
+        missing = to_estimate(mixes) if mixes else []
+        edges = edges_of(workload, detail.sweeps, self._separation.conditionals(workload)) if detail.sweeps else []
+        untried = [edge.config for edge in edges if edge.gain is None] if missing or (split and split.belief) else []
+        return _Draft(detail, workload, located, split, mixes, edges, (missing, untried))
+
+    def _finish(self, draft: _Draft, of_mixes: "Belief | None", of_edges: "Belief | None") -> WorkloadDetail:
+        detail, workload, located, split, mixes, edges, _ = draft
+        if mixes:
+            split = split_gain(mixes, of_mixes, estimated_baseline=bool(located and located.with_stand_in))
             _fill_split(detail, split)
         if located and _wants_timing(detail, located):
             detail.next_experiments = [*self._rerun(located.baseline), *detail.next_experiments][:MOST_EXPERIMENTS]
@@ -73,11 +108,12 @@ class Analyst:
         self._explain(detail, workload, split)
         detail.findings = [*measured_findings(detail), *timing_findings(detail), *workload_findings(detail)]
         detail.findings += detail.why.findings
-        detail.findings += [*self._ranges(detail, workload), *latency_findings(workload)]
+        detail.findings += [*self._ranges(detail, workload, edges, of_edges), *latency_findings(workload)]
         detail.headline = narration.headline(detail, self._provenance)
         return detail
 
-    def _compare(self, detail: WorkloadDetail, workload: Workload, best: int, located: Located | None) -> Split | None:
+    def _compare(self, detail: WorkloadDetail, workload: Workload, best: int, located: Located | None) -> Mixes | None:
+        """The mixes, if there is a gain to split."""
         start, stand_in = (located.index, located.with_stand_in) if located else (None, None)
         _fill_best(detail, workload, best, None if stand_in else start)
         if not located or not located.baseline.time_us:
@@ -91,7 +127,7 @@ class Analyst:
         if self._provenance.biased_sample and needs_estimates(mixes):
             detail.next_experiments = _missing(mixes)
             return None
-        return split_gain(mixes, lambda: self._run.surrogate, estimated_baseline=bool(stand_in))
+        return mixes
 
     def _judge(self, detail: WorkloadDetail, workload: Workload, best: int, base_us: float, start: int | None) -> None:
         times = base_us, float(workload.time_us[best])
@@ -106,14 +142,14 @@ class Analyst:
         if detail.timing and detail.timing.setups and start is not None:
             detail.timing.unlinked = self._run.timing.unlinked(detail.timing.setups, *workload.rows[[start, best]])
 
-    def _ranges(self, detail: WorkloadDetail, workload: Workload) -> list[Finding]:
+    def _ranges(
+        self, detail: WorkloadDetail, workload: Workload, edges: list[Edge], belief: "Belief | None"
+    ) -> list[Finding]:
         """Where next to nothing is left under the roof, a further value promises nothing."""
         if detail.why.is_near_roof:
             return []
-        estimate = self._run.surrogate.belief if detail.trust and detail.next_runs else None
         doubt = max(detail.luck, detail.noise.threshold if detail.noise and detail.verdict == "within_noise" else 0)
-        conditionals, fits = self._separation.conditionals(workload), partial(self.explainer.fits, workload)
-        return range_findings(workload, detail.sweeps, estimate, conditionals, doubt, fits)
+        return range_findings(workload, edges, belief, doubt, partial(self.explainer.fits, workload))
 
     def _rerun(self, baseline: Baseline) -> list[Config]:
         worth_running = not (self._provenance.complete or self._provenance.winners_only)
@@ -123,6 +159,17 @@ class Analyst:
         params, time_us = (detail.baseline.params, detail.baseline.time_us) if detail.baseline else (None, None)
         parts = detail.contributions if detail.trust != "unreliable" else []
         detail.why = self.explainer.explain(workload, params, time_us, split.mixes if split else None, parts)
+
+
+def _batches(drafts: Iterable[_Draft]) -> Iterator[list[_Draft]]:
+    batch, asked = [], 0
+    for draft in drafts:
+        batch.append(draft)
+        asked += sum(map(len, draft.asked))
+        if not asked or asked + len(batch) >= BATCH:
+            yield batch
+            batch, asked = [], 0
+    yield batch
 
 
 def _wants_timing(detail: WorkloadDetail, located: Located) -> bool:
@@ -205,4 +252,4 @@ def _fill_split(detail: WorkloadDetail, split: Split) -> None:
 def _missing(mixes: Mixes) -> list[Config]:
     """The missing mixes that weigh most."""
     weight = np.where(mixes.missing, np.abs(mixes.weights).sum(axis=0), 0)
-    return [mixes.config(mix) for mix in np.argsort(-weight, kind="stable")[:MOST_EXPERIMENTS] if weight[mix]]
+    return mixes.configs([mix for mix in np.argsort(-weight, kind="stable")[:MOST_EXPERIMENTS] if weight[mix]])

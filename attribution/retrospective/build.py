@@ -1,6 +1,7 @@
 """From a run to its retrospective."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 
 from attribution.records.errors import InputError
@@ -27,10 +28,11 @@ def report_of(run: TuningRun, only: Config | None = None, progress: Progress | N
     baselines.require_given(located)
     analyst = Analyst(run)
     details: list[WorkloadDetail] = []
-    for workload, baseline in zip(chosen, located, strict=True):
+    believed = map(partial(believed_baseline, timing), chosen, located)
+    for detail in analyst.analyse_all(zip(chosen, believed, strict=True)):
         if progress and len(details) % (len(chosen) // PROGRESS_STEPS + 1) == 0:
             progress(len(details), len(chosen))
-        details.append(analyst.analyse(workload, believed_baseline(timing, workload, baseline)))
+        details.append(detail)
     return Retrospective(summarise(timing, details, analyst.explainer.findings()), details)
 
 

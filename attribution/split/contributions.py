@@ -1,7 +1,6 @@
 """Which parameter bought how much: measured where every mix was run, estimated where some were not."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ import numpy as np
 
 from attribution.models.surrogate.estimates import Z90
 from attribution.records.trials import Floats
+from attribution.records.values import Config
 from attribution.records.workloads import Indices
 from attribution.split.mixes import Mixes
 from attribution.split.parts import Contribution, Interaction, SplitBasis, Trust
@@ -19,7 +19,6 @@ from attribution.timing.noise import DRIFT, luck
 
 if TYPE_CHECKING:
     from attribution.models.surrogate.belief import Belief
-    from attribution.models.surrogate.model import Surrogate
 
 CORNERS = np.array([[-1], [1], [1], [-1]])  # an interaction, from the log times with neither, either and both changes
 LEAST_CHANCE = 1e-6  # a mix that is only thought to fail must not close every order
@@ -78,10 +77,15 @@ def needs_estimates(mixes: Mixes) -> bool:
     return bool(mixes.missing.any() and mixes.weights[:, mixes.missing].any())
 
 
-def split_gain(mixes: Mixes, surrogate: Callable[[], "Surrogate"], *, estimated_baseline: bool = False) -> Split:
+def to_estimate(mixes: Mixes) -> list[Config]:
+    return mixes.configs(mixes.missing) if needs_estimates(mixes) else []
+
+
+def split_gain(mixes: Mixes, belief: "Belief | None", *, estimated_baseline: bool = False) -> Split:
+    """`belief` is about the configurations `to_estimate`, if there are any."""
     log_time = np.where(np.isnan(mixes.log_time), 0, mixes.log_time)
-    if needs_estimates(mixes):
-        split = _estimate(mixes, log_time, surrogate())
+    if belief:
+        split = _estimate(mixes, log_time, belief)
     else:
         split = Split(mixes, log_time, np.isfinite(mixes.log_time).astype(float), mixes.weights)
     return replace(split, trust=split.rated()) if split.belief or estimated_baseline else split
@@ -133,10 +137,8 @@ def known(value: float) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def _estimate(mixes: Mixes, log_time: Floats, surrogate: "Surrogate") -> Split:
-    missing = np.flatnonzero(mixes.missing)
-    belief = surrogate.belief(mixes.workload, [mixes.config(mix) for mix in missing.tolist()])
-    runs = mixes.may_run.copy()
+def _estimate(mixes: Mixes, log_time: Floats, belief: "Belief") -> Split:
+    missing, runs = mixes.missing, mixes.may_run.copy()
     runs[missing], log_time[missing] = np.maximum(belief.chance, LEAST_CHANCE), belief.mean
     weights = mixes.weights_for(runs)
     weights = mixes.weights if weights is None else weights

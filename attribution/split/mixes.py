@@ -67,17 +67,21 @@ class Mixes:
     def weights_for(self, runs: Floats) -> Floats | None:
         return order_weights(runs) if self.paths is None else path_weights(self.members, self.paths, runs)
 
-    def codes(self, mix: int) -> Codes:
-        groups = zip(self.groups, self.members[mix].tolist(), strict=True)
-        return self.codes_with([position for group, taken in groups if taken for position in group])
-
     def codes_with(self, moved: list[int]) -> Codes:
         codes = self.workload.codes[self.baseline].copy()
         codes[moved] = self.workload.codes[self.best, moved]
         return codes
 
     def config(self, mix: int) -> Config:
-        return self.workload.decode(self.codes(mix))
+        return self.configs([mix])[0]
+
+    def configs(self, mixes: Indices | Flags | list[int]) -> list[Config]:
+        positions = [position for group in self.groups for position in group]
+        members = self.members[mixes].repeat(list(map(len, self.groups)), axis=1)
+        moved = np.zeros((len(members), len(self.workload.names)), dtype=bool)
+        moved[:, positions] = members
+        codes = self.workload.codes
+        return self.workload.decode_all(np.where(moved, codes[self.best], codes[self.baseline]))
 
     def singles(self) -> tuple[Indices, Indices]:
         """For each group, the mix with only it changed, and the mix with only it reverted."""

@@ -1,6 +1,8 @@
 """What the surrogate believes about some configurations of one workload."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +12,15 @@ from attribution.records.values import Config
 MOST_LOG_TIME = 200  # so that a wild extrapolation stays a number
 
 
+class Asked(NamedTuple):
+    workload: int  # of the pool
+    shape: Config
+    configs: Sequence[Config]
+
+
 @dataclass(frozen=True)
 class Belief:
-    configs: list[Config]
+    configs: Sequence[Config]
     mean: Floats  # of ln(time_us), if it runs
     covariance: Floats  # of what a measurement would show, calibrated: use it as it is
     chance: Floats  # that it builds and runs

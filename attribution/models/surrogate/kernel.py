@@ -5,10 +5,12 @@ configuration's quirks from shape to shape. Their size and the noise both vary w
 one corner does not widen the intervals everywhere. Workloads have offsets, and `basis` adds straight lines.
 """
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from attribution.models.fitted import FITTED
 from attribution.records.trials import Floats
@@ -54,18 +56,35 @@ class Covariance(NamedTuple):
         return Placed(design, wide, narrow, self._size(design))
 
     def between(self, left: Placed, right: Placed) -> Floats:
+        covariance = left.design.basis @ right.design.basis.T
+        for strip in _strips(len(covariance)):
+            covariance[strip] += self._local(left.take(strip), right)
+        return covariance
+
+    def among(self, placed: Placed) -> Floats:
+        """Only the upper triangle holds, which is all that `factorise` reads."""
+        covariance = blas.dsyrk(1, placed.design.basis.T, trans=True, lower=True).T
+        for strip in _strips(len(covariance)):
+            rest = slice(strip.start, None)
+            covariance[strip, rest] += self._local(placed.take(strip), placed.take(rest))
+        return covariance
+
+    def within(self, placed: Placed, parts: list[slice]) -> Iterator[Floats]:
+        """Of each of some consecutive parts. Small ones are worked out together."""
+        for _, group in groupby(parts, lambda part: part.stop // STRIP):
+            some = list(group)
+            first, joined = some[0].start, placed.take(slice(some[0].start, some[-1].stop))
+            covariance = self.between(joined, joined)
+            for part in some:
+                own = slice(part.start - first, part.stop - first)
+                yield covariance[own, own]
+
+    def _local(self, left: Placed, right: Placed) -> np.ndarray:
         wide, narrow, offsets, _ = np.exp(self.variances).tolist()
         local = wide * _matern(left.wide, right.wide)[0] + narrow * _matern(left.narrow, right.narrow)[0]
         local *= np.outer(left.size, right.size)
-        return _with_lines(local, left.design, right.design, offsets)
-
-    def among(self, placed: Placed) -> Floats:
-        """The upper triangle, which is all that `factorise` reads, in strips that stay in the processor's cache."""
-        covariance = np.zeros((len(placed.size), len(placed.size)))
-        for first in range(0, len(covariance), STRIP):
-            strip, rest = slice(first, first + STRIP), slice(first, None)
-            covariance[strip, rest] = self.between(placed.take(strip), placed.take(rest))
-        return covariance
+        local += np.float32(offsets) * (left.design.workload[:, None] == right.design.workload)
+        return local
 
     def noise(self, design: Design) -> Floats:
         return np.exp(self.variances[-1] + np.clip(EFFECT.noise * design.stress @ self.noisiness, -4, 4))
@@ -114,6 +133,11 @@ def factorise(covariance: Floats, noise: Floats) -> Floats:
         if not failed:
             return factor
     raise ArithmeticError("the covariance is not finite")
+
+
+def _strips(rows: int) -> Iterator[slice]:
+    """Few enough rows to stay in the processor's cache."""
+    return (slice(first, first + STRIP) for first in range(0, rows, STRIP))
 
 
 def _invert(factor: Floats) -> Floats:

@@ -1,13 +1,14 @@
 """The surrogate of a run: fitted on first use, once for each family."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from attribution.models.families import families_of
 from attribution.models.pool import UNSEEN, Pool
-from attribution.models.surrogate.belief import Belief
+from attribution.models.surrogate.belief import Asked, Belief
 from attribution.models.surrogate.fit import Fit, fit_pool
 from attribution.models.surrogate.nearby import Neighbours
 from attribution.models.surrogate.posterior import Posterior
@@ -31,38 +32,41 @@ class Model:
         self.pool, self.fit = pool, fit
         self._kept: tuple[int, Posterior] | None = None
 
-    def belief(self, workload: int, shape: Config, configs: Sequence[Config]) -> Belief:
-        """Of configurations that are compared with each other."""
-        if self._has_block(workload):
-            return self._of_block(workload).belief(workload, shape, configs)
-        rows = Neighbours(self.pool, self.fit.encoder, shape).of(configs, NEIGHBOURS)
-        return Posterior(self.fit, self.pool, rows).belief(workload, shape, configs)
+    def beliefs(self, asked: Iterable[Asked]) -> Iterator[Belief]:
+        """Each is of configurations that are compared with each other. Those of one block share their work."""
+        for block, group in groupby(asked, lambda one: self._block_of(one.workload)):
+            if block is not None:
+                yield from self._of_block(block).beliefs(list(group))
+                continue
+            for one in group:
+                rows = Neighbours(self.pool, self.fit.encoder, one.shape).of(one.configs, NEIGHBOURS)
+                yield from Posterior(self.fit, self.pool, rows).beliefs([one])
 
     def beliefs_apart(self, workload: int, shape: Config, configs: Sequence[Config]) -> Iterator[Belief]:
         """A few at a time. Only the variances hold, but no answer depends on what else is asked."""
-        neighbours = None if self._has_block(workload) else Neighbours(self.pool, self.fit.encoder, shape)
-        for first in range(0, len(configs), MOST_TOGETHER):
-            some = configs[first : first + MOST_TOGETHER]
-            if neighbours is None:
-                yield self._of_block(workload).belief(workload, shape, some)
-            else:
-                each = [neighbours.of([config], NEIGHBOURS_EACH) for config in some]
-                rows = np.unique(np.concatenate(each))
-                yield Posterior(self.fit, self.pool, rows).belief(
-                    workload, shape, some, [*map(rows.searchsorted, each)]
-                )
+        firsts = range(0, len(configs), MOST_TOGETHER)
+        asked = [Asked(workload, shape, configs[first : first + MOST_TOGETHER]) for first in firsts]
+        if self._block_of(workload) is not None:
+            yield from (belief for some in asked for belief in self.beliefs([some]))
+            return
+        neighbours = Neighbours(self.pool, self.fit.encoder, shape)
+        for some in asked:
+            each = [neighbours.of([config], NEIGHBOURS_EACH) for config in some.configs]
+            rows = np.unique(np.concatenate(each))
+            yield from Posterior(self.fit, self.pool, rows).beliefs([some], [*map(rows.searchsorted, each)])
 
-    def _of_block(self, workload: int) -> Posterior:
-        block, kept = int(self._blocks[workload]), self._kept  # read once, as a server's threads share the model
+    def _of_block(self, block: int) -> Posterior:
+        kept = self._kept  # read once, as a server's threads share the model
         if not kept or kept[0] != block:
             first, end = self.pool.bounds[self._blocks.searchsorted([block, block + 1])]
             self._kept = kept = block, Posterior(self.fit, self.pool, self.pool.running(np.arange(first, end)))
         return kept[1]
 
-    def _has_block(self, workload: int) -> bool:
-        """Whether one factorisation serves every question about the workload."""
+    def _block_of(self, workload: int) -> int | None:
+        """None unless one factorisation serves every question about the workload."""
         counts = self.pool.ran_counts
-        return self._total <= WHOLE_POOL or (workload != UNSEEN and 0 < counts[workload] <= NEIGHBOURS)
+        has_one = self._total <= WHOLE_POOL or (workload != UNSEEN and 0 < counts[workload] <= NEIGHBOURS)
+        return int(self._blocks[workload]) if has_one else None
 
     @cached_property
     def _total(self) -> int:
@@ -90,9 +94,14 @@ class Surrogate:
         self._models: dict[int, Model] = {}
 
     def belief(self, workload: Workload, configs: Sequence[Config]) -> Belief:
-        number = int(self.family_of[workload.index])
-        place = int(self.families[number].members.searchsorted(workload.index))
-        return self.model(number).belief(place, workload.shape, configs)
+        return next(self.beliefs([(workload, configs)]))
+
+    def beliefs(self, asked: Iterable[tuple[Workload, Sequence[Config]]]) -> Iterator[Belief]:
+        """Far quicker than one at a time, where the workloads come in their order."""
+        for number, group in groupby(asked, lambda one: int(self.family_of[one[0].index])):
+            place_of = self.families[number].members.searchsorted
+            own = [Asked(int(place_of(workload.index)), workload.shape, configs) for workload, configs in group]
+            yield from self.model(number).beliefs(own)
 
     def model(self, number: int) -> Model:
         if number not in self._models:

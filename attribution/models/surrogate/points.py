@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,8 +11,8 @@ import numpy as np
 from attribution.models.encoding import Encoder, unpack
 from attribution.models.fitted import FITTED
 from attribution.models.pool import Pool
+from attribution.models.surrogate.belief import Asked
 from attribution.records.trials import Floats
-from attribution.records.values import Config
 from attribution.records.workloads import Indices
 from hwmodel.tile_costs import CORE, TYPICAL, register_pressure
 from hwmodel.tiles import Tiling
@@ -38,9 +39,11 @@ class Points:
         )
 
     @classmethod
-    def of_configs(cls, encoder: Encoder, workload: int, shape: Config, configs: Sequence[Config]) -> "Points":
-        shapes, at = encoder.read_shapes([shape]), np.zeros(len(configs), dtype=np.intp)
-        return cls(encoder, at + workload, *encoder.read_configs(configs), shapes.columns[at], shapes.sizes[at])
+    def of_asked(cls, encoder: Encoder, asked: Sequence[Asked]) -> "Points":
+        workloads, shapes, configs = zip(*asked, strict=True)
+        read, at = encoder.read_shapes(list(shapes)), np.repeat(np.arange(len(asked)), list(map(len, configs)))
+        encoded = encoder.read_configs(list(chain.from_iterable(configs)))
+        return cls(encoder, np.take(workloads, at), *encoded, read.columns[at], read.sizes[at])
 
     def __len__(self) -> int:
         return len(self.workload)
