@@ -83,9 +83,8 @@ class Encoder:
 
     def read_configs(self, configs: Sequence[Config]) -> tuple[Floats, Floats]:
         """Configurations x the parts of every parameter, and configurations x the fields of Tiling."""
-        params = [axis.encode(config.get(axis.name) for config in configs) for axis in self.params]
-        tiles = {role: _counts(role, [one.get(name) for one in configs]) for role, name in self.roles.items()}
-        return side_by_side(params, len(configs)), _tiling(tiles, len(configs))
+        columns = {axis.name: Column.of([config.get(axis.name) for config in configs]) for axis in self.params}
+        return self.read_rows(columns, np.arange(len(configs)))
 
     def read_rows(self, columns: dict[str, Column], rows: NDArray[Any]) -> tuple[Floats, Floats]:
         params = [axis.encode_rows(columns[axis.name], rows) for axis in self.params]

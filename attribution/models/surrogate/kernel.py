@@ -10,13 +10,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
 from attribution.models.fitted import FITTED
+from attribution.models.surrogate.conditioned import Conditioned
 from attribution.records.trials import Floats
 from attribution.records.workloads import Indices
+from hwmodel.tile_costs import Singles
 
-JITTER = 1e-3
 STRIP = 64  # rows
 EFFECT = FITTED["kernel"]
 
@@ -32,15 +32,15 @@ class Design(NamedTuple):
 
 
 class Placed(NamedTuple):
-    """A design as one kernel sees it."""
+    """A design as one kernel sees it. Each term has its points `_lifted`."""
 
-    design: Design
-    wide: np.ndarray
-    narrow: np.ndarray
-    size: np.ndarray
+    workload: Indices
+    size: Singles
+    wide: Singles
+    narrow: Singles
 
     def take(self, rows: Indices | slice) -> "Placed":
-        return Placed(self.design.take(rows), self.wide[rows], self.narrow[rows], self.size[rows])
+        return Placed(self.workload[rows], self.size[rows], self.wide[:, rows], self.narrow[:, rows])
 
 
 class Covariance(NamedTuple):
@@ -52,26 +52,26 @@ class Covariance(NamedTuple):
     noisiness: Floats
 
     def place(self, design: Design) -> Placed:
-        wide, narrow = self._embed(design)
-        return Placed(design, wide, narrow, self._size(design))
+        return Placed(design.workload, self._size(design), *map(_lifted, self._embed(design)))
 
-    def between(self, left: Placed, right: Placed) -> Floats:
-        covariance = left.design.basis @ right.design.basis.T
+    def between(self, left: Placed, right: Placed) -> Singles:
+        """Without the straight lines, like `among` and `within`."""
+        covariance = np.empty((len(left.size), len(right.size)), dtype=np.float32)
         for strip in _strips(len(covariance)):
-            covariance[strip] += self._local(left.take(strip), right)
+            self._fill(covariance[strip], left.take(strip), right)
         return covariance
 
-    def among(self, placed: Placed) -> Floats:
-        """Only the upper triangle holds, which is all that `factorise` reads."""
-        covariance = blas.dsyrk(1, placed.design.basis.T, trans=True, lower=True).T
+    def among(self, placed: Placed) -> Singles:
+        """The upper triangle, which is all that `Conditioned` reads."""
+        covariance = np.zeros((len(placed.size), len(placed.size)), dtype=np.float32)
         for strip in _strips(len(covariance)):
             rest = slice(strip.start, None)
-            covariance[strip, rest] += self._local(placed.take(strip), placed.take(rest))
+            self._fill(covariance[strip, rest], placed.take(strip), placed.take(rest))
         return covariance
 
-    def within(self, placed: Placed, parts: list[slice]) -> Iterator[Floats]:
+    def within(self, placed: Placed, parts: list[slice]) -> Iterator[Singles]:
         """Of each of some consecutive parts. Small ones are worked out together."""
-        for _, group in groupby(parts, lambda part: part.stop // STRIP):
+        for _, group in groupby(parts, lambda part: part.stop // (2 * STRIP)):
             some = list(group)
             first, joined = some[0].start, placed.take(slice(some[0].start, some[-1].stop))
             covariance = self.between(joined, joined)
@@ -79,12 +79,17 @@ class Covariance(NamedTuple):
                 own = slice(part.start - first, part.stop - first)
                 yield covariance[own, own]
 
-    def _local(self, left: Placed, right: Placed) -> np.ndarray:
+    def _fill(self, covariance: Singles, left: Placed, right: Placed) -> None:
         wide, narrow, offsets, _ = np.exp(self.variances).tolist()
-        local = wide * _matern(left.wide, right.wide)[0] + narrow * _matern(left.narrow, right.narrow)[0]
-        local *= np.outer(left.size, right.size)
-        local += np.float32(offsets) * (left.design.workload[:, None] == right.design.workload)
-        return local
+        local = _matern(left.wide, right.wide)[0]
+        local *= wide / narrow
+        local += _matern(left.narrow, right.narrow)[0]
+        local *= narrow * left.size[:, None]
+        np.multiply(local, right.size, out=covariance)
+        (near,) = np.nonzero((left.workload.min() <= right.workload) & (right.workload <= left.workload.max()))
+        if len(near):
+            span = slice(near[0], near[-1] + 1)
+            covariance[:, span] += np.float32(offsets) * (left.workload[:, None] == right.workload[span])
 
     def noise(self, design: Design) -> Floats:
         return np.exp(self.variances[-1] + np.clip(EFFECT.noise * design.stress @ self.noisiness, -4, 4))
@@ -94,18 +99,17 @@ class Covariance(NamedTuple):
         as a multiple of its variance."""
         *amplitudes, offsets, _ = np.exp(self.variances).tolist()
         embedded, size, noise = self._embed(design), self._size(design), self.noise(design)
-        terms = [_matern(points, points) for points in embedded]
+        terms = [_matern(points, points) for points in map(_lifted, embedded)]
         sizes = np.outer(size, size)
         local = sizes * (amplitudes[0] * terms[0][0] + amplitudes[1] * terms[1][0])
-        held = noise * doubt
-        inverse = _invert(factorise(_with_lines(local, design, design, offsets), held))
-        pull = inverse @ target
+        held, together = noise * doubt, design.workload[:, None] == design.workload
+        inverse, pull = Conditioned(local + np.float32(offsets) * together, held, design.basis, target).precision()
         surprise = ((pull * held) ** 2 + np.maximum(held - held**2 * inverse.diagonal(), 0)) / noise
-        excess = (inverse - np.outer(pull, pull)).astype(np.float32)
+        excess = inverse - np.outer(pull, pull)
         sized, by_noise = excess * sizes, excess.diagonal() * held / 2
         wide, narrow = (a * _by_position(sized * t[1], e) for a, t, e in zip(amplitudes, terms, embedded, strict=True))
         by_terms = [a * np.vdot(sized, term[0]) / 2 for a, term in zip(amplitudes, terms, strict=True)]
-        by_offsets = offsets * np.vdot(excess, design.workload[:, None] == design.workload) / 2
+        by_offsets = offsets * np.vdot(excess, together) / 2
         return Covariance(
             wide=(wide * embedded[0]).sum(axis=0)[: len(self.wide)],
             narrow=(narrow * embedded[1]).sum(axis=0),
@@ -124,40 +128,23 @@ class Covariance(NamedTuple):
         return np.exp(np.clip(EFFECT.size * design.stress @ self.size, -2, 2)).astype(np.float32)
 
 
-def factorise(covariance: Floats, noise: Floats) -> Floats:
-    """The lower Cholesky factor. Distances are in single precision, which the jitter must cover."""
-    diagonal = covariance.diagonal() + noise
-    for jitter in JITTER * 10.0 ** np.arange(8):
-        np.fill_diagonal(covariance, diagonal + jitter)
-        factor, failed = lapack.dpotrf(covariance.T, lower=True)
-        if not failed:
-            return factor
-    raise ArithmeticError("the covariance is not finite")
-
-
 def _strips(rows: int) -> Iterator[slice]:
     """Few enough rows to stay in the processor's cache."""
     return (slice(first, first + STRIP) for first in range(0, rows, STRIP))
 
 
-def _invert(factor: Floats) -> Floats:
-    half = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-    return half.T @ half
+def _lifted(points: Singles) -> Singles:
+    """Two copies, such that one's rows times the other's are the squared distances."""
+    squares, ones = (points**2).sum(axis=1, keepdims=True), np.ones((len(points), 1), dtype=np.float32)
+    return np.array([np.hstack([points, squares, ones]), np.hstack([-2 * points, ones, squares])])
 
 
-def _with_lines(local: np.ndarray, left: Design, right: Design, offsets: float) -> Floats:
-    covariance = left.basis @ right.basis.T
-    covariance += local + np.float32(offsets) * (left.workload[:, None] == right.workload)
-    return covariance
-
-
-def _matern(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The correlation, and minus twice its slope by the squared distance."""
-    distance = left @ (-2 * right).T
-    distance += (left**2).sum(axis=1)[:, None]
-    distance += (right**2).sum(axis=1)
+def _matern(left: Singles, right: Singles) -> tuple[Singles, Singles]:
+    """The correlation of lifted points, and minus twice its slope by the squared distance."""
+    distance = left[0] @ right[1].T
     np.sqrt(np.abs(distance, out=distance), out=distance)
-    decay = np.exp(-distance)
+    decay = np.negative(distance)
+    np.exp(decay, out=decay)
     distance += 1
     distance *= decay
     return distance, decay

@@ -5,12 +5,11 @@ from functools import cached_property
 from itertools import accumulate, pairwise, starmap
 
 import numpy as np
-from scipy.linalg import lapack
 
 from attribution.models.pool import Pool
 from attribution.models.surrogate.belief import Asked, Belief
+from attribution.models.surrogate.conditioned import JITTER, Conditioned
 from attribution.models.surrogate.fit import Fit, Process
-from attribution.models.surrogate.kernel import JITTER, Placed, factorise
 from attribution.models.surrogate.learning import LEARNING
 from attribution.models.surrogate.points import Points
 from attribution.records.trials import Floats
@@ -48,42 +47,31 @@ class _Expert:
     def __init__(self, process: Process, points: Points, log_time: Floats, doubt: Floats) -> None:
         self._frame, self._kernel = process.frame, process.kernel
         mean, design = self._frame.view(points)
-        self._tried = self._kernel.place(design)
-        self._noise, self._target = self._kernel.noise(design) * doubt, (log_time - mean) / self._frame.unit
+        self._tried, self._noise = self._kernel.place(design), self._kernel.noise(design) * doubt
+        self._basis, self._target = design.basis, (log_time - mean) / self._frame.unit
 
     def predict(self, points: Points, parts: list[slice], each: list[Indices] | None) -> tuple[Floats, list[Floats]]:
         """The mean, and the covariance within each part."""
         mean, design = self._frame.view(points)
         asked, unit = self._kernel.place(design), self._frame.unit
-        noise = TAIL_VARIANCE * self._kernel.noise(design) + JITTER
+        noise, priors = TAIL_VARIANCE * self._kernel.noise(design) + JITTER, self._kernel.within(asked, parts)
         if each is None:
-            shift, shared = self._given(asked, *self._whole)
-            priors = self._kernel.within(asked, parts)
-            covariances = [prior - shared[own] @ shared[own].T for own, prior in zip(parts, priors, strict=True)]
+            shift, explained, lines = self._whole.tell(self._kernel.between(asked, self._tried), design.basis)
+            changes = [lines[own] @ lines[own].T - explained[own] @ explained[own].T for own in parts]
         else:
-            told = [self._given(asked.take(slice(i, i + 1)), *self._factorised(own)) for i, own in enumerate(each)]
-            shift, explained = np.array([(shift.item(), (shared**2).sum()) for shift, shared in told]).T
-            variance = self._kernel.between(asked, asked).diagonal() - explained
-            covariances = [np.diag(variance[own]) for own in parts]
-        for own, covariance in zip(parts, covariances, strict=True):
-            covariance.flat[:: len(covariance) + 1] += noise[own]
-            covariance *= unit**2
-        return mean + unit * shift, covariances
+            between = self._kernel.between(asked, self._tried)
+            told = [self._on(own).tell(between[None, at, own], design.basis[[at]]) for at, own in enumerate(each)]
+            shift = np.hstack([one.shift for one in told])
+            change = np.array([(one.lines**2).sum() - (one.explained**2).sum() for one in told])
+            changes = [np.diag(change[own]) for own in parts]
+            priors = (np.diag(prior.diagonal()) for prior in priors)
+        covariances = zip(parts, priors, changes, strict=True)
+        return mean + unit * shift, [unit**2 * (prior + more + np.diag(noise[own])) for own, prior, more in covariances]
 
     @cached_property
-    def _whole(self) -> tuple[Placed, Floats, Floats]:
-        return self._factorised(slice(None))
+    def _whole(self) -> Conditioned:
+        return self._on(slice(None))
 
-    def _factorised(self, own: Indices | slice) -> tuple[Placed, Floats, Floats]:
-        tried = self._tried.take(own)
-        factor = factorise(self._kernel.among(tried), self._noise[own])
-        return tried, factor, _whiten(factor, self._target[own].copy())
-
-    def _given(self, asked: Placed, tried: Placed, factor: Floats, pull: Floats) -> tuple[Floats, Floats]:
-        """The shift of the mean, and asked x tried: a factor of the covariance that the trials explain."""
-        shared = _whiten(factor, self._kernel.between(asked, tried).T).T
-        return shared @ pull, shared
-
-
-def _whiten(factor: Floats, columns: Floats) -> Floats:
-    return lapack.dtrtrs(factor, columns, lower=True, overwrite_b=True)[0]
+    def _on(self, own: Indices | slice) -> Conditioned:
+        covariance = self._kernel.among(self._tried.take(own))
+        return Conditioned(covariance, self._noise[own], self._basis[own], self._target[own])

@@ -118,6 +118,7 @@ def test_the_gradient_matches_finite_differences():
     def loss(settings):
         placed = settings.place(design)
         covariance = settings.between(placed, placed) + np.diag(settings.noise(design) * doubt + 1e-3)
+        covariance += design.basis @ design.basis.T
         return (target @ np.linalg.solve(covariance, target) + np.linalg.slogdet(covariance)[1]) / 2
 
     gradient = kernel.gradient(design, target, doubt)[0]
