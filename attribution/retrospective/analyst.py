@@ -10,9 +10,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from attribution.experiments.latency import latency_findings
+from attribution.experiments.next_runs import next_runs
 from attribution.experiments.progress import Searches
 from attribution.experiments.ranges import Edge, edges_of, range_findings
 from attribution.experiments.separating import separating_runs
+from attribution.experiments.suggestions import NextRuns
 from attribution.hardware.explain import Explainer
 from attribution.records.findings import Finding
 from attribution.records.values import Config
@@ -49,8 +51,8 @@ class _Draft(NamedTuple):
     detail: WorkloadDetail
     workload: Workload
     located: Located | None
-    split: Split | None  # where `measure` made it
-    mixes: Mixes | None  # where it is still to be made
+    measured: "Measured | None"
+    mixes: Mixes | None  # where there is a gain to split, and `measure` has not done it
     edges: list[Edge]
     asked: tuple[list[Config], list[Config]]  # the missing mixes, and the steps in from the edges
 
@@ -80,8 +82,9 @@ class Analyst:
         for drafts in _batches(starmap(self._draft, subjects)):
             asked = [(draft.workload, configs) for draft in drafts for configs in draft.asked if configs]
             beliefs = self._run.surrogate.beliefs(asked) if asked else iter(())
-            for draft in drafts:
-                yield self._finish(draft, *(next(beliefs) if configs else None for configs in draft.asked))
+            answers = [[next(beliefs) if configs else None for configs in draft.asked] for draft in drafts]
+            splits = [_split(draft, of_mixes) for draft, (of_mixes, _) in zip(drafts, answers, strict=True)]
+            yield from map(self._finish, drafts, splits, next_runs(splits), (of_edges for _, of_edges in answers))
 
     def _draft(self, workload: Workload, located: Located | None) -> _Draft:
         timing, measured = self._run.timing, self._measurements and self._measurements.of(workload, located)
@@ -90,18 +93,22 @@ class Analyst:
         detail = _describe(timing.as_logged(workload), located.baseline if located else None)
         detail.suspects, detail.timing = timing.suspects(workload.index), timing.notes(workload.index)
         detail.search = None if measured else self._searches.of(workload)
-        split = _fill_measured(detail, measured) if measured else None
+        if measured:
+            _fill_measured(detail, measured)
         mixes = None if measured or workload.best is None else self._compare(detail, workload, workload.best, located)
         missing = to_estimate(mixes) if mixes else []
         edges = edges_of(workload, detail.sweeps, self._separation.conditionals(workload)) if detail.sweeps else []
-        untried = [edge.config for edge in edges if edge.gain is None] if missing or (split and split.belief) else []
-        return _Draft(detail, workload, located, split, mixes, edges, (missing, untried))
+        untried = [edge.config for edge in edges if edge.gain is None] if missing else []
+        return _Draft(detail, workload, located, measured, mixes, edges, (missing, untried))
 
-    def _finish(self, draft: _Draft, of_mixes: "Belief | None", of_edges: "Belief | None") -> WorkloadDetail:
-        detail, workload, located, split, mixes, edges, _ = draft
-        if mixes:
-            split = split_gain(mixes, of_mixes, estimated_baseline=bool(located and located.with_stand_in))
-            _fill_split(detail, split)
+    def _finish(
+        self, draft: _Draft, split: Split | None, runs: NextRuns | None, of_edges: "Belief | None"
+    ) -> WorkloadDetail:
+        detail, workload, located, measured, _, edges, _ = draft
+        if split:
+            _fill_split(detail, split, runs)
+        if split and measured:
+            detail.next_experiments = measured.next_experiments(MOST_EXPERIMENTS)
         if located and _wants_timing(detail, located):
             detail.next_experiments = [*self._rerun(located.baseline), *detail.next_experiments][:MOST_EXPERIMENTS]
         detail.no_split = None if split else narration.no_split(detail, self._provenance, located)
@@ -172,6 +179,12 @@ def _batches(drafts: Iterable[_Draft]) -> Iterator[list[_Draft]]:
     yield batch
 
 
+def _split(draft: _Draft, belief: "Belief | None") -> Split | None:
+    if not draft.mixes:
+        return draft.measured.split if draft.measured else None
+    return split_gain(draft.mixes, belief, estimated_baseline=bool(draft.located and draft.located.with_stand_in))
+
+
 def _wants_timing(detail: WorkloadDetail, located: Located) -> bool:
     """Whether to ask for the baseline to be run."""
     return located.baseline.is_suspect or (located.index is None and not detail.speedup and not located.open_names)
@@ -212,7 +225,7 @@ def _tie(workload: Workload, index: int, best: int) -> Timed:
     return Timed(changes, float(workload.time_us[index]))
 
 
-def _fill_measured(detail: WorkloadDetail, measured: "Measured") -> Split | None:
+def _fill_measured(detail: WorkloadDetail, measured: "Measured") -> None:
     """What the review made of set-ups and drift gives way to the references that were timed for the purpose."""
     workload, start = measured.workload, measured.located.index
     detail.timing = (
@@ -221,25 +234,16 @@ def _fill_measured(detail: WorkloadDetail, measured: "Measured") -> Split | None
     _fill_best(detail, workload, workload.best or 0, start)
     detail.speedup = float(workload.time_us[start] / workload.time_us[workload.best])
     (detail.verdict, detail.noise), detail.measured = measured.verdict, measured.notes()
-    if split := measured.split:
-        _fill_split(detail, split)
-        detail.next_experiments = measured.next_experiments(MOST_EXPERIMENTS)
-    return split
 
 
-def _fill_split(detail: WorkloadDetail, split: Split) -> None:
+def _fill_split(detail: WorkloadDetail, split: Split, runs: NextRuns | None) -> None:
     mixes = split.mixes
     detail.contributions, detail.interactions = contributions(split), interactions(split, detail.luck / 2)
-    detail.trust, gain = split.trust, detail.log_gain or 0
+    detail.trust, detail.next_runs, by_noise = split.trust, runs, trust(split.noise, detail.log_gain or 0)
     if detail.timing:
-        detail.timing.blurs_split = len(mixes.groups) > 1 and trust(split.noise, gain) != "good"
-    if split.belief:
-        from attribution.experiments.next_runs import next_runs
-
-        detail.next_runs = next_runs(split.belief, mixes, split.runs, split.weights)
-        if trust(split.noise, gain) != "good":  # more mixes, each timed once, cannot do better than the noise
-            worst = max(detail.next_runs.trust_after, trust(split.noise, gain), key=get_args(Trust).index)
-            detail.next_runs = replace(detail.next_runs, trust_after=worst)
+        detail.timing.blurs_split = len(mixes.groups) > 1 and by_noise != "good"
+    if runs and by_noise != "good":  # more mixes, each timed once, cannot do better than the noise
+        detail.next_runs = replace(runs, trust_after=max(runs.trust_after, by_noise, key=get_args(Trust).index))
     detail.mixes, detail.sampled = len(mixes.index), mixes.paths is not None
     detail.mixes_measured = int(np.count_nonzero(np.isfinite(mixes.log_time))) - bool(
         detail.baseline and detail.baseline.is_suspect

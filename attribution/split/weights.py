@@ -34,8 +34,14 @@ def order_weights(runs: Floats) -> Floats | None:
 
     `runs` is 1 for a mix that runs, 0 for one that does not, and otherwise the chance that it does.
     """
-    groups = len(runs).bit_length() - 1
-    return _plain_weights(groups) if runs.min() == 1 else _weights(runs, groups)
+    weights = order_weights_of_each(runs[None])[0]
+    return weights if weights.any() or len(runs) == 1 else None
+
+
+def order_weights_of_each(runs: Floats) -> Floats:
+    """For each row of `runs`; all zero where no order runs."""
+    groups = runs.shape[1].bit_length() - 1
+    return _plain_weights(groups) if len(runs) == 1 == runs.min() else _weights(runs, groups)
 
 
 @cache
@@ -117,25 +123,23 @@ def _square(mixes: NDArray[np.intp], first: int, second: int) -> list[NDArray[np
 
 
 @cache
-def _plain_weights(groups: int) -> Floats | None:
-    return _weights(np.ones(2**groups), groups)
+def _plain_weights(groups: int) -> Floats:
+    return _weights(np.ones((1, 2**groups)), groups)
 
 
-def _weights(runs: Floats, groups: int) -> Floats | None:
-    ways_to, ways_from = _ways(runs, groups), _ways(runs[::-1], groups)[::-1]
-    if not ways_to[-1]:
-        return None
-    beside = _neighbours(groups)
-    leaving, arriving = ways_to * ways_from[beside], ways_to[beside] * ways_from
-    return np.where(all_mixes(groups).T, -arriving, leaving) / ways_to[-1]
+def _weights(runs: Floats, groups: int) -> Floats:
+    ways_to, ways_from = _ways(runs, groups), _ways(runs[:, ::-1], groups)[:, ::-1]
+    beside, orders = _neighbours(groups), ways_to[:, -1, None, None]
+    leaving, arriving = ways_to[:, None] * ways_from[:, beside], ways_to[:, beside] * ways_from[:, None]
+    return np.where(all_mixes(groups).T, -arriving, leaving) / np.where(orders, orders, np.inf)
 
 
 def _ways(runs: Floats, groups: int) -> Floats:
     """How many orders reach each mix from the first through mixes that run."""
-    ways = np.zeros(len(runs))
-    ways[0] = 1
+    ways = np.zeros(runs.shape)
+    ways[:, 0] = 1
     for mixes, beside in _layers(groups):
-        ways[mixes] = runs[mixes] * ways[beside].sum(axis=0)
+        ways[:, mixes] = runs[:, mixes] * ways[:, beside].sum(axis=1)
     return ways
 
 
