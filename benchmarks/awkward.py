@@ -59,6 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--released", metavar="CHECKOUT", help="a checkout of 0.1.0")
     parser.add_argument("--large", action="store_true", help="also 13,000 shapes")
+    parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args()
     cases: dict[str, Callable[[Path], list[str]]] = {
         "1,300 shapes of 30 trials": partial(sparse_shapes, 1300),
@@ -73,7 +74,7 @@ def main() -> None:
             commands = {name: [*program, *arguments] for name, program in versions_of(args.released).items()}
             print(title)
             for name, command in commands.items():
-                print(f"  {name:6}", measure(command, rounds=1), flush=True)
+                print(f"  {name:6}", measure(command, args.rounds), flush=True)
             first, *others = map(speedups, commands.values())
             for other in others:
                 print(f"  equal speedups: {sum(map(math.isclose, first, other))} of {len(other)}")

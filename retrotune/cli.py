@@ -20,7 +20,7 @@ from attribution.text.language import ENGLISH, language, speaking
 from retrotune.environment import set_default
 from retrotune.languages import language_called, locale_language
 from retrotune.parser import BAD_INPUT, Parser, translating_argparse
-from retrotune.threads import start_with_one_blas_thread
+from retrotune.threads import start_own_process
 
 COMMANDS = ["start", "worker", "inspect", "analyze", "measure", "predict", "plan", "recommend", "shrink", "transfer"]
 COMMANDS += ["compare", "roofline", "peaks", "example", "push", "backup", "restore", "recover", "test"]
@@ -29,7 +29,7 @@ OBJECTS_PER_COLLECTION = 100_000
 
 
 def main() -> None:
-    start_with_one_blas_thread()
+    start_own_process()
     set_default("DJANGO_SETTINGS_MODULE", "dashboard.settings")
     # A large log or report is millions of objects that all stay alive, so looking for cycles as usual only costs.
     gc.set_threshold(OBJECTS_PER_COLLECTION)

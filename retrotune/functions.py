@@ -26,7 +26,7 @@ from attribution.retrospective.options import (
     restated,
 )
 from retrotune.sources import FilePath, Logs, Tabular, all_given, one_given, path_of
-from retrotune.threads import one_blas_thread
+from retrotune.threads import one_blas_thread, processes_to_use
 
 if TYPE_CHECKING:
     from attribution.retrospective.tuning import Background, TuningRun
@@ -95,7 +95,8 @@ def analyze(
     attachments = attachments_at(only, *profiles, device=options.get("device"))
     given, background = all_given(source), Background(attachments=attachments, ceilings=peaks)
     run = run_of(given, options, background)
-    return AnalysisResult(report_of(run, only), run, ", ".join(one.name for one in given))
+    report = report_of(run, only, processes=processes_to_use())
+    return AnalysisResult(report, run, ", ".join(one.name for one in given))
 
 
 @public(ModelKeywords)

@@ -1,6 +1,10 @@
-"""The matrices here are small, and BLAS threads cost more than they save: ten times more, on a busy machine."""
+"""How many threads and processes to use.
+
+The matrices here are small, and BLAS threads cost more than they save: ten times more, on a busy machine.
+"""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,12 +12,21 @@ from typing import Any
 
 from retrotune.environment import set_default
 
+MOST_PROCESSES = 8
+_OWN_PROCESS = threading.Event()
 _LIMITING = threading.RLock()  # two calls at once would each restore the other's limit
 _LIMITS: list[Any] = []  # those in force, the outermost first
 
 
-def start_with_one_blas_thread() -> None:
-    """For a process of our own, before NumPy is imported."""
+def processes_to_use() -> int:
+    """One in someone else's program, where a fork could copy a lock that another thread holds."""
+    is_safe = _OWN_PROCESS.is_set() and sys.platform == "linux" and threading.active_count() == 1
+    return min(len(os.sched_getaffinity(0)), MOST_PROCESSES) if is_safe else 1
+
+
+def start_own_process() -> None:
+    """Before NumPy is imported."""
+    _OWN_PROCESS.set()
     set_default("OPENBLAS_NUM_THREADS", "1")
 
 

@@ -98,7 +98,7 @@ class _Ahead:
         self._rivals = _padded([np.array([FREE, *outlook.rivals]) for outlook in outlooks], FREE)[owners]
         # A rival can only take over if it is run.
         self._ahead, self._leader = np.zeros((len(owners), len(DRAWS))), np.zeros((len(owners), len(DRAWS)), np.intp)
-        self._odds = np.zeros(self._rivals.shape)
+        self._odds: Floats = np.zeros(self._rivals.shape)
         self._odds[:, 0] = 1
         self._learnt = np.zeros((len(owners), MOST_RUNS, self._variance.shape[1]))
         self._chosen: list[Indices] = []

@@ -45,8 +45,7 @@ def verdict_of(counters: Counters, other: Counters | None = None) -> Diagnosis |
 
     None where too little was collected: that nothing is busy can only be said of both compute and memory.
     """
-    ranked = ranked_units(counters)
-    if not ranked:
+    if not (ranked := counters.values and ranked_units(counters)):
         return None
     both_sides = any(map(counters.has, _MEMORY)) and any(map(counters.has, _COMPUTE))
     for name in ranked:

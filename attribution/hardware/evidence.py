@@ -1,6 +1,7 @@
 """Gathers what the log, the profiles, the catalogue and the team say about each workload's hardware."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 from attribution.hardware.attached import Attached, attach
@@ -75,9 +76,9 @@ class HardwareFacts:
         text = Message("hardware.different_devices", devices=distinct)
         return [Finding("different_device", "warning", text, Message("hardware.profile_same_device"))]
 
-    def unknown_devices(self) -> list[Finding]:
-        """Among the workloads seen so far."""
-        unknown = sorted(name for name, device in self._devices.items() if name and not device)[:MOST_NAMED]
+    def unknown_devices(self, workloads: Iterable[Workload]) -> list[Finding]:
+        names = {workload.device or self.profiled_device(workload) for workload in workloads}
+        unknown = sorted(name for name in names if name and not self._device(name))[:MOST_NAMED]
         if not unknown:
             return []
         similar = [device.name for name in unknown for device in similar_devices(name, self._inputs.devices)]

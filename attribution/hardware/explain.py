@@ -33,7 +33,6 @@ MOST_TO_PROFILE = 64
 class Explainer:
     def __init__(self, workloads: Workloads, inputs: HardwareInputs) -> None:
         self._evidence = HardwareFacts(workloads, inputs)
-        self._missing: dict[Fact, None] = {}
         self._latest: dict[int, Case] = {}
 
     def explain(
@@ -54,8 +53,6 @@ class Explainer:
         start, _ = self._point(case, Message("roofs.baseline"), case.before)
         best, roofs = self._point(case, Message("roofs.best"), case.after)
         device, ideal = case.machine.device, ideal_point(case, best)
-        if missing := missing_fact(case):
-            self._missing[missing] = None
         findings = [*case_findings(case, best), *self._evidence.other_device(workload)]
         return Why(
             device=device.name if device else None,
@@ -77,12 +74,14 @@ class Explainer:
             notes=[*case.notes, *assumptions(case, ideal)],
             to_profile=None if traced else _to_profile(case, mixes),
             findings=[replace(finding, workload=workload.key) for finding in findings],
-            asks_for=missing,
+            asks_for=missing_fact(case),
         )
 
-    def findings(self) -> list[Finding]:
-        """About the whole run, once every workload has been explained."""
-        return [*self._evidence.unknown_devices(), *map(_question, self._missing)]
+    def findings(self, workloads: Sequence[Workload], whys: Sequence[Why]) -> list[Finding]:
+        """About the whole run."""
+        missing = dict.fromkeys(why.asks_for for why in whys if why.asks_for)
+        unknown = self._evidence.unknown_devices(workload for workload in workloads if workload.best is not None)
+        return [*unknown, *map(_question, missing)]
 
     def fits(self, workload: Workload, config: Config) -> bool:
         """Whether that configuration's tile would fit the device, for the workload that was explained last."""

@@ -36,7 +36,8 @@ class Column:
     @classmethod
     def of(cls, values: Iterable[Value]) -> Self:
         seen: dict[tuple[type, Value], int] = {}
-        codes = [seen.setdefault((type(value), canonical(value)), len(seen)) for value in values]
+        hashable = (canonical(value) if isinstance(value, (list, tuple)) else value for value in values)
+        codes = [seen.setdefault((type(value), value), len(seen)) for value in hashable]
         return cls.from_codes(np.array(codes, dtype=np.int32), [value for _, value in seen])
 
     @classmethod

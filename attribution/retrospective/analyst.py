@@ -87,7 +87,7 @@ class Analyst:
             yield from map(self._finish, drafts, splits, next_runs(splits), (of_edges for _, of_edges in answers))
 
     def _draft(self, workload: Workload, located: Located | None) -> _Draft:
-        timing, measured = self._run.timing, self._measurements and self._measurements.of(workload, located)
+        timing, measured = self._run.timing, self._measurements.of(workload, located) if self._measurements else None
         if measured:
             workload, located = measured.workload, measured.located
         detail = _describe(timing.as_logged(workload), located.baseline if located else None)

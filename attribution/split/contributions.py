@@ -42,7 +42,7 @@ class Split:
     @cached_property
     def noise(self) -> Floats:
         """The deviation of each contribution that comes of the measured mixes, as far as it is known."""
-        return np.sqrt(self.weights**2 @ np.nan_to_num(self.variances) + self.tilted(self.weights) ** 2)
+        return np.sqrt(self.weights**2 @ np.fmax(self.variances, 0) + self.tilted(self.weights) ** 2)
 
     @cached_property
     def variances(self) -> Floats:
@@ -59,13 +59,14 @@ class Split:
     def variance_of(self, weights: Floats) -> Floats:
         """Of each row of `weights @ log_time`. With unknown noise a measured split has none; others allow for drift."""
         tilted, own = self.tilted(weights), self.variances
-        own = np.nan_to_num(own) if self.trust or np.any(tilted) else own
+        own = np.fmax(own, 0) if self.trust or np.any(tilted) else own
         variance = weights**2 @ (own + np.isfinite(self.mixes.log_time) * DRIFT**2 / 2) + tilted**2
         return variance + self.belief.spread(weights[:, self.mixes.missing]) ** 2 if self.belief else variance
 
     def rated(self) -> Trust:
         """Where noise is unknown, it may be as large as the doubt about the missing mix that is easiest to predict."""
-        own = np.nan_to_num(self.variances, nan=self.belief.covariance.diagonal().min() if self.belief else 0)
+        unknown = self.belief.covariance.diagonal().min() if self.belief else 0
+        own = np.where(np.isnan(self.variances), unknown, self.variances)
         own[-1] *= PICKED**2
         variance = self.weights**2 @ own + self.tilted(self.weights) ** 2
         doubt = np.sqrt(variance if self.spread is None else variance + self.spread**2)
@@ -156,4 +157,4 @@ def _pair_margins(split: Split, squares: Indices, shares: Floats, best_luck: flo
     weights[np.arange(len(squares))[:, None, None], squares] = CORNERS * shares[:, None, :]
     margins = luck(1, 2 * len(squares)) * np.sqrt(split.variance_of(weights)) + np.abs(weights[:, -1]) * best_luck
     # With no noise to go by, a pair's four times may be as far off as the best's two, twice over.
-    return np.nan_to_num(margins, nan=4 * best_luck or np.nan)
+    return np.where(np.isnan(margins), 4 * best_luck or np.nan, margins)

@@ -114,7 +114,7 @@ def _each_apart(workload: Workload, baseline: int, best: int, most_missing: int)
 
 def _regrouped(mixes: Mixes, moves: list[Flags], conditionals: Sequence[Conditional], most_missing: int) -> Mixes:
     lay_out = partial(_lay_out, mixes.workload, mixes.baseline, mixes.best, most_missing)
-    if moves := [*moves, *_switched_moves(mixes, conditionals)]:
+    if moves := [*moves, *(_switched_moves(mixes, conditionals) if conditionals else ())]:
         mixes = lay_out(_join(mixes.groups, np.array(moves)))
     while not mixes.weights.any():
         mixes = lay_out(_join(mixes.groups, _forced_moves(mixes)))

@@ -1,0 +1,48 @@
+"""Work shared among copies of this process, which start with all that it has loaded and fitted."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+_inherited: list[Callable[[int], Iterable[Any]]] = []  # set only in a copy
+
+
+def in_processes(work: Callable[[int], Iterable[Result]], parts: Sequence[int], processes: int) -> Iterator[Result]:
+    """The results of each part, in order. More than one process needs `fork`, and a program without threads."""
+    if processes < 2 or len(parts) < 3:
+        yield from chain.from_iterable(map(work, parts))
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # The first result pays for what the parts share, so the copies are made after it.
+    first = iter(work(parts[0]))
+    yield next(first)
+    pool = ProcessPoolExecutor(min(processes, len(parts) - 1), get_context("fork"), _start_copy, (work,))
+    try:
+        others = pool.map(_work_on, parts[1:])
+        yield from chain(first, chain.from_iterable(others))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_copy(work: Callable[[int], Iterable[Any]]) -> None:
+    _inherited.append(work)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A killed parent would leave its copies waiting for work, and holding its output open."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work_on(part: int) -> list[Any]:
+    return list(_inherited[0](part))
