@@ -15,7 +15,7 @@ MOST_TRIALS, MOST_ASIDE = 1500, 300
 
 
 class Moment(NamedTuple):
-    number: int  # among the workload's timed trials, from 1
+    number: int  # among the workload's trials, from 1; the failed ones count, as in the search's progress
     logged_us: float
     believed_us: float | None
     setup: str | None
@@ -30,7 +30,9 @@ class Timeline(NamedTuple):
 
 def timeline_of(trials: Trials, marks: Marks, rows: Indices) -> Timeline:
     """`rows` are the workload's, ascending. A sample keeps the first, the fastest and those set aside."""
-    rows = in_order(trials, rows[np.isfinite(trials.time_us[rows])], np.zeros(len(trials), dtype=np.int8))
+    rows = in_order(trials, rows, np.zeros(len(trials), dtype=np.int8))
+    places = np.flatnonzero(np.isfinite(trials.time_us[rows]))
+    rows = rows[places]
     believed, codes = marks.believed_us[rows], marks.code
     shown = lots(np.arange(len(rows))) * len(rows) < MOST_TRIALS
     if len(rows):
@@ -45,8 +47,6 @@ def timeline_of(trials: Trials, marks: Marks, rows: Indices) -> Timeline:
             codes.value(row),
             trials.config(row),
         )
-        for at, row, us in zip(
-            np.flatnonzero(shown).tolist(), rows[shown].tolist(), believed[shown].tolist(), strict=True
-        )
+        for at, row, us in zip(places[shown].tolist(), rows[shown].tolist(), believed[shown].tolist(), strict=True)
     ]
     return Timeline(moments, len(rows))

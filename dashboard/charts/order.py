@@ -133,10 +133,8 @@ def plain_log_ticks(axis: Figure, grid: Figure, low: float, high: float) -> None
 def _axes(plot: Figure, clock: Clock, low: float, high: float) -> None:
     plain_log_ticks(plot.yaxis, plot.ygrid, low, high)
     name = say("timing.axis_rate" if clock.is_rate else "timing.axis_time")
-    plot.yaxis[0].axis_label, plot.xaxis[0].axis_label = (
-        f"{name} ({clock.unit})" if clock.unit else name,
-        say("timing.axis_trial"),
-    )
+    plot.yaxis[0].axis_label = say("chart.with_unit", name=name, unit=clock.unit) if clock.unit else name
+    plot.xaxis[0].axis_label = say("timing.axis_trial")
     plot.xaxis[0].ticker.min_interval, plot.xgrid.visible = 1, False
 
 
@@ -151,6 +149,6 @@ def add_legend(plot: Figure, entries: list[tuple[str, Figure]]) -> None:
         label_text_color=MUTED,
         padding=0,
         margin=4,
-        spacing=6,
+        spacing=10,
     )
     plot.add_layout(legend, "above")

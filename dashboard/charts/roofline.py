@@ -192,7 +192,7 @@ def _text(plot: Figure, x: float | None, y: float | None, text: str, colour: str
 
 def _legend(plot: Figure, entries: list[Entry]) -> None:
     font = {"label_text_font": FONT, "label_text_font_size": "12px", "label_text_color": MUTED}
-    frame = {"border_line_color": None, "background_fill_alpha": 0, "padding": 0, "margin": 2, "spacing": 4}
+    frame = {"border_line_color": None, "background_fill_alpha": 0, "padding": 0, "margin": 2, "spacing": 8}
     plot.add_layout(Legend(items=entries, orientation="horizontal", location="left", ncols=2, **font, **frame), "below")
 
 

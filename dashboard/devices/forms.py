@@ -24,7 +24,7 @@ from hwmodel.work import UnknownWork
 
 FAMILIES = [("nvidia", "NVIDIA"), ("amd", "AMD"), ("ascend", gettext_lazy("Ascend")), ("other", gettext_lazy("Other"))]
 BASES = [
-    ("stated", gettext_lazy("Entered by the team")),
+    ("stated", gettext_lazy("As given")),
     ("datasheet", gettext_lazy("Datasheet")),
     ("measured", gettext_lazy("Measured")),
     ("partly measured", gettext_lazy("Partly measured")),

@@ -13,6 +13,7 @@ from attribution.readers.source import Source
 from attribution.records.ceilings import Ceilings
 from attribution.records.errors import InputError
 from attribution.records.messages import Message
+from attribution.text.language import ENGLISH, language, speaking
 from dashboard.catalog import models
 from dashboard.jobs.lanes import Lane
 from dashboard.jobs.models import Job
@@ -60,7 +61,7 @@ def delete(row: models.Device) -> int:
 def request_import(team_id: UUID, name: str, file_name: str, content: bytes) -> Job:
     """The file is small, so it travels in the job and leaves nothing behind."""
     lane, data = Lane.for_bytes(len(content)), base64.b64encode(content).decode()
-    return enqueue("read_peaks", team_id, team_id, lane, name=name, file=file_name, data=data)
+    return enqueue("read_peaks", team_id, team_id, lane, name=name, file=file_name, data=data, language=language.get())
 
 
 def read_peaks(job: Job, progress: Progress) -> Commit:
@@ -75,6 +76,8 @@ def read_peaks(job: Job, progress: Progress) -> Commit:
     def commit() -> None:
         row = row_named(job.team_id, name)
         known = figures_of(row) if row else find_device(name) or Device(name)
-        save(row or models.Device(team_id=job.team_id), with_peaks(known, measured))
+        with speaking(job.payload.get("language", ENGLISH)):  # its source is the team's text, for them to edit
+            device = with_peaks(known, measured)
+        save(row or models.Device(team_id=job.team_id), device)
 
     return commit

@@ -37,6 +37,5 @@ def _inside_script(source: str) -> SafeString:
 def _engine() -> Engine:
     """Its own, since the site's settings would create a data folder, and a notebook may have another site's."""
     libraries = {name: f"django.templatetags.{name}" for name in ("i18n", "static")}
-    libraries["humanize"] = "django.contrib.humanize.templatetags.humanize"
     builtins = [libraries["i18n"], "dashboard.site.templatetags.display"]
     return Engine([str(paths.TEMPLATES)], libraries=libraries, builtins=builtins)

@@ -82,7 +82,9 @@ class JourneyWriter(Writer):
                     "manual.slower_step", step=code(step.title), speed=speed(step.speedup), before=code(before.title)
                 )
         findings = [*self.summary.findings, *(finding for pair in self.pairs for finding in pair.findings)]
-        yield from list(dict.fromkeys(map(finding_text, by_severity(findings))))[:MOST_ITEMS]
+        fullest = {one.text: one for one in sorted(findings, key=lambda one: bool(one.next_step))}
+        once = [fullest[text] for text in dict.fromkeys(one.text for one in by_severity(findings))]
+        yield from map(finding_text, once[:MOST_ITEMS])
 
     def _validity(self) -> Iterator[str]:
         timer = self.summary.timer

@@ -148,3 +148,10 @@ def test_a_report_without_counters_gives_the_command_and_the_configurations(sign
     table = re.search(r'href="([^"]+counters.config.csv)"', page)[1]
     assert signed_in(owner).get(table).text == "ID,size,rows\n0,1000,2\n1,1000,4\n"
     assert signed_in(stranger).get(table).status_code == 404
+
+
+def test_the_source_of_measured_peaks_is_in_the_language_of_whoever_uploads_them(signed_in, owner, run_jobs):
+    file = SimpleUploadedFile("board.log", CLPEAK.read_bytes())
+    signed_in(owner).post("/devices/peaks/", {"name": "Board", "file": file}, headers={"Accept-Language": "zh"})
+    run_jobs()
+    assert "实测" in figures_of(Device.objects.get()).source

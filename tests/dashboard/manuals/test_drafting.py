@@ -9,7 +9,7 @@ from dashboard.manuals.evidence.retrospective import guides_of
 from dashboard.manuals.markup import Document
 from dashboard.manuals.rendering import Text
 from dashboard.runs.intake import reanalyse
-from tests.data import PUBLISHED
+from tests.data import PUBLISHED, RECORDED
 from tests.manuals import BASELINE, TIMES, log, submit, write
 
 HEADINGS = [
@@ -101,3 +101,9 @@ def test_one_rule_is_not_called_the_best_where_another_value_wins(make_run):
 def test_valid_for_names_the_toolchain(make_run, owner, file):
     report = make_run(file, toolchain={"CUDA": "12.8"}).current_report
     assert "**Toolchain:** CUDA 12.8" in draft_manual(report, owner).draft
+
+
+def test_a_journeys_manual_gives_each_warning_once(make_run, owner):
+    traces = sorted(RECORDED.glob("resnet50-*.trace.json.gz"))
+    draft = draft_manual(make_run(*traces, RECORDED / "resnet50-latency.csv").current_report, owner).draft
+    assert draft.count("kernel time fell by 34%") == 1

@@ -1,4 +1,4 @@
-"""What a laptop shows of a retrospective before any scrolling."""
+"""What a screen shows of a retrospective before any scrolling."""
 
 from dashboard.charts.waterfall import MOST_BARS, waterfall
 from dashboard.reports import stored
@@ -7,6 +7,7 @@ from tests.analysis import grid, log_text
 
 NAMES = [f"tile_{letter}" for letter in "abcdefghi"]
 LAPTOP = {"width": 1440, "height": 900}
+PHONE = {"width": 360, "height": 780}
 
 
 def nine_changes(**shape):
@@ -24,7 +25,7 @@ def test_the_smallest_changes_share_the_waterfalls_last_bar(make_run):
     assert len(chart.rows) == len(NAMES) > MOST_BARS
 
 
-def test_the_headline_and_the_tallest_waterfall_are_on_the_first_screen(new_page, site, tmp_path):
+def test_a_laptop_shows_the_headline_and_the_tallest_waterfall_and_a_phone_cuts_nothing_off(new_page, site, tmp_path):
     (tmp_path / "log.csv").write_text(log_text(nine_changes(M=64) + nine_changes(M=128)))
     page = new_page(viewport=LAPTOP)
     sign_up(page, site.setup_link)
@@ -38,3 +39,11 @@ def test_the_headline_and_the_tallest_waterfall_are_on_the_first_screen(new_page
         for part in (".headline", ".chart:has([data-chart*=waterfall])"):
             box = page.locator(part).bounding_box()
             assert 0 < box["y"] < box["y"] + box["height"] <= LAPTOP["height"], (language, part)
+
+    page.set_viewport_size(PHONE)
+    for language in ("en", "zh"):
+        page.goto(f"{page.url.partition('?')[0]}?lang={language}")
+        page.evaluate("document.querySelectorAll('.page-head .menu').forEach(menu => menu.open = true)")
+        for part in page.locator(".tabs a, .page-head .menu > div").all():
+            box = part.bounding_box()
+            assert 0 <= box["x"] < box["x"] + box["width"] <= PHONE["width"], (language, part.inner_text())
