@@ -16,7 +16,7 @@ from tests.world import MARK
 
 # Terms that Chinese keeps, the examples' step names, and devices' names with their sources.
 NAMES = "Triton kernel, Profiler trace; Channels last; before, after;" + str(
-    [(one.name, one.source) for one in catalogue()]
+    [(one.name, one.aliases, one.source) for one in catalogue()]
 )
 
 
