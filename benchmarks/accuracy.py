@@ -127,9 +127,8 @@ def true_split(workload: Workload, separation: Separation, baseline: Config, bes
     """The measured split of the whole sweep; empty where no order of the changes runs."""
     workload = replace(workload, trials=marked(workload.trials, complete=True))
     start, end = (int(workload.matching(config)[0]) for config in (baseline, best))
-    if start == end or not workload.ran[start]:
+    if start == end or not workload.ran[start] or not (mixes := find_mixes(workload, start, end, separation)):
         return {}
-    mixes = find_mixes(workload, start, end, separation)
     gains = zip(mixes.names, (mixes.weights @ np.nan_to_num(mixes.log_time)).tolist(), strict=True)
     return {} if any(len(group) > 1 for group in mixes.names) else {group[0]: gain for group, gain in gains}
 

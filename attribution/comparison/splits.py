@@ -39,7 +39,7 @@ class Splitter:
         if start is None or end is None or start == end or not workload.ran[[start, end]].all():
             return None
         mixes, parts = find_mixes(workload, start, end, self._separation), []
-        if not (missing := to_estimate(mixes)) or can_model(workload):
+        if mixes and (not (missing := to_estimate(mixes)) or can_model(workload)):
             split = split_gain(mixes, self._run.surrogate.belief(workload, missing) if missing else None)
             parts = [] if split.trust == "unreliable" else contributions(split)
         speedup = float(workload.time_us[start] / workload.time_us[end])

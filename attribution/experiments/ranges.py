@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from attribution.models.conditional import Conditional, can_exist
 from attribution.models.surrogate.estimates import Z90
 from attribution.records.findings import Basis, Finding
@@ -17,6 +19,8 @@ from hwmodel.tiles import usual_role
 
 if TYPE_CHECKING:
     from attribution.models.surrogate.belief import Belief
+
+Steps = dict[tuple[str, int], float]  # parameter and code -> what the best gained on that change; NaN if it failed
 
 TILE = (16, math.inf)  # matrix units, and Triton's tl.dot, take nothing smaller
 LIMITS = {"tile_m": TILE, "tile_n": TILE, "tile_k": TILE, "warps": (1, 32)}
@@ -40,8 +44,10 @@ class Edge(NamedTuple):
 
 
 def edges_of(workload: Workload, sweeps: list[Sweep], conditionals: Sequence[Conditional]) -> list[Edge]:
-    best = {} if workload.best is None else workload.config(workload.best)
-    edges = [edge for sweep in sweeps if (edge := _edge(workload, best, sweep))]
+    if workload.best is None:
+        return []
+    best, steps = workload.config(workload.best), _single_steps(workload, workload.best)
+    edges = [edge for sweep in sweeps if (edge := _edge(workload, best, steps, sweep))]
     if not conditionals:
         return edges
     return [edge for edge in edges if can_exist(edge.config, conditionals) and can_exist(edge.extended, conditionals)]
@@ -94,7 +100,7 @@ def _is_usable(workload: Workload, name: str, best: float, further: float) -> bo
     return least <= further <= most and not (gemm and further > best >= getattr(gemm, role[-1]))
 
 
-def _edge(workload: Workload, best: Config, sweep: Sweep) -> Edge | None:
+def _edge(workload: Workload, best: Config, steps: Steps, sweep: Sweep) -> Edge | None:
     """The range is the whole run's: a value that another shape tried is not beyond it."""
     values = [value for value in sweep.values if value is not None]
     if sweep.best_at not in (0, len(values) - 1) or len(values) < 2:
@@ -105,15 +111,16 @@ def _edge(workload: Workload, best: Config, sweep: Sweep) -> Edge | None:
     further = beyond(levels, upwards=upwards) if value == levels[-1 if upwards else 0] else None
     if further is None or not _is_usable(workload, sweep.param, value, further):
         return None
-    return Edge(sweep.param, inner, value, further, best, _gain(workload, sweep.param, inner))
+    code = workload.trials.params[sweep.param].levels.index(inner)
+    return Edge(sweep.param, inner, value, further, best, steps.get((sweep.param, code)))
 
 
-def _gain(workload: Workload, name: str, inner: Value) -> float | None:
-    """NaN where the step in failed."""
-    codes = workload.codes[workload.best].copy()
-    codes[workload.names.index(name)] = workload.trials.params[name].levels.index(inner)
-    found = (workload.codes == codes).all(axis=1).nonzero()[0]
-    return math.log(workload.time_us[found[0]] / workload.time_us[workload.best]) if len(found) else None
+def _single_steps(workload: Workload, best: int) -> Steps:
+    moved = workload.codes != workload.codes[best]
+    (beside,) = np.nonzero(moved.sum(axis=1, dtype=np.uint16) == 1)
+    positions, gains = moved[beside].argmax(axis=1), np.log(workload.time_us[beside] / workload.time_us[best])
+    steps = zip(positions.tolist(), workload.codes[beside, positions].tolist(), gains.tolist(), strict=True)
+    return {(workload.names[position], code): gain for position, code, gain in steps}
 
 
 def _finding(workload: Workload, edge: Edge, gain: float, basis: Basis) -> Finding:

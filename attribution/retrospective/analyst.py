@@ -131,7 +131,7 @@ class Analyst:
         if detail.timing and detail.timing.is_unsettled:
             return None
         mixes = find_mixes(stand_in or workload, start, best, self._separation)
-        if self._provenance.biased_sample and needs_estimates(mixes):
+        if mixes and self._provenance.biased_sample and needs_estimates(mixes):
             detail.next_experiments = _missing(mixes)
             return None
         return mixes

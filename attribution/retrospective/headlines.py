@@ -8,7 +8,7 @@ from attribution.records.messages import UNSET, Message, Text, changes, paragrap
 from attribution.records.values import Config, brief
 from attribution.retrospective.bars import Bar, bars_of
 from attribution.retrospective.report import Summary, WorkloadDetail
-from attribution.split.parts import Interaction
+from attribution.split.parts import MOST_CHANGED, Interaction
 from attribution.text.figures import Reading
 
 if TYPE_CHECKING:
@@ -63,9 +63,18 @@ def no_split(detail: WorkloadDetail, provenance: "Provenance", located: "Located
         return Message("no_split.baseline_left_out" if baseline.is_suspect else "no_split.baseline_not_run")
     if detail.timing and detail.timing.is_unsettled:
         return Message("no_split.unit_changes")
+    return _despite_both_times(detail, baseline.params, detail.best.params)
+
+
+def _despite_both_times(detail: WorkloadDetail, baseline: Config, best: Config) -> Message:
     if detail.follows_drift:
         return Message("no_split.drift")
-    return Message("no_split.within_noise" if detail.verdict == "within_noise" else "no_split.unprinted")
+    if detail.verdict == "within_noise":
+        return Message("no_split.within_noise")
+    changed = sum(baseline.get(name) != best.get(name) for name in baseline | best)
+    if changed > MOST_CHANGED:
+        return Message("no_split.too_many_changes", changed=changed, most=MOST_CHANGED)
+    return Message("no_split.unprinted")
 
 
 def interaction_kind(pair: Interaction) -> str:

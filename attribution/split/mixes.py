@@ -11,6 +11,7 @@ from attribution.models.conditional import Conditional
 from attribution.records.trials import Floats
 from attribution.records.values import Config
 from attribution.records.workloads import Codes, Flags, Indices, Workload
+from attribution.split.parts import MOST_CHANGED
 from attribution.split.separation import Separation
 from attribution.split.weights import all_mixes, order_weights, path_weights, sampled_orders
 
@@ -93,8 +94,10 @@ class Mixes:
         return alone.argmax(axis=0), reverted.argmax(axis=0)
 
 
-def find_mixes(workload: Workload, baseline: int, best: int, separation: Separation) -> Mixes:
-    """Every mix of the result's groups can exist, and some order of them always runs."""
+def find_mixes(workload: Workload, baseline: int, best: int, separation: Separation) -> Mixes | None:
+    """Every mix of the result's groups can exist, and some order of them always runs. None past `MOST_CHANGED`."""
+    if np.count_nonzero(workload.codes[baseline] != workload.codes[best]) > MOST_CHANGED:
+        return None
     mixes = _each_apart(workload, baseline, best, MOST_ESTIMATED)
     if np.isfinite(mixes.log_time).all():
         return mixes

@@ -7,6 +7,8 @@ import msgspec
 from attribution.records.messages import Message
 from attribution.records.values import Config, Value
 
+MOST_CHANGED = 500  # parameters in a split, whose work grows with their cube
+
 BaselineSource = Literal["given", "marked", "saved"]
 Trust = Literal["good", "rough", "unreliable"]
 SplitBasis = Literal["measured", "estimated"]
