@@ -27,10 +27,6 @@ def is_fractional(cells: Cells) -> bool:
     return 2 * len(cells.some_numbers) > len(cells.sample) and any(number % 1 for number in cells.some_numbers)
 
 
-def has_many_digits(cells: Cells) -> bool:
-    return is_fractional(cells) and len(f"{cells.sample.numbers[0]:g}") > 5
-
-
 def looks_measured(cells: Cells) -> bool:
     """People choose a few small or round numbers. A measurement takes any value, and seldom the same one twice."""
     numbers, levels = cells.some_numbers, set(cells.some_numbers)

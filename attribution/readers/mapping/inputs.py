@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ from attribution.readers.mapping.evidence import (
     Evidence,
     counts_up,
     distinct,
-    has_many_digits,
     is_fractional,
     looks_measured,
 )
@@ -84,17 +84,8 @@ class Inputs:
     def _turn(self, name: str) -> tuple[object, ...]:
         hint = self.hints[name]
         is_late = hint not in ORDER or (self._trails(name) and hint != "param")
-        numbers_rows = hint != "param" and self.places[name] > 0 and looks_measured(self.table[name])
-        numbers_rows |= (
-            hint not in NAMED and self.evidence.levels(name) == len(self.key) and counts_up(self.table[name])
-        )
-        return (
-            hint in BOOKKEEPING,
-            is_late,
-            numbers_rows,
-            ORDER.index(hint) if hint in ORDER else len(ORDER),
-            self.places[name],
-        )
+        is_rough = hint != "param" and self.places[name] > 0 and looks_measured(self.table[name])
+        return hint in BOOKKEEPING, is_late, is_rough, (*ORDER, hint).index(hint), self.places[name]
 
     def _crosses(self, name: str) -> bool:
         """It has few values, and rows differ in it alone."""
@@ -123,24 +114,16 @@ class Inputs:
         )(name, cells)
 
     def _verdict(self, name: str, cells: Cells) -> Proposal | None:
-        """A check goes one way for a configuration. A switch of the kernel is tried both ways."""
-        if is_fractional(cells) or (
-            cells.is_numeric and self.hints[name] == "status" and self.evidence.levels(name) > FEW_LEVELS
-        ):
+        """A check goes one way for a configuration. A switch of the kernel is tried both ways, about as often."""
+        if is_fractional(cells):
             return _result(name, cells)
-        if self.evidence.timed.all() and self._crosses(name) and self.evidence.gain(name, self.key) == 2:
-            is_flag = self.names and set(cells.column.levels) == {0, 1}
-            return None if is_flag else Proposal("status")
-        if self._may_be_switch(name, cells):
-            return Proposal("status", SET_OR_MEASURED)
-        is_setting = cells.is_numeric and re.fullmatch("timeout|check|verify|checked", words_of(name))
-        return Proposal("label" if is_setting and not 0 < cells.numbers.max() <= 1 else "status")
-
-    def _may_be_switch(self, name: str, cells: Cells) -> bool:
-        """A random search seldom tries one configuration both ways, but it tries each way about as often."""
-        is_flag = self.evidence.timed.all() and not self._trails(name) and set(cells.column.levels) == {0, 1}
-        is_verdict = re.fullmatch(r"(is )?(ok|passed|correct|valid|success|status|failed|error)", words_of(name))
-        return bool(is_flag and not is_verdict and 0.25 < cells.column.codes.mean() < 0.75 and len(cells) > 7)
+        if cells.is_numeric and words_of(name) in ("timeout", "check", "verify") and cells.numbers.max() > 1:
+            return Proposal("label")
+        is_flag = self.evidence.timed.all() and set(cells.column.levels) == {0, 1}
+        if is_flag and self.names and self.evidence.gain(name, self.key) == 2:
+            return None
+        is_even = is_flag and len(cells) > 7 and 0.25 < cells.column.codes.mean() < 0.75 and not self._trails(name)
+        return Proposal("status", SET_OR_MEASURED if is_even and not says(name, "verdict") else None)
 
     def _bookkeeping(self, name: str, cells: Cells) -> Proposal | None:
         """Rows that differ in it alone are repeats, if it counts them or their times agree."""
@@ -156,117 +139,89 @@ class Inputs:
 
     def _constant(self, name: str, cells: Cells) -> Proposal | None:
         """Its role matters only if another file gives it another value."""
-        hint, words = self.hints[name], words_of(split_name(name)[1])
-        is_operator = is_kernel(name) and "operator" not in self.hints.values()
-        if (hint == "name" and (cells.is_numeric or not is_operator)) or (
-            hint in ("choice", "config") and (says(name, "platform") or re.match("cu |sm |best ", words))
-        ):
+        hint, trails = self.hints[name], self._trails(name)
+        is_operator = is_kernel(name) and not cells.is_numeric and "operator" not in self.hints.values()
+        if (hint == "name" and not is_operator) or (hint in ("choice", "config") and says(name, "platform", "given")):
             return Proposal("label", SET_OR_MEASURED)
-        is_last = hint == "unknown" and self._trails(name) and self.places[name] > self.last_knob
-        doubt = (
-            SET_OR_MEASURED
-            if hint in ("unknown", "outcome") and not (is_fractional(cells) or self._trails(name))
-            else None
-        )
-        return _result(name, cells, doubt) if hint not in ORDER or is_last else None
+        if hint in ORDER and not (hint == "unknown" and trails and self.places[name] > self.last_knob):
+            return None
+        return _result(name, cells, SET_OR_MEASURED if hint == "outcome" and not trails else None)
 
     def _name(self, name: str, cells: Cells) -> Proposal | None:
         """A name or a number for each configuration adds nothing to the parameters beside it."""
         tuned = [other for other in self.names if self.hints[other] not in ("letter", "size", "case", *WORKLOAD)]
-        levels, is_unpacked = self.evidence.levels(name), any(other.startswith(f"{name}.") for other in self.table)
-        names_them = self.evidence.gain(name, self.key) == 1 and levels >= distinct(self.evidence.key(tuned))
-        is_picked = cells.is_numeric and levels < len(cells) and self.evidence.gain(name, self.evidence.key(tuned)) > 1
-        names_them &= not is_picked
+        settings, is_unpacked = self.evidence.key(tuned), any(other.startswith(f"{name}.") for other in self.table)
+        names_them = self.evidence.gain(name, self.key) == 1 and self.evidence.levels(name) >= distinct(settings)
+        names_them &= not (
+            cells.is_numeric and self.evidence.levels(name) < len(cells) and self.evidence.gain(name, settings) > 1
+        )
         has_digits = all(re.search(r"\d", str(level)) for level in cells.sample.values[::3])
-        adds_little = has_digits and (levels == len(cells) or not cells.is_numeric) and not self._crosses(name)
-        if is_unpacked or (tuned and (names_them or adds_little or words_of(name).startswith("best"))):
+        adds_little = has_digits and not cells.is_numeric and not self._crosses(name)
+        if is_unpacked or (tuned and (names_them or adds_little or says(name, "summary"))):
             is_spelled_out = has_digits or (self.hints[name] == "config" and len(tuned) > 2)
             return Proposal("label", None if is_spelled_out and (names_them or is_unpacked) else FOLLOWS)
         return None
 
     def _derived(self, name: str) -> Proposal | None:
         """As a grid's size is. Two parameters that were only changed together are not."""
-        hint, is_total = self.hints[name], re.search(r"\b(grid|global|tiles|total|threads|elem\w+)\b", words_of(name))
-        if hint == "geometry" and (self._is_decided(name) or self.evidence.factors(name, self.names)):
-            return Proposal("outcome", None if is_total else FOLLOWS)
-        if hint in ("batch", "size", "unknown") and self._is_decided(name) and not has_many_digits(self.table[name]):
-            problems = self.evidence.key(
-                [other for other in self.names if self.hints[other] in ("shape", "letter", "case")]
-            )
-            is_per_problem = self.evidence.gain(name, problems) == 1
-            if is_per_problem or (
-                hint != "unknown" and distinct(problems) > 1
-            ):  # a size is the same for all that was tried on it
-                return None if is_per_problem else Proposal("outcome", FOLLOWS)
-        is_product = (is_total or hint == "unknown") and self.evidence.factors(name, self.names) > 1 + (
-            self.evidence.levels(name) < 5
-        )
-        return Proposal("outcome", None if is_total else FOLLOWS) if is_product else None
+        hint, evidence = self.hints[name], self.evidence
+        derived = Proposal("outcome", None if says(name, "total") else FOLLOWS)
+        if hint == "geometry" and self._is_decided(name):
+            return derived
+        if hint in ("batch", "size", "unknown") and self._is_decided(name):
+            problems = evidence.key([one for one in self.names if self.hints[one] in ("shape", "letter", "case")])
+            if evidence.gain(name, problems) == 1:  # a size is the same for all that was tried on it
+                return None
+            if hint != "unknown" and distinct(problems) > 1:
+                return Proposal("outcome", FOLLOWS)
+        fewest = 1 if hint == "geometry" else 2 + (evidence.levels(name) < 5)
+        may_be = hint in ("geometry", "unknown") or says(name, "total")
+        return derived if may_be and evidence.factors(name, self.names) >= fewest else None
 
     def _many_values(self, name: str, cells: Cells) -> Proposal | None:
         """A result, unless it is a size or a parameter that was sampled."""
         hint, is_whole = self.hints[name], not is_fractional(cells)
         is_named = hint in ("time", "rate", "score") or (hint == "outcome" and not says(name, "relative", "amount"))
         if is_named or (self._trails(name) and (hint != "param" or not is_whole)):
-            return _result(name, cells, None if is_named or not is_whole or hint not in NAMED else SET_OR_MEASURED)
-        is_unique = self.evidence.levels(name) > 0.9 * len(cells)
-        if not is_whole and len(cells) < FEWEST_SAMPLED and hint not in NAMED:
-            return _result(name, cells, SET_OR_MEASURED)
-        is_decided = self._is_decided(name) or (
-            self._ends_inputs(name) and self.evidence.gain(name, self.key) == 1 and is_whole
-        )
-        is_noise = not is_whole and not is_unique and self.evidence.gain(name, self.key) > 1 and hint not in NAMED
-        is_first = not any(
-            self.places[other] < self.places[name] and self.hints[other] not in ("shape", "letter", "size", "case")
-            for other in self.names
-        )
-        if (
-            hint == "param"
-            or (is_first and hint in SIZES and is_whole)
-            or not (is_decided or is_noise or (is_unique and self.evidence.is_grid(self.names, self.key)))
-        ):
+            return _result(name, cells, SET_OR_MEASURED if is_whole and hint in NAMED else None)
+        is_first = not any(self.places[other] < self.places[name] for other in self.names)
+        if hint == "param" or (hint in SIZES and is_first):
             return None
-        return _result(name, cells, SET_OR_MEASURED)
+        is_unique = self.evidence.levels(name) > 0.9 * len(cells) and self.evidence.is_grid(self.names, self.key)
+        is_last = is_whole and self._ends_inputs(name) and self.evidence.gain(name, self.key) == 1
+        is_short = not is_whole and len(cells) < FEWEST_SAMPLED and hint not in NAMED
+        is_result = is_unique or is_last or is_short or self._is_decided(name)
+        return _result(name, cells, SET_OR_MEASURED) if is_result else None
 
     def _few_values(self, name: str, cells: Cells) -> Proposal | None:
         """An input, unless the others decide it and its name or its place says that it is a result."""
-        hint, levels, timed = self.hints[name], self.evidence.levels(name), self.evidence.timed
+        hint, levels = self.hints[name], self.evidence.levels(name)
         if hint in ("unknown", "task") and self.names and levels == len(cells) and counts_up(cells):
             return Proposal("label", None if name == "column 1" else SEPARATES)
         trails = self._trails(name) and (hint not in ORDER or self.places[name] > self.last_knob)
         if hint in ("param", "choice", "operator", "dtype", "device") or (hint in NAMED and not trails):
             return None
-        if np.array_equal(cells.filled, timed) and not timed.all() and (trails or levels == 1):
+        if trails and np.array_equal(cells.filled, self.evidence.timed) and not cells.filled.all():
             return _result(name, cells)  # a failed trial still has its parameters
         is_decided, is_switch = self._is_decided(name), levels <= 2 and set(cells.column.levels) <= {0, 1}
-        is_choice = hint in NAMED or (
-            hint in ORDER
-            and 2 * levels <= min(len(cells), 2 * FEW_LEVELS)
-            and (is_switch or (not cells.is_numeric and len(str(cells.sample.values[0])) < 40))
-        )
-        if (self._crosses(name) and not (trails and hint not in ORDER and levels > 2)) or (
-            is_choice and not is_decided and "total" not in words_of(name)
-        ):
+        is_word = not cells.is_numeric and len(str(cells.sample.values[0])) < 40
+        is_choice = hint in ORDER and 2 * levels <= min(len(cells), 2 * FEW_LEVELS) and (is_switch or is_word)
+        if (is_choice and not is_decided) or (self._crosses(name) and (hint in ORDER or not trails or levels < 3)):
             return None
-        is_last = is_decided and cells.is_numeric and self._ends_inputs(name) and not is_switch
-        is_last |= hint in ORDER and has_many_digits(cells)
-        if not (trails or is_last) and (hint in ORDER or (is_switch and not is_counter(name))):
+        is_last = is_decided and cells.is_numeric and not is_switch and self._ends_inputs(name)
+        if hint in ORDER and not (trails or is_last):
             return None if cells.is_numeric or levels <= FEW_LEVELS else Proposal("label", FOLLOWS)
-        is_named = is_counter(name) or (hint not in ORDER and (trails or hint != "outcome" or is_decided))
+        is_named = hint not in ORDER and (trails or is_decided)
         is_named &= not self.places[name] < self.last_knob < self.results_start < math.inf
-        return _result(
-            name, cells, None if is_named or (trails and is_decided and hint not in NAMED) else SET_OR_MEASURED
-        )
+        is_sure = is_named or (trails and is_decided and hint not in NAMED)
+        return _result(name, cells, None if is_sure else SET_OR_MEASURED)
 
     def _ends_inputs(self, name: str) -> bool:
         """No input stands between it and the results."""
-        later = list(self.table)[self.places[name] + 1 : self.places[name] + 4]
-        is_open = (
-            self.hints[other] in ORDER and not looks_measured(self.table[other])
-            for other in later
-            if self.places[other] < self.results_start
-        )
-        return self.results_start - self.places[name] < 5 and not any(is_open)
+        if self.results_start - self.places[name] >= 5:
+            return False
+        between = islice(self.table, self.places[name] + 1, int(self.results_start))
+        return all(self.hints[other] not in ORDER or looks_measured(self.table[other]) for other in between)
 
 
 def counter_name(name: str) -> str:
@@ -293,11 +248,7 @@ def _hint(name: str, cells: Cells, is_input: bool) -> str:
         return "setup"
     if (hint == "unknown" and is_counter(name)) or (hint in ORDER and column_unit("", cells)):
         return "outcome"
-    if (
-        hint in ("time", "rate")
-        and set(cells.sample.numbers[cells.sample.numbers >= 0].tolist()) in ({0, 1}, {0})
-        and not says(name, "time")
-    ):
+    if hint in ("time", "rate") and set(cells.some_numbers) in ({0, 1}, {0}) and not says(name, "time"):
         return "unknown"
     if hint == "device" and cells.is_numeric:
         return "outcome" if is_fractional(cells) else "setup" if cells.numbers.max() < 16 else hint

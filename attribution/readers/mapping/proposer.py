@@ -12,14 +12,13 @@ import numpy as np
 from attribution.readers.mapping.evidence import FEW_LEVELS, counts_up, distinct
 from attribution.readers.mapping.inputs import CROSSES, FOLLOWS, SEPARATES, SIZES, WORKLOAD, Inputs, Proposal
 from attribution.readers.mapping.measure import ANOTHER, scope_of
-from attribution.readers.mapping.names import is_kernel, says
+from attribution.readers.mapping.names import is_kernel, other_words, says
 from attribution.readers.mapping.status import baseline_marks
 from attribution.readers.parsing.cells import Cells
 from attribution.readers.timelines.table_shapes import OF_A_MODEL
 from attribution.records.messages import Message
 from attribution.records.metrics import METRICS, metric_of
 from attribution.records.trials import Role
-from attribution.records.values import dimensions_in
 from attribution.records.words import words_of
 from hwmodel.operators import kind_of
 from hwmodel.tiles import usual_role
@@ -28,7 +27,7 @@ from hwmodel.tiles import usual_role
 AS_WORK, FLAT, FALLS = 0.6, 0.03, -0.1
 DISAGREE = math.log(1.15)
 WIDEST_VECTOR = 512  # lanes or bits of a register; a longer vector is the data
-UNNAMED, GROWS = Message("doubt.unnamed_input"), Message("doubt.grows")
+UNNAMED, GROWS, FALLING = Message("doubt.unnamed_input"), Message("doubt.grows"), Message("doubt.falls")
 CHOICES = ("param", "unknown", "choice")
 # With nothing else tuned, the first of these that varies was.
 MAY_BE_TUNED = ("dtype", "batch", "choice", "unknown", "name", "note", "label", "task", "device", "size", "letter")
@@ -88,62 +87,48 @@ class Proposer:
         if proposal.role == "param" and self._is_among_knobs(name):
             return Proposal("param")
         if self.evidence.gain(name, self.problems) == 1 and 2 * distinct(self.problems) <= len(cells):
-            return Proposal("shape", UNNAMED) if proposal.role == "param" else proposal
+            return proposal if _are_variants(cells, wholly=True) else Proposal("shape", UNNAMED)
         follows_knobs = self.knobs and self.evidence.gain(name, self.settings) == 1 and distinct(self.problems) == 1
         return Proposal("param", UNNAMED) if follows_knobs else proposal
 
     def _of_numbers(self, name: str, cells: Cells) -> Proposal:
         hint, evidence = self.hints[name], self.evidence
-        growth = evidence.growth(name, others := self.inputs.others(name))
-        falls = (
-            growth < FALLS
-            and "per" not in words_of(self.inputs.measure.names[0]).split()
-            and not says(name, "less_work")
-        )
-        is_among = self._is_among_sizes(name)
-        is_n_and_k = hint == "letter" and words_of(name) == "k" and "n" in map(words_of, self.sizes[:9])
-        has_company = len(self.sizes) - (name in self.sizes) >= (1 if is_n_and_k else 2)
         if hint == "name":  # a kernel's number is no amount
             return Proposal("param", UNNAMED)
+        growth = evidence.growth(name, self.inputs.others(name))
         if hint == "param":
             return Proposal("param", GROWS if growth > 0.8 and evidence.levels(name) > 2 else None)
-        is_flat = abs(growth) < FLAT or (
-            hint == "unknown" and abs(growth) < AS_WORK / 2 and evidence.scatter(others) < 0.1
-        )
-        if hint in ("batch", "unknown") and counts_up(cells) and is_flat and len(self.inputs.names) > 1:
+        if hint in ("batch", "unknown") and abs(growth) < FLAT and counts_up(cells) and len(self.inputs.names) > 1:
             return Proposal("label", SEPARATES)
         if hint == "shape" and name in evidence.varying and self._follows_choice(name):
             choices = evidence.key([other for other in self.inputs.names if self.hints[other] in CHOICES])
             if evidence.gain(name, choices) < CROSSES:
                 return Proposal("shape", FOLLOWS)  # or the size of the binary
+        is_per_item = "per" in words_of("".join(self.inputs.measure.names[:1])).split()
+        falls, is_among = growth < FALLS and not (is_per_item or says(name, "less_work")), self._is_among_sizes(name)
+        has_company = len(self.sizes) - (name in self.sizes) >= (1 if words_of(name) == "k" else 2)
         if hint in ("shape", "case") or (
             has_company and (hint in ("letter", "batch") or (hint == "size" and is_among))
         ):
-            return Proposal(
-                "param" if falls and (hint != "shape" or len(name) == 1) else "shape",
-                Message("doubt.falls") if falls else None,
-            )
+            return Proposal("param" if falls and hint != "shape" else "shape", FALLING if falls else None)
         if math.isnan(growth):  # it moves with other inputs
             growth = evidence.growth(name, self.settings)
         if growth > AS_WORK:
-            return Proposal(
-                "shape", None if growth > 0.75 and (hint in ("size", "letter") or says(name, "amount")) else GROWS
-            )
+            return Proposal("shape", None if growth > 0.75 and hint in ("size", "letter") else GROWS)
         if (
             falls
-            and hint not in ("batch", "task", "name")
+            and hint not in ("batch", "task")
             and evidence.levels(name) > 2
             and (hint == "choice" or not counts_up(cells))
         ):
             return Proposal("param")  # more work never takes less time
-        is_size = hint in ("size", "letter") and (
-            growth > AS_WORK / 2 or (math.isnan(growth) and not self._follows_choice(name))
+        is_size = hint == "task" or (
+            hint == "batch" and not (growth < 0 or (evidence.is_rate and evidence.levels(name) > 1))
         )
-        is_size |= says(name, "amount") and not growth < AS_WORK / 2
-        is_size |= hint == "task" or (
-            hint == "batch" and not (growth < 0 or (evidence.is_rate and name in evidence.varying))
-        )
-        return Proposal("shape" if (is_size or is_among) and not self._is_sampled(name) else "param", UNNAMED)
+        if hint in ("size", "letter"):
+            is_size = not self._follows_choice(name) if math.isnan(growth) else growth > AS_WORK / 2
+        is_sampled = 2 * evidence.levels(name) > len(cells) > FEW_LEVELS and self._follows_choice(name)
+        return Proposal("shape" if (is_size or is_among) and not is_sampled else "param", UNNAMED)
 
     def _of_words(self, name: str, cells: Cells) -> Proposal:
         hint, levels, others = self.hints[name], cells.factorized[1][:50].tolist(), self.inputs.others(name)
@@ -155,25 +140,14 @@ class Proposer:
             return Proposal("shape", None if hint in ("shape", "case") else UNNAMED)
         # Each problem has a sweep of its own, and times of its own.
         has_sweeps = distinct(others) > 1 and self.evidence.gain(name, others) > 1 and cells.values.dtype != np.bool_
-        kinds = {kind_of(str(level), {}) for level in levels} if hint == "name" and is_kernel(name) else set()
-        if len(kinds - {None}) > 1 or (
-            None in kinds and self.knobs and not any(len(re.findall(r"\d+", str(level))) > 2 for level in levels)
-        ):
-            return Proposal("operator", None if len(kinds - {None}) > 1 and has_sweeps else UNNAMED)
-        is_data = all(dimensions_in(level) or re.search(r"\w\.[a-z]{2,4}$", str(level)) for level in levels)
-        is_problem = hint == "unknown" and (
-            is_data or (has_sweeps and bool(self.knobs) and self.evidence.scatter(others) > 0.5)
-        )
-        is_problem |= (
-            hint == "choice"
-            and says(name, "platform")
-            and has_sweeps
-            and distinct(others) >= 4 * distinct(self.problems)
-        )
-        return Proposal("shape" if is_problem else "param", UNNAMED)
-
-    def _is_sampled(self, name: str) -> bool:
-        return 2 * self.evidence.levels(name) > len(self.evidence.cost) > FEW_LEVELS and self._follows_choice(name)
+        kinds = {kind_of(str(level), {}) for level in levels} if is_kernel(name) else set()
+        if len(kinds - {None}) > 1:
+            return Proposal("operator", None if has_sweeps else UNNAMED)
+        if None in kinds and self.knobs and not any(len(re.findall(r"\d+", str(level))) > 2 for level in levels):
+            return Proposal("operator", UNNAMED)
+        is_apart = hint == "unknown" and self.knobs and has_sweeps and self.evidence.scatter(others) > 0.5
+        is_platform = says(name, "platform") and has_sweeps and distinct(others) >= 4 * distinct(self.problems)
+        return Proposal("shape" if is_apart or is_platform else "param", UNNAMED)
 
     def _follows_choice(self, name: str) -> bool:
         """People write the problem first."""
@@ -216,7 +190,8 @@ class Proposer:
             self.roles[name] = Proposal("param", Message("doubt.nothing_tuned"))
 
 
-def _are_variants(cells: Cells) -> bool:
+def _are_variants(cells: Cells, wholly: bool = False) -> bool:
     """matmul and stencil are two operators; naive and tiled are two ways of doing one."""
-    levels = [str(level) for level in cells.factorized[1][:50]]
-    return 2 * sum(says(level, "variant") or says(level.lower(), "variant") for level in levels) >= len(levels) > 1
+    levels = [] if cells.is_numeric else [str(level) for level in cells.factorized[1][:50]]
+    ways = [level for level in levels if says(level, "variant") or says(level.lower(), "variant")]
+    return 2 * sum(not (wholly and other_words(level, "variant")) for level in ways) >= len(levels) > 1

@@ -57,8 +57,9 @@ def _read_cross_table(mapped: MappedTable, headers: list[str], doubts: Doubts | 
     table, options = mapped.table, mapped.options
     is_sure = answers.stated_times(table, options, mapped.layout) or options.unit
     mapped.table = rows.one_below_another(table, headers)
-    *_, axis, time = mapped.table
-    role = options.roles.get(axis, "shape" if hint_of(axis) in SIZES else "param")
+    *others, axis, time = mapped.table
+    is_size = hint_of(axis) in SIZES and (len(axis) > 1 or any(hint_of(name) not in SIZES for name in others))
+    role = options.roles.get(axis, "shape" if is_size else "param")
     params = [*options.params, axis] if options.params is not None and role == "param" else options.params
     mapped.options = replace(options, time=time, roles=options.roles | {axis: role}, params=params)
     trials = read_columns(mapped, doubts)

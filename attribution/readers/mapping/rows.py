@@ -8,7 +8,7 @@ import numpy as np
 
 from attribution.readers.mapping.evidence import is_fractional, varies
 from attribution.readers.mapping.measure import column_unit, qualifier_of
-from attribution.readers.mapping.names import hint_of, is_measure, says, words_for
+from attribution.readers.mapping.names import hint_of, is_measure, other_words, says, words_for
 from attribution.readers.parsing.cells import Cells, Table, end_to_end, row_count, without_rows
 from attribution.records.units import unit_in
 from attribution.records.words import words_of
@@ -17,7 +17,11 @@ SUMMARY = re.compile(r"(?i)\W*(best|total|sum|average|mean|geomean|合计|总计
 TOTAL = re.compile(r"(?i)(grand )?totals?:?|average:?|合计|总计|平均值?")
 NEVER_MERGED = ("time", "rate", "status", "passed", "error", "note", "baseline")
 OTHER_EVENTS = ("start", "begin", "meta", "header", "best", "summary", "end", "done", "finish")
-CROSS_HEADER = re.compile(r"(?:.*[_ ])??([A-Za-z][A-Za-z_]*?)[ =_]?(\d{1,18})\D*")
+CROSS_HEADERS = [
+    re.compile(r"(?:.*[_ (])??(?P<axis>[A-Za-z][A-Za-z_]*?)(?:[ _]?| ?= ?)(?P<value>\d{1,18})\D*"),
+    re.compile(r"\D*(?P<value>\d{1,18})[ _]?(?P<axis>[A-Za-z]+)\D*"),
+]
+MAY_BE_TIMES = ("unknown", "choice", "param", "size")
 CHOSEN = ("param", "config", "name", "choice", "unknown", "geometry")
 
 
@@ -86,33 +90,32 @@ def _past_constants(table: Table) -> Table:
 
 def time_columns(table: Table) -> list[str]:
     """Those of a cross table: one for each value (block32_ms), or for each variant if nothing else was chosen."""
-    is_result = {
-        name: is_measure(name) or (hint_of(name) in ("unknown", "choice", "param") and is_fractional(table[name]))
-        for name in table
-    }
-    times = [name for name in table if hint_of(name) == "time"] or [name for name in table if is_measure(name)]
+    times = [name for name in table if hint_of(name) == "time"] or list(filter(is_measure, table))
+    figures = [name for name in table if hint_of(name) in MAY_BE_TIMES and is_fractional(table[name])]
+    named_ways = (name for name in table if table[name].is_numeric and says(name, "variant"))
     alike = defaultdict(list)
-    for name in times or [
-        name for name in table if is_result[name] or (says(name, "variant") and table[name].is_numeric)
-    ]:
-        if not says(name, "other_work", "around_it", "on_host", "phase"):
+    for name in times or list(filter({*figures, *named_ways}.__contains__, table)):
+        if not says(other_words(name, "variant"), "other_work", "around_it", "phase"):
             alike[_crossed(name)[0], unit_in(name), *words_for("statistic").findall(words_of(name))].append(name)
     (axis, *_), headers = max(alike.items(), key=lambda item: len(item[1]), default=(("",), []))
-    if axis:
+    if len(headers) < 2 or axis:
         has_all = all(name in headers or says(name, "library") for name in times)
         return headers if len(headers) > 1 and axis not in table and has_all else []
-    has_choice = any(
-        hint_of(name) in CHOSEN and not is_result[name] and varies(table[name]) for name in table.keys() - headers
-    )
-    are_variants = 1 < len(headers) <= 2 * sum(says(name, "variant") for name in headers) and all(
-        map(qualifier_of, times)
-    )
-    return headers if are_variants and not has_choice and (times or any(map(is_result.get, headers))) else []
+    choices = [name for name in table.keys() - {*headers, *figures} if hint_of(name) in CHOSEN]
+    if len(headers) <= 2 * sum(says(name, "variant") for name in headers):
+        choices = [name for name in choices if varies(table[name])]
+    elif not times:
+        return []
+    return headers if not choices and (times or figures) and all(map(qualifier_of, times)) else []
 
 
 def _crossed(header: str) -> tuple[str, int]:
-    found = CROSS_HEADER.fullmatch(header[:80])
-    return (found[1], int(found[2])) if found and hint_of(found[1]) in ("param", "shape", "size") else ("", 0)
+    """The axis and the value in "block32_ms", "8 threads" or "T(t = 4)"."""
+    for pattern in CROSS_HEADERS:
+        found = pattern.fullmatch(header[:80])
+        if found and (hint_of(found["axis"]) in ("param", "shape", "size") or "=" in header):
+            return found["axis"], int(found["value"])
+    return "", 0
 
 
 def one_below_another(table: Table, headers: list[str]) -> Table:

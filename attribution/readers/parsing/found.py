@@ -54,7 +54,7 @@ def stacked(name: str, parts: Sequence[Found]) -> Found:
 
 def said_in(prose: str) -> Config:
     """From a title such as "M=512, N=512" or "GPU: A100"."""
-    prose = prose[-4000:]
+    prose = prose[-4000:].replace("`", "")
     found = dict(PAIR.findall(LINE.sub("", prose).replace("：", ":"))) | dict(LINE.findall(prose))
     unit = TIME_UNIT.search(prose)
     return {name: typed(text) for name, text in found.items()} | ({"unit": unit[1]} if unit else {})

@@ -48,6 +48,33 @@ def test_times_that_are_equally_likely_are_asked_about(lines):
     assert "time" in question_about(log(*lines)).proposal
 
 
+@pytest.mark.parametrize(
+    ("header", "tried"),
+    [
+        ("N,scalar_ns,simd_ns", {"variant": ("scalar", "simd")}),
+        ("N,cpu_ms,gpu_ms", {"variant": ("cpu", "gpu")}),
+        ("N,1 thread,8 thread", {"thread": (1, 8)}),
+        ("N,T(p = 1),T(p = 8)", {"p": (1, 8)}),
+    ],
+)
+def test_several_times_and_nothing_tuned_are_proposed_as_a_cross_table(header, tried):
+    trials = log(header, "256,4.5,2.5", "512,30.5,10.5")
+
+    assert {name: column.levels for name, column in trials.params.items()} == tried
+    assert in_doubt(trials) == header.split(",")[1:]
+
+
+def test_ways_of_running_are_proposed_as_tuned_under_any_name():
+    rows = ["sequential,1,9.5", "openmp,2,5.5", "openmp,4,3.5", "openmp,8,2.5", "cuda,1,1.5", "cuda,2,1.2"]
+    trials = log("model,threads,ms", *rows)
+
+    assert (list(trials.params), in_doubt(trials)) == (["model", "threads"], ["model"])
+
+
+def test_a_letter_for_each_configuration_is_no_question():
+    assert in_doubt(log("config,tile,warps,stages,ms", "A,8,2,1,2.5", "B,16,2,2,1.5", "C,16,4,1,1.9")) == []
+
+
 def test_a_reference_is_not_asked_about():
     assert log("tile,naive_ms,tiled_ms", "8,4.1,2.5", "16,4.1,1.5", "32,4.1,1.9").time_us.min() == 1500
     assert log("tile,mine_ms,cuBLAS_ms", "8,2.5,1.1", "16,1.5,1.2", "32,1.9,1.0").time_us.min() == 1500
@@ -98,6 +125,7 @@ def test_rules_and_totals_are_no_trials_under_a_title_either():
         (["tile,ms,verdicts,l2", "8,2.5,slow,70", "16,1.5,fine,51", "32,1.9,so so,64", "64,3,spills,90"], "tile", ""),
         (["a,b,time_us", "1,1,4", "1,2,3", "2,1,2", "2,2,1"], "a b", ""),
         (["排名,tile,耗时（ｍｓ）", "1,16,1.5", "2,32,1.9", "3,8,2.5"], "tile", ""),
+        (["## With `M = 16`", *drawn("tile | ms", "8 | 2.5", "16 | 1.5")], "tile", "M"),
         (["config,ms", "32x16 w2,2.5", "64x16 w4,1.5"], "extent_1 extent_2 w", ""),
         (["p3=1 p19=2 time=2.5ms", "p3=2 p19=2 time=1.5ms"], "p3 p19", ""),
         (["p3,p4,ms,p95", "0.5,1,2.5,2.7", "1.5,1,1.5,1.6", "0.5,2,1.9,2.2", "1.5,2,1.7,1.8"], "p3 p4", ""),
