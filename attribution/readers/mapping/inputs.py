@@ -109,6 +109,8 @@ class Inputs:
             return self._constant(name, cells)
         if hint in ("name", "config"):
             return self._name(name, cells)
+        if hint == "param" and not (self._trails(name) or says(name, "total")):
+            return None
         return self._derived(name) or (
             self._many_values if looks_measured(cells) and not counts_up(cells) else self._few_values
         )(name, cells)

@@ -158,6 +158,8 @@ def _left_out(name: str, role: Role, proposer: Proposer, options: ReadOptions) -
     """Rows that differ in an input are no repeats, so one that tells rows apart stays."""
     if role == "shape" and options.params is None and name in proposer.evidence.varying:
         return "param"
+    if proposer.hints[name] == "dtype" and all(one.role != "dtype" for one in proposer.roles.values()):
+        return "dtype"
     return "shape" if proposer.evidence.gain(name, proposer.inputs.others(name)) > 1 else "ignored"
 
 

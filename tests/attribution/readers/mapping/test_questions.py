@@ -192,3 +192,12 @@ def test_the_order_of_rows_and_columns_and_the_unit_change_nothing(seed):
         for row in range(12)
     }
     assert found == pytest.approx({cell[:3]: cell[3] * 1000 for cell in cells})
+
+
+@pytest.mark.parametrize("name", ["dtype", "precision"])
+@pytest.mark.parametrize("sizes", [(64, 64), (64, 512)])
+def test_a_data_type_stays_one_where_shape_and_params_are_both_stated(name, sizes):
+    rows = [f"{kind},{size},{mode},2.5" for kind, size in zip(("fp16", "int8"), sizes, strict=True) for mode in "ab"]
+    trials = trials_of("\n".join([f"{name},M,mode,time_us", *rows]), shape=["M"], params=["mode"])
+
+    assert (trials.dtype.levels, list(trials.shape)) == (("fp16", "int8"), ["M"])
