@@ -24,7 +24,7 @@ from retrotune.threads import start_own_process
 
 COMMANDS = ["start", "worker", "inspect", "analyze", "measure", "predict", "plan", "recommend", "shrink", "transfer"]
 COMMANDS += ["compare", "roofline", "peaks", "example", "push", "backup", "restore", "recover", "test"]
-BUG = 3
+BUG, INTERRUPTED = 3, 130
 OBJECTS_PER_COLLECTION = 100_000
 
 
@@ -67,6 +67,8 @@ def _run_reporting(arguments: list[str]) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except KeyboardInterrupt:
+        return INTERRUPTED
     except Exception:
         traceback.print_exc()
         return BUG

@@ -1,6 +1,7 @@
 """Work shared among copies of this process, which start with all that it has loaded and fitted."""
 
 import os
+import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
@@ -32,6 +33,7 @@ def in_processes(work: Callable[[int], Iterable[Result]], parts: Sequence[int], 
 
 def _start_copy(work: Callable[[int], Iterable[Any]]) -> None:
     _inherited.append(work)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -18,3 +18,12 @@ def test_an_unknown_option_is_one_line_of_bad_usage(command, capsys):
         run([command, "--nonsense"])
 
     assert (ended.value.code, capsys.readouterr().err.count("\n")) == (2, 1)
+
+
+def test_an_interrupted_command_ends_without_a_traceback(monkeypatch, capsys):
+    def interrupted(args):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("retrotune.commands.analyze.run", interrupted)
+
+    assert (run(["analyze", "log.csv"]), capsys.readouterr().err) == (130, "")
