@@ -11,9 +11,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hwmodel.precisions import ELEMENT_BYTES, precision_of, precisions_in
+from hwmodel.work import plain
 
 HALVES = ("fp16", "bf16")
-QUANTISED = re.compile(r"quant|awq|gptq|marlin|nbits|packed_?weight|int\dpack")
+QUANTISED = re.compile(r"quant|awq|gptq|marlin|nbits|packed_?weight|int\dpack|scaled_?mm|(?<![a-z])q\d_[01k]")
+BIT_COUNTS = "weightbits wbits bits numbits nbits quantbits bitwidth"
 SCHEME = re.compile(r"w(?P<weights>\d\d?)_?a(?P<input>4|8|16)(?!\d)|a(?P<input2>4|8|16)_?w(?P<weights2>\d\d?)")
 _BY_BITS = {4: ("fp4",), 8: ("fp8", "int8"), 16: HALVES}
 _BLAS = {"sgemm": "fp32", "dgemm": "fp64", "hgemm": "fp16"}
@@ -24,6 +26,12 @@ _IEEE_KERNEL = re.compile(r"(maxwell|volta|turing|ampere|convolve)_sgemm|sgemmEx
 _FP32_SUMS_KERNEL = re.compile(r"(?<![a-z])s(884|1688|16816)|f16f32")
 _TF32_SETTING = re.compile(r"(?i)(allow|use)_?tf32|(input|float32|dot)_precision")
 _ACCUMULATOR_SETTING = re.compile(r"(?i)acc(um(ulator)?)?(_?d?type)?")
+_OPERAND = r"(?:[abkqvwx]|ab|kv|kvcache|in|input|act|activation|weights?|lhs|rhs|src)"
+_TYPE = r"(?:(?:d|data|elem|element)?type|precision|format)"
+_FORMAT_SETTING = re.compile(
+    rf"{_OPERAND}{_TYPE}|{_TYPE}{_OPERAND}|{_OPERAND}?quant(?:i[sz]ation|i[sz]ed)?(?:{_TYPE}|method|mode|scheme)?"
+)
+_UNQUANTISED = ("none", "no", "off", "false", "0", "auto", "")
 _OTHER_BYTES = {"bool": 1, "char": 1, "short": 2, "int16": 2, "int64": 8, "long": 8, "int": 4}
 
 
@@ -61,6 +69,31 @@ def dtypes_of(dtype: str | None, operator: str = "", product: bool = False, inde
     else:
         found = _of_list(listed)
     return found._replace(accumulator="fp32" if "acc32" in label else None, ieee="ieee" in label)
+
+
+def is_narrow(text: str) -> bool:
+    """Whether it names a format of a byte or less, as "use_int4" and "w8a8" do."""
+    return bool(SCHEME.search(text.lower())) or any(ELEMENT_BYTES[one] <= 1 for one in precisions_in(text))
+
+
+@lru_cache(maxsize=1024)
+def tells_format(name: str) -> bool:
+    """Whether a column may say how an operand is stored, as b_dtype, quant and use_fp8_w8a8 do."""
+    return bool(_FORMAT_SETTING.fullmatch(plain(name)) or (is_narrow(name) and not re.search("(?i)acc|out", name)))
+
+
+def stated_formats(problem: Mapping[str, object]) -> list[str]:
+    """What those columns say, for a list of types. "quantised" stands for a method that names no format."""
+    formats = []
+    for name in filter(tells_format, problem):
+        value = str(problem[name]).lower()
+        if precisions_in(value) or SCHEME.search(value) or _WIDE_INTEGER.search(value):
+            formats.append(value)
+        elif is_narrow(name):
+            formats += [name] * (value in ("true", "1"))
+        elif QUANTISED.search(f"{name.lower()} {value}") and value not in _UNQUANTISED:
+            formats.append("quantised")
+    return formats
 
 
 def in_kernels(dtypes: Dtypes, names: Sequence[str]) -> Dtypes:
@@ -111,7 +144,7 @@ def _of_product(listed: list[str], label: str, name: str, indexed: bool) -> Dtyp
     first, least = ELEMENT_BYTES[listed[0]], min(ELEMENT_BYTES[one] for one in listed)
     narrower = [one for one in listed if 1 <= ELEMENT_BYTES[one] < first and not (packed_bytes and one == "int8")]
     precisions = (listed[0], *narrower)
-    in_words = least > 1 and (QUANTISED.search(name) or (not indexed and _WIDE_INTEGER.search(label)))
+    in_words = least > 1 and (QUANTISED.search(f"{label} {name}") or (not indexed and _WIDE_INTEGER.search(label)))
     weights = math.nan if in_words or (packed_bytes and least >= 1) else least
     inputs = min(ELEMENT_BYTES[one] for one in precisions)
     return Dtypes(Widths(inputs, weights, _result_bytes(listed, inputs)), precisions)

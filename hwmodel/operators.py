@@ -33,7 +33,7 @@ ROUTED = ("grouped_matmul", "moe")
 # The forward formulas are wrong for these, and no figure is better than a wrong one.
 _OTHER_WORK = re.compile(
     r"bwd|backward|backprop|grad|conv_?([123]d)?_?transpose|transposed?_?conv|deconv|winograd|linear_?att"
-    r"|sparse(?!.*att)|spmm|spgemm|moe_?(align|sum|gat|rout|permute|top)"
+    r"|sparse(?!.*att)|spmm|spgemm|moe_?(align|sum|gat|rout|permute|top)|(?<![a-z])[cz]gemm|complex|dual_?gemm|strassen"
 )
 # These have sizes called M, N and K too.
 _NO_PRODUCT = re.compile(r"stencil|fft|transpose|scan|sort|reduc|syrk|trsm|trmm|cholesky|copy|pool|jacobi|histogram")
@@ -99,7 +99,7 @@ def cost_of(operator: str | None, shape: Shape, widths: Widths, model: OperatorM
     model = model or OperatorModel()
     kind = model.kind or kind_of(operator, shape)
     try:
-        needs = _WORK[kind](Problem(operator, shape)) if kind else _UNKNOWN
+        needs = _WORK[kind](Problem(operator, shape)) if kind and not work.is_backward(shape) else _UNKNOWN
     except UnknownWork:
         if not model.flops:
             raise

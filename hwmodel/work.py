@@ -15,7 +15,11 @@ NORMALISATION_FLOPS = 5  # per element: two for the statistics, three to normali
 BATCHED = re.compile(r"bmm|batch")
 MASKED = re.compile(r"flex|sparse|mask|sliding|window|local|varlen|nsa(?![a-z])|swa(?![a-z])")
 DEPTHWISE = re.compile(r"depthwise|dw_?conv|conv(\dd)?_dw")
-_BATCH = "batch b batchcount batchsize bs nbatch numbatches"
+DIRECTION = re.compile(r"mode|direction|pass|phase|(is)?(bwd|backward)")
+_BACKWARD = re.compile(r"(?i)bwd|backward|[dw]grad|bprop")
+_BATCH = "batch b batchcount batchsize bs nbatch nbatches numbatch numbatches"
+_CONV_GROUPS = "groups g numgroups ngroups group groupcount"
+_PER_AXIS = re.compile(r"(?:conv)?(stride|pad|dilation|kernel)(?:s|ding|size|shape)?")
 EXPERTS = "experts numexperts nexperts e groups numgroups ngroups groupcount g"
 _TOKENS = "tokens numtokens totalm mtotal totaltokens"
 _CHANNELS = "c cin ic inchannels channels"
@@ -51,6 +55,9 @@ class Problem:
     def __init__(self, operator: str | None, shape: Shape) -> None:
         self.name, self.shape = (operator or "").lower(), shape
         self.sizes = {plain(name): float(value) for name, value in shape.items() if is_size(value)}
+        for name, value in shape.items():
+            if found := _PER_AXIS.fullmatch(plain(name)):
+                self.sizes = _per_axis(found[1], value) | self.sizes
 
     def get(self, names: str, default: float = math.nan) -> float:
         for name in names.split():
@@ -73,17 +80,32 @@ def is_size(value: Any) -> bool:
     return isinstance(value, int | float) and 0 <= value < 1e18
 
 
+def _per_axis(name: str, value: Any) -> dict[str, float]:
+    """A convolution's stride=(2, 1) as strideh and stridew. Likewise "3x3", and padding="valid"."""
+    text = str(value).lower().replace("valid", "0")
+    sizes = list(map(float, re.findall(r"\d+", text))) if re.fullmatch(r"[\d,x ()\[\]]{1,40}", text) else []
+    if len(set(sizes)) == 1:
+        return {name: sizes[0]}
+    return {name + axis: size for axis, size in zip("whd", sizes[::-1], strict=False) if len(sizes) <= 3}
+
+
+def is_backward(shape: Shape) -> bool:
+    """As mode=bwd and is_backward=true say."""
+    said = (name if value == 1 else str(value) for name, value in shape.items() if DIRECTION.fullmatch(plain(name)))
+    return any(map(_BACKWARD.search, said))
+
+
 def matmul_gemm(problem: Problem) -> Gemm:
     get = problem.get
     if "sizei" in problem.sizes:  # Tensile: K is the batch and L the sum
         return Gemm(get("sizei"), get("sizej"), get("sizel"), get("sizek", 1))
-    return Gemm(get("m sizem"), get("n sizen"), get("k sizek"), get(_BATCH, 1))
+    return Gemm(get("m sizem"), get("n sizen"), get("k sizek"), get(f"{_BATCH} l", 1))  # CUTLASS: M, N, K, L
 
 
 def matmul(problem: Problem) -> Work:
     m, n, k, batch = matmul_gemm(problem)
     if BATCHED.search(problem.name) and m * n * k > 0:
-        problem.need(f"{_BATCH} sizei", "batch")
+        problem.need(f"{_BATCH} l sizei", "batch")
     copies = 1 if problem.get("broadcast broadcastb sharedweights", 0) else batch
     return Work(2 * batch * m * n * k, batch * m * k, copies * k * n, batch * m * n)
 
@@ -146,16 +168,16 @@ def conv_gemm(problem: Problem, axes: str) -> Gemm:
 def conv(problem: Problem, axes: str) -> Work:
     m, n, k, groups = conv_gemm(problem, axes)
     if "group" in problem.name and m * n * k > 0:
-        problem.need("groups g numgroups", "groups")
+        problem.need(_CONV_GROUPS, "groups")
     sides = math.prod(problem.get(_SIDES[axis]) for axis in axes)
     # A stride wider than the filter skips part of the image.
     read = min(problem.get(f"n {_BATCH}", 1) * problem.get(_CHANNELS) * sides, groups * m * k)
-    stated = problem.get("stride stridew strides q ow outw") > 0
+    stated = problem.get("stride strideh stridew q ow outw") > 0
     return Work(2 * groups * m * n * k, read, groups * k * n, groups * m * n, () if stated else ("unit_stride",))
 
 
 def _conv_groups(problem: Problem) -> float:
-    return problem.get("groups g numgroups", problem.get(_CHANNELS) if DEPTHWISE.search(problem.name) else 1) or 1
+    return problem.get(_CONV_GROUPS, problem.get(_CHANNELS) if DEPTHWISE.search(problem.name) else 1) or 1
 
 
 def _taps(problem: Problem, axis: str, axes: str) -> float:
@@ -165,10 +187,11 @@ def _taps(problem: Problem, axis: str, axes: str) -> float:
 
 
 def _conv_output(problem: Problem, axis: str, taps: float) -> float:
-    """Where the shape gives no padding, it is taken to keep the size."""
-    span = problem.get(f"dilation{axis} dilation", 1) * (taps - 1)
-    padding = problem.get(f"pad{axis} padding{axis} pad padding", span / 2)
-    stride = problem.get(f"stride{axis} stride strides", 1) or 1
+    """Where the shape gives no padding, it is taken to keep the size. A width is treated as the height is."""
+    like = "h" if axis == "w" else axis
+    span = problem.get(f"dilation{axis} dilation dilation{like}", 1) * (taps - 1)
+    padding = problem.get(f"pad{axis} padding{axis} pad pad{like} padding{like}", span / 2)
+    stride = problem.get(f"stride{axis} stride stride{like}", 1) or 1
     worked_out = (problem.get(_SIDES[axis]) + 2 * padding - span - 1) // stride + 1
     return problem.get(f"{_OUTPUTS[axis]} o{axis} out{axis}", worked_out)
 

@@ -10,6 +10,7 @@ from attribution.hardware.devices import choose_device
 from attribution.hardware.inputs import HardwareInputs
 from attribution.hardware.launches import Counters, trial_counters
 from attribution.hardware.machine import Machine, dtypes_for
+from attribution.hardware.problems import problem_of
 from attribution.records.errors import formula_problem
 from attribution.records.findings import Finding
 from attribution.records.messages import Message
@@ -20,7 +21,7 @@ from hwmodel.dtypes import Dtypes, in_kernels, with_settings
 from hwmodel.formulas import FormulaError
 from hwmodel.operators import Cost, Kind, OperatorModel, cost_of, gemm_view, kind_of
 from hwmodel.tiles import roles_of
-from hwmodel.work import Fact, UnknownWork
+from hwmodel.work import Fact, UnknownWork, is_backward
 
 MOST_NAMED = 6
 _FLOP_RATES = {"GFLOP/S": 1, "TFLOP/S": 1000}
@@ -59,13 +60,14 @@ class HardwareFacts:
             logged = self._logged(workload, found[0] if len(found) == 1 else None, baseline_us)
             old = _merged(logged, attached, baseline, "before", device)
             before = side_of(baseline, baseline_us, old, new, roles)
-        after, kind = side_of(params, best_us, new, old, roles), model.kind or kind_of(operator, workload.shape)
-        machine = self._machine(workload, device, kind, new)
-        gemm = gemm_view(operator, workload.shape, kind) if kind else None
-        cost, missing, notes = _cost(workload, machine.dtypes, model)
+        after, shape = side_of(params, best_us, new, old, roles), problem_of(self._trials, int(workload.rows[best]))
+        kind = None if is_backward(shape) else model.kind or kind_of(operator, shape)
+        machine = self._machine(workload, shape, device, kind, new)
+        gemm = gemm_view(operator, shape, kind) if kind else None
+        cost, missing, notes = _cost(workload, shape, machine.dtypes, model)
         relative_time = self._trials.provenance.relative_time
         notes = [*attached.notes, *notes]
-        return Case(machine, kind, cost, gemm, roles, before, after, notes, relative_time, missing, workload.shape)
+        return Case(machine, kind, cost, gemm, roles, before, after, notes, relative_time, missing, shape)
 
     def other_device(self, workload: Workload) -> list[Finding]:
         profiles = self.attached_to(workload).profiles
@@ -91,10 +93,12 @@ class HardwareFacts:
             self._devices[name] = choose_device(name, self._inputs.devices, self._inputs.ceilings)
         return self._devices[name]
 
-    def _machine(self, workload: Workload, device: Device | None, kind: Kind | None, best: Counters) -> Machine:
+    def _machine(
+        self, workload: Workload, shape: Config, device: Device | None, kind: Kind | None, best: Counters
+    ) -> Machine:
         """The same for every configuration, so that a faster one never gets a higher roof."""
         dtype = workload.dtype or self.attached_to(workload).precision
-        dtypes = dtypes_for(dtype, workload.operator, kind, workload.shape)
+        dtypes = dtypes_for(dtype, workload.operator, kind, shape)
         if best["matrix_util"] == 0 or best.labels.get("precision") == "vector_fp32":
             dtypes = dtypes._replace(ieee=True)
         key = id(device), workload.operator, workload.names, dtypes
@@ -122,9 +126,10 @@ def _merged(logged: Counters, attached: Attached, params: Config | None, role: s
     return replace(held[-1], values=values, family=device.family if device else None) if values else logged
 
 
-def _cost(workload: Workload, dtypes: Dtypes, model: OperatorModel) -> tuple[Cost | None, Fact | None, list[Message]]:
+def _cost(
+    workload: Workload, shape: Config, dtypes: Dtypes, model: OperatorModel
+) -> tuple[Cost | None, Fact | None, list[Message]]:
     """With the one fact that it most lacks, and notes."""
-    shape = workload.shape
     if any(tool in workload.trials.provenance.format for tool in _LOG_EVERY_BATCH) and "M" in shape:
         shape = {"batch": 1} | shape
     try:

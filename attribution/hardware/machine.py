@@ -7,7 +7,7 @@ from attribution.hardware.launches import Counters
 from attribution.records.messages import Message
 from attribution.records.roofline import Roofs, device_roofs
 from hwmodel.devices import Device, Peak
-from hwmodel.dtypes import Dtypes, dtypes_of
+from hwmodel.dtypes import BIT_COUNTS, Dtypes, dtypes_of, stated_formats
 from hwmodel.operators import ROUTED, Kind, is_product
 from hwmodel.roofline import compute_capability, compute_roof
 from hwmodel.work import Problem, Shape
@@ -64,9 +64,10 @@ def matrix_precision(counters: Counters) -> str | None:
 
 
 def dtypes_for(dtype: str | None, operator: str | None, kind: Kind | None, shape: Shape) -> Dtypes:
-    """A shape may say how many bits a weight has."""
-    dtypes = dtypes_of(dtype, operator or "", is_product(kind), kind in ROUTED)
+    """A shape may say how each operand is stored, and how many bits a weight has."""
+    listed = "/".join(filter(None, [dtype, *stated_formats(shape)]))
+    dtypes = dtypes_of(listed, operator or "", is_product(kind), kind in ROUTED)
     if not is_product(kind):
         return dtypes
-    bits = Problem(operator, shape).get("weightbits wbits bits numbits nbits")
+    bits = Problem(operator, shape).get(BIT_COUNTS)
     return dtypes._replace(widths=dtypes.widths._replace(weights=bits / 8)) if 0 < bits <= 64 else dtypes

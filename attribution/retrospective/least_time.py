@@ -3,6 +3,7 @@
 from attribution.hardware.devices import choose_device
 from attribution.hardware.inputs import HardwareInputs
 from attribution.hardware.machine import dtypes_for
+from attribution.hardware.problems import problem_of
 from attribution.records.trials import Trials
 from hwmodel.dtypes import Widths
 from hwmodel.formulas import FormulaError
@@ -19,7 +20,7 @@ def least_time(hardware: HardwareInputs, trials: Trials, row: int) -> float | No
         choose_device(trials.device.value(row), hardware.devices, hardware.ceilings),
         trials.operator.value(row),
     )
-    shape, model = trials.shape_of(row), hardware.operator(operator)
+    shape, model = problem_of(trials, row), hardware.operator(operator)
     try:
         cost = cost_of(operator, shape, Widths(1, 1, 1), model)
     except (FormulaError, UnknownWork):
