@@ -45,6 +45,12 @@ def toolchain_of(records: Iterable[tuple[str, object]], stated: Toolchain) -> To
     return dict([*stated.items(), *unstated.items()][:MOST_TOOLS])
 
 
+def is_version_column(name: str) -> bool:
+    """Its cells are text even where they look like numbers: Triton 3.10, commit 12e4567. Not so a kernel's variants."""
+    words = words_of(name)
+    return bool(_COLUMN.fullmatch(words)) and not re.match(r"kernel|code|impl|algo|opt", words)
+
+
 def show_toolchain(toolchain: Toolchain) -> str:
     return ", ".join(f"{name} {version}".strip() for name, version in toolchain.items())
 
@@ -99,7 +105,7 @@ def _said_by(name: str, record: object) -> Toolchain:
 
 def _in_columns(trials: Trials) -> Iterator[tuple[str, str]]:
     for name, column in trials.setup.items():
-        if found := _COLUMN.fullmatch(words_of(name)):
-            tool = found[1] or found[2] or "commit"
+        if (found := _COLUMN.fullmatch(words_of(name))) or folded(name) in SPELLINGS:
+            tool = (found[1] or found[2] or "commit") if found else name
             for version in (show_value(level) for level in column.levels if level is not None):
                 yield _pair(version) if tool == "toolchain" else (tool, version)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from attribution.readers.mapping.names import says
-from attribution.readers.parsing.cells import Cells, Table
+from attribution.readers.parsing.cells import Cells, Table, setup_column
 from attribution.readers.source import Source
 from attribution.records.trials import Floats, Role
 from attribution.records.words import words_of
@@ -46,7 +46,7 @@ def circumstances(
     }
     setups = [name for name in labels if hints[name] == "setup" or (name in stated and hints[name] in MAY_BE_SETUP)]
     return {
-        "setup": {name: labels[name] for name in setups if name not in starts},
+        "setup": {name: setup_column(name, labels[name]) for name in setups if name not in starts},
         "sequence": next((count for count in counts if _numbers_rows(source, count)), None),
         "started_s": next(iter(starts.values()), None),
         "conditions": {kind: results[name].numbers for name, kind in reversed(kinds.items()) if kind},

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from attribution.readers import limits
 from attribution.readers.limits import OverLimit
 from attribution.records.column import ABSENT, Column
+from attribution.records.toolchain import is_version_column
 from attribution.records.trials import Floats
 from attribution.records.values import Value, canonical, parse_value
 
@@ -209,7 +210,15 @@ def without_rows(table: Table, rows: NDArray[np.bool_]) -> Table:
 
 
 def retyped(table: Table) -> Table:
-    return {name: cells.retyped() for name, cells in table.items()}
+    return {name: cells if is_version_column(name) else cells.retyped() for name, cells in table.items()}
+
+
+def setup_column(name: str, cells: Cells) -> Column:
+    """A version stays as it was written."""
+    if cells.is_numeric or not is_version_column(name):
+        return cells.column
+    codes, levels = cells.factorized
+    return Column.from_codes(codes, [one.strip() if isinstance(one, str) else typed(one) for one in levels.tolist()])
 
 
 def row_count(table: Table) -> int:

@@ -14,6 +14,7 @@ from attribution.readers import limits
 from attribution.readers.parsing.json_text import looks_like_json
 from attribution.readers.source import HEAD_CHARACTERS, Source
 from attribution.records.messages import Message
+from attribution.records.toolchain import is_version_column
 from attribution.text.strings import folded
 
 if TYPE_CHECKING:
@@ -95,6 +96,7 @@ def frame_under(source: Source, header: Header, names: Sequence[str] | None = No
     defaults: dict[str, Any] = {
         "usecols": range(len(names)),
         "na_values": MISSING,
+        "dtype": dict.fromkeys(filter(is_version_column, names), object) or None,
         "thousands": "." if header.decimal == "," else None,
     }
     try:

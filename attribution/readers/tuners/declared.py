@@ -12,7 +12,7 @@ import numpy as np
 from attribution.readers.layout import ROW, Layout
 from attribution.readers.mapping.read import read_table
 from attribution.readers.options import ReadOptions
-from attribution.readers.parsing.cells import Cells, Table, row_count
+from attribution.readers.parsing.cells import Cells, Table, row_count, setup_column
 from attribution.readers.source import Source
 from attribution.readers.tuners.measures import epoch_seconds
 from attribution.records.messages import Message
@@ -76,7 +76,7 @@ def read_declared(
         "sequence": np.arange(row_count(table), dtype=float),
         "started_s": next(iter(started), None),
     } | per_row
-    setup = {_short(name, tool): table[name].column.take(rows) for name in tool.columns(table, "setup")}
+    setup = {_short(name, tool): setup_column(name, table[name]).take(rows) for name in tool.columns(table, "setup")}
     setup = {name: column for name, column in setup.items() if column.levels and name not in trials.params}
     return replace(
         trials,
