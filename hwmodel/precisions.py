@@ -24,6 +24,12 @@ def precision_of(dtype: str | None) -> str | None:
     return next(iter(precisions_in(dtype or "")), None)
 
 
+def usual_spelling(dtype: str) -> str:
+    """ "half" and "torch.float16" as "fp16". Narrower formats come in variants, which stay apart."""
+    found = _ANY.fullmatch(re.sub(r"^(\w+[.:]+)+|^dt_|_[rt]$", "", dtype.lower()))
+    return found.lastgroup if found and found.lastgroup and ELEMENT_BYTES[found.lastgroup] > 1 else dtype
+
+
 def precisions_in(text: str) -> list[str]:
     """In order, each once."""
     return list(dict.fromkeys(found.lastgroup or "" for found in _ANY.finditer(text.lower())))

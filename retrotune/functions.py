@@ -170,21 +170,26 @@ def compare(
     *steps: Logs,
     latency: Tabular | None = None,
     old_toolchain: str | Mapping[str, str] | None = None,
+    only_shared: bool = False,
     **options: Unpack[RunKeywords],
 ) -> ComparisonResult | RunComparisonResult:
     """Compare two tuners' logs, old and then new, or the steps of a whole model.
 
     A step is a profile or a folder; one table or DataFrame of steps also serves. `latency` has rows of a step's name
     and its unprofiled milliseconds. `fail_over="5%"` and `target` set `passed`. `toolchain` is the new log's.
+    With `only_shared`, the new log may lack shapes of the old one and still pass.
     """
     from attribution.retrospective.steps import are_logs, as_steps, journey_of, read_each
     from retrotune.results.comparison import ComparisonResult
 
     stated, given = restated(RunOptions(), options), all_given(steps[0] if len(steps) == 1 else steps)
     by_step, named = read_each(given, stated.read), {**options, "latency": latency, "old_toolchain": old_toolchain}
+    named["only_shared"] = only_shared or None
     if are_logs(by_step):
-        _refuse_others(named, [*options_in(ReportKeywords), "fail_over", "old_toolchain"], "compare.only_for_steps")
-        return _compare_logs(given, by_step, stated, old_toolchain or "")
+        _refuse_others(
+            named, [*options_in(ReportKeywords), "fail_over", "old_toolchain", "only_shared"], "compare.only_for_steps"
+        )
+        return _compare_logs(given, by_step, stated, old_toolchain or "", only_shared)
     _refuse_others(named, [*options_in(JourneyKeywords), "latency"], "compare.only_for_logs")
     records, step_of_file = as_steps(given, by_step, None if latency is None else one_given(latency), stated.read)
     journey = journey_of(records, stated.with_steps(step_of_file))
@@ -199,13 +204,17 @@ def _refuse_others(named: Mapping[str, Any], known: list[str], code: str) -> Non
 
 
 def _compare_logs(
-    given: list[Given], records: list[Records], stated: RunOptions, old_toolchain: str | Mapping[str, str]
+    given: list[Given],
+    records: list[Records],
+    stated: RunOptions,
+    old_toolchain: str | Mapping[str, str],
+    only_shared: bool,
 ) -> RunComparisonResult:
     from attribution.comparison.logs import comparer_of
     from retrotune.results.run_comparison import RunComparisonResult
 
     return RunComparisonResult(
-        comparer_of(given, records, stated, parse_toolchain(old_toolchain)), stated.journey.fail_over
+        comparer_of(given, records, stated, parse_toolchain(old_toolchain)), stated.journey.fail_over, only_shared
     )
 
 

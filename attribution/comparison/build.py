@@ -41,7 +41,9 @@ class Comparer:
         self._splitters = Splitter(self.pairing.old), Splitter(self.pairing.new)
         self._pairs = {pair.new.key: pair for pair in self.pairing.pairs}
 
-    def comparison(self, fail_over: float | None = None, progress: Progress | None = None) -> RunComparison:
+    def comparison(
+        self, fail_over: float | None = None, progress: Progress | None = None, only_shared: bool = False
+    ) -> RunComparison:
         pairs, differences = self.pairing.pairs, list[Difference]()
         for pair in pairs:
             if progress and len(differences) % (len(pairs) // PROGRESS_STEPS + 1) == 0:
@@ -49,7 +51,7 @@ class Comparer:
             differences.append(self._difference(pair))
         differences.sort(key=lambda one: one.urgency)
         summary = _summarised(self.pairing, differences)
-        summary.gate = None if fail_over is None else best_time_gate(fail_over, self.pairing)
+        summary.gate = None if fail_over is None else best_time_gate(fail_over, self.pairing, only_shared)
         return RunComparison(summary, differences)
 
     def require_baseline(self) -> None:

@@ -9,7 +9,8 @@ from attribution.records.messages import Message, paragraph, variant
 from attribution.timing.noise import judge
 
 
-def best_time_gate(limit: float, pairing: Pairing) -> Gate:
+def best_time_gate(limit: float, pairing: Pairing, only_shared: bool = False) -> Gate:
+    """A tuner that crashes leaves shapes out of its log, so lacking one passes only with `only_shared`."""
     ran = [pair for pair in pairing.pairs if pair.old.best is not None]
     if not (pairing.is_timed and ran):
         return Gate(False, Message("compare.gate_untimed"))
@@ -19,9 +20,17 @@ def best_time_gate(limit: float, pairing: Pairing) -> Gate:
     sure = [pair for pair in over if _is_beyond_noise(pair, len(ran))]
     worst = max(sure or ran, key=_slowdown)
     said = {"allowed": f"{limit * 100:g}%", "shape": pairing.label(worst.new), "change": math.log(_slowdown(worst))}
+    if pairing.unlikely_change:
+        return Gate(False, Message("compare.other_unit", change=pairing.unlikely_change), undecided=True)
     if not over:
-        unjudged = Message("compare.gate_unjudged", count=len(pairing.only_old)) if pairing.only_old else None
-        return Gate(True, paragraph([Message("compare.gate_within", count=len(ran), **said), unjudged]))
+        within = Message("compare.gate_within", count=len(ran), **said)
+        lacking = [workload for workload in pairing.only_old if workload.best is not None]
+        if lacking and not only_shared:
+            text = Message("compare.gate_lacking", count=len(lacking), example=pairing.label(lacking[0]))
+            return Gate(False, paragraph([text, Message("compare.gate_lacking_step"), within]), undecided=True)
+        return Gate(
+            True, paragraph([within, Message("compare.gate_unjudged", count=len(lacking)) if lacking else None])
+        )
     text = Message(variant("compare.gate_over", noisy=not sure), count=len(sure or over), **said)
     return Gate(False, paragraph([text, Message("compare.gate_not_run") if worst.kept is None else None]), not sure)
 

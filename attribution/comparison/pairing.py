@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from attribution.comparison.renaming import new_names, renamed
 from attribution.readers.merging.align import in_agreement, is_unknown
 from attribution.readers.merging.file_names import facts_of
 from attribution.readers.merging.merge import scale_of
@@ -19,8 +20,11 @@ from attribution.records.values import Config, Value, show_shape
 from attribution.records.workloads import Flags, Indices, Workload
 from attribution.retrospective.tuning import TuningRun
 from hwmodel.devices import find_device
+from hwmodel.precisions import usual_spelling
+from hwmodel.work import is_size
 
 EXAMPLES = 2
+OTHER_UNIT = np.log(100)  # of a typical change: units are 1,000 apart, and no upgrade gains or loses this much
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,9 @@ class NamedRun:
         return list(dict.fromkeys(self.label(name, level) for level in getattr(self.run.merged, name).levels))
 
     def label(self, name: str, level: Value) -> Value:
-        """Tools spell one device in several ways."""
+        """Tools spell one device or data type in several ways."""
+        if name == "dtype" and level:
+            return usual_spelling(str(level))
         device = find_device(level, self.run.hardware.devices) if name == "device" else None
         return device.name if device else level
 
@@ -66,6 +72,12 @@ class WorkloadPair:
     def change(self) -> Floats:
         """Of each of `timed`."""
         return np.log(self.new.time_us[self.timed[1]] / self.old.time_us[self.timed[0]])
+
+    @property
+    def best_change(self) -> float | None:
+        if not self.is_timed or self.old.best is None or self.new.best is None:
+            return None
+        return float(np.log(self.new.time_us[self.new.best] / self.old.time_us[self.old.best]))
 
     @cached_property
     def kept(self) -> int | None:
@@ -102,7 +114,8 @@ class WorkloadPair:
 
 class Pairing:
     def __init__(self, old: NamedRun, new: NamedRun) -> None:
-        self.old, self.new = _agreeing(old, new)
+        self.renames = new_names(old.run.merged, new.run.merged)
+        self.old, self.new = _agreeing(*(replace(side, run=renamed(side.run, self.renames)) for side in (old, new)))
         self.is_timed = self.old.is_timed and self.new.is_timed
         if self.is_timed and scale_of(self.old.provenance) != scale_of(self.new.provenance):
             first, second = (f"{side.name} ({side.provenance.unit or '?'})" for side in (self.old, self.new))
@@ -119,6 +132,12 @@ class Pairing:
                 Message("compare.nothing_shared", old=old.name, new=new.name, was=examples[0], now=examples[1])
             )
 
+    @cached_property
+    def unlikely_change(self) -> float | None:
+        """The typical change, where it suggests that a log is not in the unit that it names."""
+        changes = [pair.best_change for pair in self.pairs if pair.best_change is not None]
+        return typical if changes and abs(typical := float(np.median(changes))) > OTHER_UNIT else None
+
     def label(self, workload: Workload) -> str:
         operator, dtype, device = (getattr(workload, name) if name in self.telling else None for name in LABELS)
         return (
@@ -131,6 +150,8 @@ class Pairing:
         idle = {
             name for name, column in shape.items() if len(column.levels) == 1 and name not in other.run.trials.shape
         }
+        if _sizes_differ(side, other):
+            idle.clear()
         if parting:
             idle.add(parting.column)
             workloads.sort(key=lambda workload: workload.trial_rows.max())
@@ -185,6 +206,15 @@ def _agreeing(old: NamedRun, new: NamedRun) -> list[NamedRun]:
         labels |= {name: Column.constant(said.described[name], len(trials)) for name in unknown}
         sides.append(replace(side, run=replace(side.run, merged=replace(trials, **labels))))
     return sides
+
+
+def _sizes_differ(side: NamedRun, other: NamedRun) -> bool:
+    """Sizes under other names are the same problem's only if they are the same numbers."""
+    shapes = [one.run.merged.shape for one in (side, other)]
+    own, theirs = (
+        sorted(size for column in shape.values() for size in column.levels if is_size(size)) for shape in shapes
+    )
+    return bool(own and theirs) and own != theirs and shapes[0].keys().isdisjoint(shapes[1])
 
 
 def _finished(workload: Workload) -> Flags:

@@ -89,6 +89,10 @@ def run_findings(pairing: Pairing) -> Iterator[Finding]:
             yield Finding(f"unknown_{name}", "info", text)
         else:
             yield Finding(f"different_{name}", "warning", Message(f"compare.different_{name}", was=was, now=now))
+    if pairing.unlikely_change:
+        yield Finding("implausible_time", "warning", Message("compare.other_unit", change=pairing.unlikely_change))
+    for was, now in pairing.renames.items():
+        yield Finding("renamed_param", "info", Message("compare.renamed", was=was, now=now))
     for side, own, code in ((old, pairing.only_old, "only_old"), (new, pairing.only_new, "only_new")):
         if own:
             text = Message("compare.only_in", run=side.name, count=len(own), example=pairing.label(own[0]))
@@ -131,7 +135,7 @@ def _nothing_moved(differences: list[Difference]) -> Message:
     seen = sum(one.shared >= 2 * FEWEST and one.shift_basis == "measured" for one in differences)
     if not seen or any(finding.code == "unexplained_changes" for one in differences for finding in one.findings):
         return NOTHING
-    is_thin = seen < len(differences) or any(
+    is_thin = seen < sum(one.decision != "broken" for one in differences) or any(
         finding.code == "few_shared" for one in differences for finding in one.findings
     )
     return Message(variant("compare.nothing_moved", so_far=is_thin))

@@ -144,12 +144,14 @@ class Trials:
     def with_provenance(self, **changes: Any) -> "Trials":
         return replace(self, provenance=msgspec.structs.replace(self.provenance, **changes))
 
-    def take(self, rows: NDArray[Any]) -> "Trials":
+    def take(self, rows: NDArray[Any], compacted: bool = False) -> "Trials":
+        """If `compacted`, columns forget the values of the other rows."""
+
         def pick(held: Any) -> Any:
             if isinstance(held, dict):
                 return {name: pick(item) for name, item in held.items()}
             if isinstance(held, Column):
-                return held.take(rows)
+                return held.take(rows).compacted() if compacted else held.take(rows)
             return held[rows] if isinstance(held, np.ndarray) else held
 
         return replace(self, **{name: pick(held) for name, held in vars(self).items()})

@@ -147,6 +147,7 @@ class Summary(msgspec.Struct, kw_only=True):
     notes: list[Message] = []
     rulings: list[AppliedRuling] = []
     parted_by: str | None = None  # the column of the shape that tells set-ups apart, which no file has
+    two_setups: list[str] = []  # their names, where there are just two
 
     @property
     def can_split(self) -> bool:

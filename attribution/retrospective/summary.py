@@ -62,6 +62,7 @@ def summarise(timing: Timing, details: list[WorkloadDetail], findings: list[Find
         notes=provenance.notes[:MOST_NAMES],
         rulings=timing.rulings,
         parted_by=timing.parting.column if timing.parting else None,
+        two_setups=timing.parting.two_setups if timing.parting else [],
     )
     summary.headline = narration.run_headline(summary, featured)
     return summary

@@ -21,6 +21,12 @@ class Parting:
     trials: Trials
     column: str
     finding: Finding
+    setups: Column  # of each row, whether or not its workload was parted
+
+    @property
+    def two_setups(self) -> list[str]:
+        """Their names, where there are just two to compare."""
+        return list(map(str, self.setups.levels)) if len(self.setups.levels) == 2 else []
 
 
 def parted(workloads: Workloads, setups: SetUps, links: Links, earlier: Parting | None) -> Parting:
@@ -37,7 +43,7 @@ def parted(workloads: Workloads, setups: SetUps, links: Links, earlier: Parting 
     column = earlier.column if earlier else _free_name(trials, setups, links)
     labels = _shortened(names.take(rows).compacted(), trials, column)
     finding = earlier.finding if earlier else _finding(links, int(leavers[-1]), names, column)
-    return Parting(replace(trials, shape=trials.shape | {column: labels}), column, finding)
+    return Parting(replace(trials, shape=trials.shape | {column: labels}), column, finding, names)
 
 
 def _has_left(workloads: Workloads, setups: SetUps, links: Links) -> np.ndarray:

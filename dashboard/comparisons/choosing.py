@@ -25,6 +25,7 @@ SHOWN = ["title", "created", "devices", "current_report__toolchain", "current_re
 class PairForm(forms.Form):
     old = forms.UUIDField()
     new = forms.UUIDField()
+    new_setup = forms.CharField(required=False, strip=False)
 
 
 def choose(request: HttpRequest, id: UUID) -> HttpResponse:
@@ -80,7 +81,7 @@ def _compare(request: HttpRequest, run: Run) -> HttpResponse:
         fetch(request, Run.objects.filter(team=run.team_id), form.cleaned_data[side]) for side in ("old", "new")
     )
     try:
-        return redirect(request_comparison(old, new, user_of(request), RunOptions()))
+        return redirect(request_comparison(old, new, user_of(request), RunOptions(), form.cleaned_data["new_setup"]))
     except InputError as error:
         messages.error(request, str(error))
         return redirect("run-compare", run.id)

@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from attribution.comparison.build import Comparer
+from attribution.comparison.halves import halves
 from attribution.comparison.pairing import NamedRun
 from attribution.comparison.report import SCHEMA_VERSION
 from attribution.hardware.inputs import HardwareInputs
@@ -46,11 +47,14 @@ def compare_runs(job: Job, progress: Progress) -> Commit:
         return lambda: None
     report, catalog, stated = new_report(pair.run, job), Catalog.of(job.team_id), options_of(pair.run)
     sources = [tuning_report(run) for run in (pair.old, pair.new)]
-    comparer = Comparer(*map(NamedRun, names_of(pair.old, pair.new), _with_one_baseline(sources, stated)))
+    runs = _with_one_baseline(sources, stated)
+    sides = halves(runs[1], pair.new_setup) if pair.new_setup else map(NamedRun, names_of(pair.old, pair.new), runs)
+    comparer = Comparer(*sides)
     comparison = comparer.comparison(stated.journey.fail_over, partial(_count_shapes, progress))
     summary = comparison.summary
     report.kind, report.schema_version, report.summary = Report.Kind.COMPARISON, SCHEMA_VERSION, to_json(summary)
-    report.headline, report.workload_count, report.toolchain = summary.headline, summary.shapes, sources[1].toolchain
+    report.headline, report.workload_count = summary.headline, summary.shapes
+    report.toolchain = to_json(summary.new.toolchain) if pair.new_setup else sources[1].toolchain
     report.inputs = to_json({"old": sources[0].id, "new": sources[1].id, "options": stated})
     rows = [
         StoredDifference(

@@ -9,6 +9,7 @@ class RunPair(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, related_name="pair")  # the comparison itself
     old = models.ForeignKey(Run, models.CASCADE, related_name="+")
     new = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    new_setup = models.TextField(default="")  # where both are one run: which of its two set-ups is the new one
 
     def __str__(self) -> str:
         return str(self.run)

@@ -13,6 +13,7 @@ from attribution.retrospective.options import RunOptions
 from attribution.text.strings import clipped
 from dashboard.catalog.lookup import lock_catalog
 from dashboard.comparisons.models import RunPair
+from dashboard.reports.stored import summary_of
 from dashboard.runs.deletion import delete_run
 from dashboard.runs.intake import reanalyse, reanalyse_many
 from dashboard.runs.models import Report, Run
@@ -23,18 +24,22 @@ LONGEST_NAME = 95  # two of them make a title
 
 
 @transaction.atomic
-def request_comparison(old: Run, new: Run, author: User | None, options: RunOptions) -> Run:
-    """The same request again gives the same comparison."""
-    if old == new:
+def request_comparison(old: Run, new: Run, author: User | None, options: RunOptions, new_setup: str = "") -> Run:
+    """The same request again gives the same comparison. With `new_setup`, it is of one run's two set-ups."""
+    if (old == new) != bool(new_setup):
         raise InputError(Message("compare.same_run"))
-    for run in (old, new):
-        tuning_report(run)
+    setups = [summary_of(tuning_report(run)).two_setups for run in (old, new)][-1]
+    if new_setup and new_setup not in setups:
+        raise InputError(Message("compare.no_such_setup", setup=new_setup))
     lock_catalog(new.team_id)
-    if known := Run.objects.filter(pair__old=old, pair__new=new, options=to_json(options)).first():
+    if known := Run.objects.filter(
+        pair__old=old, pair__new=new, pair__new_setup=new_setup, options=to_json(options)
+    ).first():
         return known
-    title = say("compare.title", **dict(zip(("old", "new"), names_of(old, new), strict=True)))
+    names = sorted(setups, key=lambda name: name == new_setup) if new_setup else names_of(old, new)
+    title = say("compare.title", old=clipped(names[0], LONGEST_NAME), new=clipped(names[1], LONGEST_NAME))
     run = Run.objects.create(team=new.team, author=author, title=title, options=to_json(options), is_comparison=True)
-    RunPair.objects.create(run=run, old=old, new=new)
+    RunPair.objects.create(run=run, old=old, new=new, new_setup=new_setup)
     reanalyse(run)
     return run
 

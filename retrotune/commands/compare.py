@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     steps = say("help.compare_steps")
     parser.add_argument("steps", nargs="+", metavar="STEP", help=steps)
     parser.add_argument("--old-toolchain", metavar="'Triton 3.5'", help=say("help.compare_old_toolchain"))
+    parser.add_argument("--only-shared", action="store_true", help=say("help.compare_only_shared"))
     parser.add_argument("--next", type=Path, metavar="CSV", help=say("help.compare_next"))
     parser.add_argument("--latency", metavar="CSV", help=say("help.compare_latency"))
     parser.add_argument("--markdown", type=Path, metavar="OUT", help=say("help.compare_markdown"))
@@ -26,7 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    result = compare(args.steps, latency=args.latency, old_toolchain=args.old_toolchain, **keywords_of(args))
+    result = compare(
+        args.steps,
+        latency=args.latency,
+        old_toolchain=args.old_toolchain,
+        only_shared=args.only_shared,
+        **keywords_of(args),
+    )
     if args.next and not hasattr(result, "to_run_sheet"):
         raise InputError(Message("compare.only_for_logs", name="next"))
     for path, method in ((args.markdown, "to_markdown"), (args.html, "to_html"), (args.next, "to_run_sheet")):

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 class RunComparisonResult(PageResult):
     """Two runs of a kernel. Changes are logarithms, positive where slower."""
 
-    def __init__(self, comparer: Comparer, fail_over: float | None) -> None:
-        self._comparer, self._comparison = comparer, comparer.comparison(fail_over)
+    def __init__(self, comparer: Comparer, fail_over: float | None, only_shared: bool = False) -> None:
+        self._comparer, self._comparison = comparer, comparer.comparison(fail_over, only_shared=only_shared)
 
     @property
     def headline(self) -> str:

@@ -39,7 +39,9 @@ def test_a_compiler_that_slowed_one_value(tmp_path):
 
 @pytest.mark.parametrize("name", ["matmul", "conv2d"])
 def test_a_rerun_shows_nothing_moved(name):
-    result = retrotune.compare(RECORDED / f"{name}.csv", RECORDED / f"{name}-rerun.csv", fail_over="5%")
+    result = retrotune.compare(
+        RECORDED / f"{name}.csv", RECORDED / f"{name}-rerun.csv", fail_over="5%", only_shared=True
+    )
     [found] = result.workloads
     assert (found.moved, found.newly_failing, result.decision, result.passed) == ([], [], "keep", True)
     assert abs(found.log_shift) < 0.01

@@ -111,6 +111,7 @@ def test_files_of_winners_alone(tmp_path):
         (slowed(sweep(1), 1.3, "num_warps == 8"), "5%", 1, "Gate failed"),
         (slowed(sweep(1), 1.02), "1%", 1, "noise could explain"),
         (failing(sweep(1), "M == 512"), "5%", 1, "Nothing runs any more"),
+        (slowed(sweep(1), 1.2 / 1000), "5%", 1, "in the units that they name"),
     ],
 )
 def test_the_gate_is_on_the_best_time(tmp_path, capsys, new, limit, status, said):
@@ -118,6 +119,15 @@ def test_the_gate_is_on_the_best_time(tmp_path, capsys, new, limit, status, said
     assert cli.run(["compare", *map(str, logs), "--fail-over", limit, "--markdown", str(tmp_path / "out.md")]) == status
     assert said in " ".join(capsys.readouterr().out.split())
     assert said in (tmp_path / "out.md").read_text()
+
+
+def test_a_shape_that_the_new_log_lacks_passes_only_on_request(tmp_path, capsys):
+    old = failing(sweep(0, (128, 256, 512)), "M == 128")
+    command = ["compare", *map(str, saved(tmp_path, {"old.csv": old, "new.csv": sweep(1)})), "--fail-over", "5%"]
+    assert cli.run(command) == 1
+    assert "The new run lacks the shape M=256." in " ".join(capsys.readouterr().out.split())
+    assert cli.run([*command, "--only-shared"]) == 0
+    assert retrotune.compare(old, sweep(1, (256, 512)), fail_over="5%").passed
 
 
 def test_options_of_the_other_kind_are_refused(tmp_path, capsys):

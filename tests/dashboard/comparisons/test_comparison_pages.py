@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -59,6 +60,20 @@ def test_only_the_teams_tuning_runs_are_compared(runs, compare, owner, stranger,
     for other, said in ((runs[1], "two different runs"), (compare(*runs), "no report of a tuner")):
         assert said in client.post(url, {"old": other.id, "new": runs[1].id}, follow=True).text
     assert Run.objects.filter(is_comparison=True).count() == 1
+
+
+def test_two_logs_in_one_run_are_offered_for_comparison(make_run, owner, signed_in, run_jobs):
+    run = make_run(*((name, log.to_csv(index=False)) for name, log in reversed(LOGS.items())))
+    client, page = signed_in(owner), run.current_report.get_absolute_url()
+    [new] = [name for name in re.findall(r'name="new_setup" value="(.*?)"', client.get(page).text) if "3.6" in name]
+    for setup in ("neither.csv", new, new):
+        client.post(f"/runs/{run.id}/compare/", {"old": run.id, "new": run.id, "new_setup": setup})
+    run_jobs()
+    made = Run.objects.get(is_comparison=True)
+    assert made.current_report.tools == {"Triton": "3.6"}
+    text = client.get(made.get_absolute_url(), follow=True).text
+    assert "Retune 1 of 2 shapes." in text and "num_warps=8 became 30% slower" in text
+    assert "Open the comparison" in client.get(page).text
 
 
 def test_runs_with_no_common_shape_say_so(runs, make_run, compare, owner, signed_in):
