@@ -13,7 +13,7 @@ from hwmodel.tiles import ROLES, usual_role
 
 def new_names(old: Trials, new: Trials) -> dict[str, str]:
     """By old name. Each is its run's only parameter with that role, and the two have a value in common."""
-    names = {}
+    names: dict[str, str] = {}
     for role in ROLES:
         was, now = ([name for name in run.params if usual_role(name) == role] for run in (old, new))
         if len(was) == len(now) == 1 and plain_name(was[0]) != plain_name(now[0]):
