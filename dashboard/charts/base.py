@@ -44,6 +44,8 @@ class Chart:
 
 def _item(plot: Figure) -> dict[str, Any]:
     """What bokeh.embed.json_item gives, without its three walks over every model to build a document."""
+    for renderer in plot.renderers:
+        renderer.update(nonselection_glyph=None, muted_glyph=None)  # no chart selects or mutes, and each costs time
     root = Serializer(deferred=False).encode(plot)
     return {"root_id": plot.id, "doc": {"version": BOKEH_VERSION, "title": "", "roots": [root]}}
 
