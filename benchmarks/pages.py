@@ -1,23 +1,26 @@
 """Following a site's links, and timing every kind of page, chart and download that they reach.
 
-Each is loaded once in each language, over loopback, so no cache flatters it.
+A page or chart is loaded once in each language, over loopback, so no cache flatters it.
 """
 
 import html
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
+import httpx
 from playwright.sync_api import Page, sync_playwright
 
-from attribution.text.language import LANGUAGES
+from attribution.text.language import ENGLISH, LANGUAGES
 from benchmarks.member import Member
 from benchmarks.servers import chromium_path
 
 LINK = re.compile(r'(?:href|hx-get|data-chart)="([/?][^"#]*)')
 LEFT_ALONE = re.compile(r"^/static/|^/api/v1/docs|[?&]lang=|export\.html")  # benchmarks.jobs times the HTML export
+DOWNLOAD = re.compile(r"\.(csv|md)\b|/download/|/exports/|[?&]export=")
 ID = re.compile(r"[0-9a-f-]{12,}|\b\d+\b")
 BUDGET_MS = 100
 
@@ -45,19 +48,27 @@ def kind_of(url: str) -> str:
     return "?".join([ID.sub("*", parts.path), *sorted({name for name, _ in parse_qsl(parts.query)})])
 
 
+def _load(member: Member, url: str, language: str) -> httpx.Response:
+    """What if is asked for as a page does it, until a job has fitted its model."""
+    headers = {"Accept-Language": language} | ({"HX-Request": "true"} if "/what-if/" in url else {})
+    response = member.http.get(url, headers=headers, follow_redirects=False)
+    if "HX-Request" in headers and "what-if-waiting" in response.text:
+        time.sleep(0.3)
+        return _load(member, url, language)
+    return response.raise_for_status() if response.is_error else response
+
+
 def crawl(member: Member, first: list[str], within: str) -> Iterator[Load]:
     """Links are followed where they match `within`."""
     waiting, seen = list(first), set()
     for url in waiting:
-        if (kind := kind_of(url)) in seen:
+        kind = kind_of(url)
+        group = "download" if DOWNLOAD.search(url) else "chart" if ".json" in url else "page"
+        if (key := kind.partition("?")[0] if group == "download" else kind) in seen:
             continue
-        seen.add(kind)
-        for language in LANGUAGES:
-            response = member.http.get(url, headers={"Accept-Language": language}, follow_redirects=False)
-            if response.is_error:
-                response.raise_for_status()
-            is_download = "Content-Disposition" in response.headers
-            group = "download" if is_download else "chart" if kind.partition("?")[0].endswith(".json") else "page"
+        seen.add(key)
+        for language in [ENGLISH] if group == "download" else LANGUAGES:
+            response = _load(member, url, language)
             yield Load(response.elapsed.total_seconds() * 1000, kind, group, len(response.content))
         if response.is_redirect:
             waiting.insert(waiting.index(url) + 1, response.headers["Location"])
@@ -72,7 +83,7 @@ def slowest(member: Member, *starts: list[str], within: str = "/(reports|runs|op
         if own := [load for load in loads if load.group == group]:
             over = {load.kind: round(load.ms) for load in reversed(own) if load.ms > BUDGET_MS}
             lines.append(
-                f"  slowest of {len(own) // len(LANGUAGES)} {group}s: {own[0].ms:.0f} ms ({own[0].kind}), "
+                f"  slowest {group} of {len(own)}: {own[0].ms:.0f} ms ({own[0].kind}), "
                 f"at most {max(load.size for load in own) / 1000:.0f} kB" + f"; over budget: {over}" * bool(over)
             )
     return "\n".join(lines)
