@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
+import msgspec
 from django.conf import settings
 from ninja import Field, Schema
 from pydantic import create_model
@@ -114,7 +115,7 @@ class Problem(Schema):
 def status_of(run: Run) -> dict[str, Any]:
     job = latest_job(run.id)
     report = run.reports.filter(number=run.revision).only("run", "headline").first()
-    files = list(run.files.all())
+    files = list(run.files.only("run", "path", "state", "understood"))
     return {
         "id": run.id,
         "title": run.title,
@@ -138,7 +139,18 @@ def _status(job: Job | None, files: list[RunFile]) -> str:
     return "question" if job.state == Job.State.DONE and asking else job.state
 
 
+class _Facts(msgspec.Struct):
+    format: str | None = None
+
+
+class _Read(msgspec.Struct):
+    facts: _Facts = msgspec.field(default_factory=_Facts)
+
+
 def _file_status(file: RunFile) -> dict[str, Any]:
+    if file.state == RunFile.State.READ:  # a run may have thousands, and all else about them is slow to decode
+        format = msgspec.json.decode(file.understood, type=_Read).facts.format
+        return {"path": file.path, "state": file.state, "format": format, "message": None}
     understood = understood_of(file)
     settle = Message("job.settle", option=understood.question.option) if understood.question else None
     if understood.question and understood.table:

@@ -169,7 +169,7 @@ def without_setup(names: Iterable[str], parted_by: str | None) -> list[str]:
 
 
 def _sources(reports: QuerySet[Report]) -> dict[UUID, SourceReport]:
-    logs = RunFile.objects.filter(run__in=reports.values("run"), understood__contains='"kind":"trials"')
+    logs = RunFile.objects.filter(run__in=reports.values("run"), kind="trials")
     added: dict[UUID, dict[str, datetime]] = defaultdict(dict)
     for run_id, path, created in logs.values_list("run", "path", "created"):
         added[run_id][path] = created

@@ -5,6 +5,7 @@ import os
 import re
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -29,6 +30,7 @@ from dashboard.teams.models import Team, User
 NamedFile = tuple[str, "File[Any]"]  # the path relative to what the user dropped, and the content
 StoredFile = tuple[str, Upload]
 PATH_LENGTH, BATCH = 500, 500
+FLUSHED_TOGETHER = 16  # files, which then share a write of the disk's journal
 EXTENSION = re.compile(r"(?<=.)\.(?!(?<=\d\.)\d)")  # the dot in triton3.6 starts none
 
 
@@ -117,8 +119,8 @@ def _store_uploads(team: Team, files: Sequence["File[Any]"]) -> list[Upload]:
                 name = f"uploads/{team.id}/{uuid.uuid4()}"
                 new[digest] = Upload(team=team, sha256=digest, size=file.size, file=name)
                 default_storage.save(name, file)
-                with default_storage.open(name) as saved:
-                    os.fsync(saved.fileno())
+        with ThreadPoolExecutor(FLUSHED_TOGETHER) as pool:
+            list(pool.map(_flush, new.values()))
         with transaction.atomic():
             # In one order, or two requests with the same files could deadlock on PostgreSQL.
             Upload.objects.bulk_create([new[digest] for digest in sorted(new)], BATCH, ignore_conflicts=True)
@@ -129,6 +131,11 @@ def _store_uploads(team: Team, files: Sequence["File[Any]"]) -> list[Upload]:
             if known.get(digest) != upload:  # it failed, or another request came first
                 default_storage.delete(upload.file.name)
     return [known[digest] for digest in digests]
+
+
+def _flush(upload: Upload) -> None:
+    with default_storage.open(upload.file.name) as saved:
+        os.fsync(saved.fileno())
 
 
 def _digest_of(file: "File[Any]") -> str:

@@ -23,11 +23,11 @@ class LooseProfile:
 
 
 def loose_profiles(run: Run) -> list[LooseProfile]:
-    files = run.files.filter(understood__contains='"kind":"profile"').only("run", "path", "answers", "understood")
+    files = run.files.filter(kind="profile").only("run", "path", "answers", "understood")
     captures = [own for own in _captures(list(files[:MOST_PROFILES])) if not any(answers_of(one).attach for one in own)]
     if not captures:
         return []
-    tables = run.files.filter(understood__contains='"kind":"launchtable"').values_list("path", flat=True)
+    tables = run.files.filter(kind="launchtable").values_list("path", flat=True)
     table_stems = set(map(stem_of, tables))
     return [_profile(own, table_stems) for own in captures]
 

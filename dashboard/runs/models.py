@@ -75,9 +75,13 @@ class RunFile(TeamOwned):
     answers = models.TextField(default="{}")  # runs.options.FileAnswers as JSON
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     understood = models.TextField(default="{}")  # runs.options.Understood as JSON
+    # Copies of two things in it, by which every page of a run looks for files.
+    kind = models.CharField(max_length=40, blank=True)
+    is_guessed = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "upload", "path"], name="one_file_per_content_and_path")]
+        indexes = [models.Index(fields=["run", "created", "state", "kind", "is_guessed"], name="files_of_a_run")]
         ordering = ["created", "path"]
 
     def __str__(self) -> str:

@@ -1,6 +1,9 @@
 """The first half of a run's job: read each file, and note on it what was understood or why it was refused."""
 
 import logging
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +17,7 @@ from attribution.readers.mapping.questions import is_mapping_file, mappings_in, 
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.summary import summarise
+from attribution.readers.together import SMALL_BYTES, read_together
 from attribution.readers.unpack import UnpackAllowance, sources_from
 from attribution.records.errors import AmbiguousInput, InputError, about_file
 from attribution.records.messages import Message
@@ -24,10 +28,12 @@ from dashboard.runs.deletion import discard_unused
 from dashboard.runs.intake import link_files, store_files
 from dashboard.runs.mappings import adopt, has_own_mapping, options_for, remembered
 from dashboard.runs.models import Run, RunFile
-from dashboard.runs.options import Question, Understood, options_of, to_json
+from dashboard.runs.notes import note_on_files
+from dashboard.runs.options import Question, Understood, options_of
 
 READING_SHARE = 0.3  # of the job's progress bar
 TITLES = {known.name: Message(f"format.{known.name}") for known in registry.FORMATS}
+READER_FAULTS = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 log = logging.getLogger(__name__)
 
 
@@ -44,20 +50,18 @@ def read_files(run: Run, for_all: ReadOptions, progress: Progress) -> list[ReadF
     reader = _Reader(run, for_all)
     # An archive adds its members to the run, so look again until nothing is new.
     while files := [file for file in _plain_files(run) if file.id not in seen]:
-        for done, file in enumerate(sorted(files, key=lambda file: not is_mapping_file(file.path))):
-            progress(READING_SHARE * done / len(files), Message("job.reading", file=file.path))
-            seen.add(file.id)
-            if (record := reader.record_of(file)) is not None:
-                read.append(ReadFile(file, record))
+        seen.update(file.id for file in files)
+        read += reader.read(sorted(files, key=lambda file: not is_mapping_file(file.path)), progress)
     logs = [one for one in read if isinstance(one.record, Trials)]
-    asked = set()
+    asked, notes = set(), []
     for one, doubts in zip(logs, open_doubts([one.record for one in logs], options_of(run).tuned), strict=True):
         table = with_only(doubts, one.record.provenance)
         if doubts and not table.guessing:
-            _note(run, one.file, RunFile.State.QUESTION, _problem(question(one.file.path, table)))
+            notes.append((one.file, RunFile.State.QUESTION, _problem(question(one.file.path, table))))
             asked.add(one.file.id)
         else:
-            _note(run, one.file, RunFile.State.READ, _understood(one.record, table if table.fingerprint else None))
+            notes.append((one.file, RunFile.State.READ, _understood(one.record, table if table.fingerprint else None)))
+    note_on_files(run, notes)
     return [one for one in read if one.file.id not in asked]
 
 
@@ -67,13 +71,6 @@ def records_of(files: list[ReadFile]) -> Records:
 
 def _plain_files(run: Run) -> list[RunFile]:
     return list(run.files.exclude(state=RunFile.State.UNPACKED).select_related("upload"))
-
-
-def _note(run: Run, file: RunFile, state: str, understood: Understood) -> None:
-    """A slow, older job must not describe a file whose answers have changed since."""
-    if (state, text := to_json(understood)) != (file.state, file.understood):
-        RunFile.objects.filter(id=file.id, run__revision=run.revision).update(state=state, understood=text)
-        file.state, file.understood = state, text
 
 
 def _understood(record: Any, table: Provenance | None = None) -> Understood:
@@ -102,37 +99,62 @@ class _Reader:
         )
         self.unpacked = UnpackAllowance()  # archives' members are stored, so together they get one budget
 
-    def record_of(self, file: RunFile) -> Any:
-        """Notes on the file what became of it, unless it is a log: that depends on the other logs."""
+    def read(self, files: list[RunFile], progress: Progress) -> list[ReadFile]:
+        """Notes on each file what became of it, unless it is a log: that depends on the other logs."""
+        opened, read = {}, []
+        for done, file in enumerate(files):
+            progress(READING_SHARE * done / len(files), Message("job.reading", file=file.path))
+            with self._noting_problems(file):
+                record = parsed.recall(parsed.place_of(file, options_for(file, self.for_all)))
+                opened[file] = self._open(file) if record is None or self._mapping_for(file, record) else record
+        together = self._read_together({file: held for file, held in opened.items() if isinstance(held, Source)})
+        for file in list(opened):
+            progress(READING_SHARE, Message("job.reading", file=file.path))
+            with self._noting_problems(file):
+                held = opened.pop(file)
+                record = self._parse(file, held, together.get(id(held))) if isinstance(held, Source) else held
+                if record is not None:
+                    if not isinstance(record, Trials):
+                        self._note(file, RunFile.State.READ, _understood(record))
+                    read.append(ReadFile(file, record))
+        return read
+
+    @contextmanager
+    def _noting_problems(self, file: RunFile) -> Iterator[None]:
         try:
-            return self._read(file)
+            yield
         except InputError as error:
             state = RunFile.State.QUESTION if isinstance(error, AmbiguousInput) else RunFile.State.REFUSED
-            _note(self.run, file, state, _problem(error))
-        except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
+            self._note(file, state, _problem(error))
+        except READER_FAULTS:
             log.exception("A reader failed on upload %s", file.upload_id)
             message = about_file(file.path, Message("job.reader_fault"))
-            _note(self.run, file, RunFile.State.REFUSED, Understood(message=message))
-        return None
+            self._note(file, RunFile.State.REFUSED, Understood(message=message))
 
-    def _read(self, file: RunFile) -> Any:
-        record = parsed.recall(parsed.place_of(file, options_for(file, self.for_all)))
-        if record is None or self._mapping_for(file, record):
-            record = self._parse_or_unpack(file)
-        if record is not None and not isinstance(record, Trials):
-            _note(self.run, file, RunFile.State.READ, _understood(record))
-        return record
+    def _note(self, file: RunFile, state: str, understood: Understood) -> None:
+        note_on_files(self.run, [(file, state, understood)])
+
+    def _read_together(self, waiting: dict[RunFile, Source]) -> dict[int, Trials]:
+        """What this leaves out is read alone, which tells whose fault it was."""
+        by_answers, together = defaultdict(list), dict[int, Trials]()
+        for file in waiting:
+            by_answers[file.answers].append(file)
+        for files in by_answers.values():
+            with suppress(InputError, *READER_FAULTS):
+                together |= read_together([waiting[file] for file in files], options_for(files[0], self.for_all))
+        return together
 
     def _mapping_for(self, file: RunFile, record: Any) -> ReadOptions | None:
         is_open = isinstance(record, Trials) and not has_own_mapping(file)
         return self.mappings.get(record.provenance.fingerprint or "") if is_open else None
 
-    def _parse_or_unpack(self, file: RunFile) -> Any:
+    def _open(self, file: RunFile) -> Any:
+        """Its record, or None for an archive or mappings. A small file waits, as its Source, for others like it."""
         members = []
         try:
             for source in sources_from(Path(file.upload.file.path), file.path):
                 if source.name == file.path:
-                    return self._parse(file, source)
+                    return self._open_plain(file, source)
                 self.unpacked.spend(file.path, source.size)
                 with source.stream() as stream:
                     member = File(stream)
@@ -142,18 +164,22 @@ class _Reader:
                 link_files(self.run, members)
         finally:
             discard_unused(upload.id for _, upload in members)
-        _note(self.run, file, RunFile.State.UNPACKED, Understood(title=Message("format.archive")))
+        self._note(file, RunFile.State.UNPACKED, Understood(title=Message("format.archive")))
         return None
 
-    def _parse(self, file: RunFile, source: Source) -> Any:
+    def _open_plain(self, file: RunFile, source: Source) -> Any:
         if is_mapping_file(file.path):
             self.mappings |= mappings_in(file.path, source.data)
-            _note(self.run, file, RunFile.State.READ, Understood(title=Message("format.mappings")))
+            self._note(file, RunFile.State.READ, Understood(title=Message("format.mappings")))
             return None
         source.mappings = {} if has_own_mapping(file) else self.mappings
-        record = registry.read(source, options_for(file, self.for_all))
+        return source if source.size < SMALL_BYTES else self._parse(file, source)
+
+    def _parse(self, file: RunFile, source: Source, together: Trials | None = None) -> Any:
+        """Those that were read together are quicker to read again than to keep."""
+        record = registry.read(source, options_for(file, self.for_all)) if together is None else together
         if (mapping := self._mapping_for(file, record)) and not self._has_options:
             adopt(file, mapping)
-        if not mapping or not self._has_options:
+        if together is None and not (mapping and self._has_options):
             parsed.keep(record, parsed.place_of(file, options_for(file, self.for_all)))
         return record

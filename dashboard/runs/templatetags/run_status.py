@@ -51,7 +51,7 @@ def run_status(request: HttpRequest, run: Run, report: Report | None = None) -> 
     current = isinstance(report, Report) and report.id == run.current_report_id
     tuned = current and kind == Report.Kind.RETROSPECTIVE
     job = latest_job(run.id)
-    logs = files.filter(state=RunFile.State.READ, understood__contains='"kind":"trials"') if tuned else files.none()
+    logs = files.filter(state=RunFile.State.READ, kind="trials") if tuned else files.none()
     first = [(file, understood_of(file)) for file in logs[:2]]
     return RunHeader(
         job=job,
@@ -64,7 +64,7 @@ def run_status(request: HttpRequest, run: Run, report: Report | None = None) -> 
         unattached=loose_profiles(run) if kind == Report.Kind.RETROSPECTIVE and (current or not report) else [],
         first_log=next(iter(first), None),
         has_more_logs=len(first) > 1,
-        guessed=logs.filter(understood__contains='"is_guessed":true').only("id").first(),
+        guessed=logs.filter(is_guessed=True).only("id").first(),
         device_question=_device_question(run) if tuned else None,
     )
 

@@ -3,6 +3,7 @@ import io
 import json
 import math
 import zipfile
+from collections import Counter
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -117,3 +118,15 @@ def test_a_late_older_job_never_moves_the_run_back(make_run, owner, signed_in):
     late_commit()
     run.refresh_from_db()
     assert run.current_report.speedup == pytest.approx(2)
+
+
+def test_many_small_tables_are_read_together_and_a_bad_one_costs_only_itself(make_run):
+    tables = [
+        (f"{size}.csv", f"M,block_m,time_us\n{size},16,{3 * size}\n{size},32,{size}\n") for size in range(100, 125)
+    ]
+    run = make_run(*tables, ("again.csv", tables[0][1]), ("notes.bin", b"\0\1\2"), baseline={"block_m": 16})
+    assert list(run.current_report.workloads.order_by("position").values_list("best_us", "speedup")) == [
+        (size, pytest.approx(3)) for size in range(100, 125)
+    ]
+    assert Counter(run.files.values_list("state", "kind")) == {("read", "trials"): 25, ("refused", ""): 1}
+    assert not any(file.upload.cache_folder.exists() for file in run.files.all())
