@@ -28,6 +28,8 @@ def _caveats(table: DeviceTable, compared: int) -> Iterator[Message]:
         yield Message("transfer.own_names", names=table.own_names)
     if table.has_unnamed:
         yield Message("transfer.unnamed")
+    if table.other_devices:
+        yield Message("transfer.other_kernels", devices=table.other_devices)
     if beyond := table.all_devices[len(table.devices) :]:
         yield Message("transfer.too_many_devices", devices=beyond)
     if compared < table.shared_count:

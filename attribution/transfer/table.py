@@ -1,7 +1,7 @@
 """The times of one kernel's configurations on several devices, side by side."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +16,8 @@ from attribution.records.trials import Floats
 from attribution.records.values import Config, Value
 from attribution.records.workloads import Codes, Indices, Workload
 from attribution.text.strings import folded
+from hwmodel.devices import find_device
+from hwmodel.precisions import usual_spelling
 
 MOST_SHAPES, MOST_DEVICES = 120, 16
 
@@ -43,12 +45,14 @@ def kernels_in(workloads: Iterable[Workload]) -> list["DeviceTable"]:
     kernels: dict[tuple[str, str], list[list[Workload]]] = defaultdict(list)
     for workload in workloads:
         if workload.best is not None and workload.names and not workload.trials.provenance.untimed:
-            known = kernels[folded(workload.operator or ""), folded(workload.dtype or "")]
+            known = kernels[folded(workload.operator or ""), folded(usual_spelling(workload.dtype or ""))]
             if own := next((members for members in known if _is_same_kernel(workload, members[0])), None):
                 own.append(workload)
             else:
                 known.append([workload])
-    tables = [DeviceTable(members) for known in kernels.values() for members in known]
+    groups = [members for known in kernels.values() for members in known]
+    devices = {workload.device for members in groups for workload in members if workload.device}
+    tables = [DeviceTable(members, devices) for members in groups]
     return sorted((table for table in tables if table.names), key=lambda table: -len(table.devices))
 
 
@@ -57,23 +61,33 @@ def _is_same_kernel(one: Workload, other: Workload) -> bool:
     return 2 * shared > min(len(one.names), len(other.names))
 
 
+def _one_name_each(spellings: Collection[str]) -> dict[str | None, str]:
+    """A device under two names would vouch for itself when it is held out."""
+    first: dict[str, str] = {}
+    return {
+        name: first.setdefault(known.name, name) if (known := find_device(name)) else name for name in sorted(spellings)
+    }
+
+
 class DeviceTable:
     """A parameter that only some devices have counts as tuned there: a configuration's time is its best over it."""
 
-    def __init__(self, workloads: list[Workload]) -> None:
+    def __init__(self, workloads: list[Workload], logged_devices: Collection[str]) -> None:
         """A log that names no device may be of any of them, so it counts only where none is named."""
         named = [workload for workload in workloads if workload.device]
         self.has_unnamed = 0 < len(named) < len(workloads)
-        self.all_devices = sorted({workload.device or "" for workload in named or workloads})
+        self._name = _one_name_each(logged_devices) | {None: "", "": ""}
+        self.all_devices = sorted({self._name[workload.device] for workload in named or workloads})
+        self.other_devices = sorted({*self._name.values()} - {"", *self.all_devices})  # they ran only other kernels
         self.devices = self.all_devices[:MOST_DEVICES]
-        self._workloads = [workload for workload in workloads if (workload.device or "") in self.devices]
+        self._workloads = [workload for workload in workloads if self._name[workload.device] in self.devices]
         self.first = self._workloads[0]
 
     @cached_property
     def _by_shape(self) -> list[dict[str, Workload]]:
         by_shape: dict[str, dict[str, Workload]] = defaultdict(dict)
-        for workload in sorted(self._workloads, key=lambda one: (one.device or "", -len(one))):
-            by_shape[workload_key(workload.shape)].setdefault(workload.device or "", workload)
+        for workload in sorted(self._workloads, key=lambda one: (self._name[one.device], -len(one))):
+            by_shape[workload_key(workload.shape)].setdefault(self._name[workload.device], workload)
         return sorted(by_shape.values(), key=lambda own: min((one.device or "", one.index) for one in own.values()))
 
     @property
