@@ -22,7 +22,3 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("change", (event) => {
   if (event.target.matches("[data-submit-on-change]")) event.target.form.requestSubmit();
 });
-
-// On a phone the row of tabs scrolls, and the open one may lie beyond its edge.
-for (const tab of document.querySelectorAll(".tabs [aria-current]"))
-  tab.parentElement.scrollLeft = tab.getBoundingClientRect().right - tab.parentElement.getBoundingClientRect().right;

@@ -53,6 +53,15 @@
     setTimeout(drawRest, 2000);
   }
 
+  // Bokeh does not redraw for print, so a chart that is wider than the paper is scaled down.
+  const PAPER_WIDTH = 640;
+  addEventListener("beforeprint", () => {
+    for (const { style, clientWidth } of document.querySelectorAll('[data-state="drawn"]')) {
+      style.setProperty("--drawn-width", `${clientWidth}px`);
+      style.setProperty("--paper-zoom", Math.min(1, PAPER_WIDTH / clientWidth));
+    }
+  });
+
   document.readyState === "loading" ? document.addEventListener("DOMContentLoaded", start) : start();
   document.addEventListener("htmx:afterSettle", watch);
 })();

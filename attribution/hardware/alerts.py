@@ -39,8 +39,9 @@ def case_findings(case: Case, best: Point | None) -> Iterator[Finding]:
             yield from _wrong_launch(name, side)
             yield from () if case.relative_time else _wrong_time(name, side)
     if case.before:
-        yield from _shift(case.before, case.after)
-        yield from _contradictions(case, case.before.counters, case.after.counters)
+        contradictions = list(_contradictions(case, case.before.counters, case.after.counters))
+        yield from _shift(case.before, case.after, is_disputed=bool(contradictions))
+        yield from contradictions
 
 
 def _spill(kernel: Text, counters: Counters) -> Finding:
@@ -94,11 +95,13 @@ def _wrong_time(name: str, side: Side) -> Iterator[Finding]:
         yield Finding("inconsistent_counters", "warning", text, Message("alert.check_profile"))
 
 
-def _shift(before: Side, after: Side) -> Iterator[Finding]:
+def _shift(before: Side, after: Side, is_disputed: bool) -> Iterator[Finding]:
     old, new = before.verdict, after.verdict
     if old and new and old.bottleneck and new.bottleneck and old.bottleneck != new.bottleneck:
         text = Message("alert.shift", old=old.title, new=new.title)
-        yield Finding("bottleneck_shift", "info", paragraph([text, new.evidence]), new.headroom)
+        yield Finding(
+            "bottleneck_shift", "info", paragraph([text, new.evidence]), None if is_disputed else new.headroom
+        )
 
 
 def _contradictions(case: Case, old: Counters, new: Counters) -> Iterator[Finding]:

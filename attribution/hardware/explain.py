@@ -15,7 +15,7 @@ from attribution.hardware.inputs import HardwareInputs
 from attribution.hardware.points import locate
 from attribution.hardware.reasons import Gain, tile_bytes
 from attribution.hardware.story import tell
-from attribution.hardware.why import CounterChange, CounterEffect, Link, ToProfile, Why
+from attribution.hardware.why import CounterChange, CounterEffect, Link, ToProfile, Why, disputes_counters
 from attribution.records.findings import Basis, Finding
 from attribution.records.messages import Message
 from attribution.records.roofline import Point, Roofs
@@ -60,7 +60,7 @@ class Explainer:
             family=device.family if device else None,
             cost=case.cost,
             kind=case.kind,
-            headroom=headroom(case, ideal),
+            headroom=headroom(case, ideal, disputes_counters(findings)),
             share_of_roof=ideal.share_of_roof if ideal else None,
             sentences=tell(case, chain),
             before=case.before.verdict if case.before else None,

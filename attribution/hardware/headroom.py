@@ -33,13 +33,16 @@ def missing_fact(case: Case) -> Fact | None:
     return None if needless else case.missing
 
 
-def headroom(case: Case, ideal: Point | None) -> Message | None:
+def headroom(case: Case, ideal: Point | None, is_disputed: bool) -> Message | None:
+    """`is_disputed`: the counters disagree with the times, so no advice may rest on them."""
     if ideal and ideal.share_of_roof:
         stride = Message("hardware.if_unit_stride") if case.cost and "unit_stride" in case.cost.assumed else None
         return paragraph([_under_roof(case, ideal, ideal.share_of_roof), stride])
     verdict = case.after.verdict
     if not (verdict and verdict.load) or verdict.is_partial or missing_fact(case):
         return None
+    if is_disputed:
+        return Message("bottleneck.disputed", unit=verdict.title, load=verdict.load)
     return paragraph([Message("bottleneck.busy", unit=verdict.title, load=verdict.load), verdict.headroom])
 
 

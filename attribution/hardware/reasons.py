@@ -13,6 +13,7 @@ from attribution.hardware.case import Case
 from attribution.hardware.display import UNCHANGED, count_of_cores
 from attribution.records.messages import Message, variant
 from attribution.split.parts import Contribution
+from hwmodel.devices import catalogue
 from hwmodel.dtypes import HALVES
 from hwmodel.tiles import Tiling
 from hwmodel.work import Gemm
@@ -123,7 +124,16 @@ def _matrix_fit(move: Move) -> Message | None:
         return None if move.fast.warps < WARP_GROUP else text
     filled = old / (math.ceil(old / side) * side)
     code = variant("reason.fills_matrix_tile", cube=device.family == "ascend")
-    return Message(code, new=new, tile=device.matrix_tile, old=old, share=filled)
+    reason, usual = Message(code, new=new, tile=device.matrix_tile, old=old, share=filled), _usual_tile(device.family)
+    is_doubtful = device.basis == "stated" and usual and usual != device.matrix_tile[:2]
+    return Message("reason.unusual_tile", reason=reason, usual=usual) if is_doubtful else reason
+
+
+def _usual_tile(family: str) -> list[int]:
+    """The one that all of a maker's real chips have, if they agree."""
+    real = (one for one in catalogue() if one.family == family and one.basis != "stated")
+    tiles = {tuple(one.matrix_tile[:2]) for one in real if one.matrix_tile}
+    return list(tiles.pop()) if len(tiles) == 1 else []
 
 
 def _may_be_half(case: Case) -> bool:

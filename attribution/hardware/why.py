@@ -18,6 +18,10 @@ from hwmodel.vocabulary import describe
 from hwmodel.work import Fact
 
 
+def disputes_counters(findings: list[Finding]) -> bool:
+    return any(finding.code == "inconsistent_counters" for finding in findings)
+
+
 class Sentence(msgspec.Struct, frozen=True):
     text: Message
     basis: Basis

@@ -110,6 +110,11 @@ def peak_label(name: str) -> Message:
     return _found_in("ceiling", name)
 
 
+def device_label(name: str) -> Message:
+    """As it is, unless the catalogue describes the device for want of a name."""
+    return _found_in("device", name)
+
+
 def _found_in(name: str, text: Text) -> Message:
     key = next((key for key, words in topic(name).items() if words == text), None)
     return Message(f"{name}.{key}") if key else as_message(text)
@@ -170,6 +175,7 @@ FORMATS: dict[str, Callable[[Any], str]] = {
     "quoted": repr,
     "reason": lambda text: str(failure_reason(text)),
     "peak": lambda name: str(peak_label(name)),
+    "device": lambda name: str(device_label(name)),
     "changes": _changes,  # of `changes`
     "config": show_config,
     "shape": show_shape,

@@ -79,7 +79,7 @@ EXAMPLES = [
     Example(
         gettext_lazy("Conv2D on Ascend, a published case"),
         ["published/ascend-conv2d.csv"],
-        RunOptions(read=ReadOptions(device="Ascend 25 TFLOP/s")),
+        RunOptions(read=ReadOptions(device="Ascend (published example)")),
     ),
     Example(
         gettext_lazy("ResNet-50 in four steps"),

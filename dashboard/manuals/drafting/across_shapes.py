@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from attribution.models.conditions import is_number
+from attribution.records.clock import Clock
 from attribution.records.messages import MOST_LISTED, Message, listing, say, variant
 from attribution.records.values import Value, show_value
-from attribution.retrospective.headlines import NOTABLE, change_of, shown_in
+from attribution.retrospective.headlines import NOTABLE, shown_in
 from attribution.retrospective.report import Summary, WorkloadDetail
 from attribution.split.parts import Contribution
 from dashboard.manuals.drafting.writer import code
@@ -62,19 +63,23 @@ def not_to_undo(summary: Summary, details: list[WorkloadDetail]) -> Iterator[str
         yield say("manual.safe", names=free)
 
 
-def not_to_change(detail: WorkloadDetail) -> Iterator[str]:
+def not_to_change(summary: Summary, detail: WorkloadDetail) -> Iterator[str]:
     """Parameters that tuning left as they were, though they matter."""
     for sweep in detail.sweeps:
         if sweep.best_at is not None and sweep.best_at == sweep.baseline_at and sweep.is_controlled:
             share, other = sweep.moves[0]
             if (cost := math.log1p(share)) >= max(NOTABLE, detail.luck):
-                setting = code(f"{sweep.param}={show_value(sweep.values[sweep.best_at])}")
-                yield say("manual.leave", setting=setting, other=code(show_value(other)), cost=cost)
+                best, next_best = (
+                    code(f"{sweep.param}={show_value(one)}") for one in (sweep.values[sweep.best_at], other)
+                )
+                yield say("manual.leave", setting=best, other=next_best, **_slowed(summary, detail, cost))
 
 
-def values_tried(detail: WorkloadDetail) -> str:
+def values_tried(summary: Summary, detail: WorkloadDetail) -> str:
     """Plain text."""
     spans = [f"{sweep.param} = {_few(sweep.values)}" for sweep in detail.sweeps]
+    fixed = [one for one in summary.parameters if len(one.values) == 1]
+    spans += [say("manual.not_tuned", name=one.name, value=one.values[0]) for one in fixed[:MOST_PARAMETERS]]
     return say("manual.extent", spans=spans) if spans else ""
 
 
@@ -123,7 +128,11 @@ def _undoing(summary: Summary, cases: list[Case]) -> str:
     detail, part = max(cases, key=_cost)
     worst = _cost((detail, part))
     if len(cases) == 1:
-        values = {"change": code(str(change_of(detail, part.params))), "shape": _label(summary, detail), "cost": worst}
+        best, back = (
+            code(", ".join(f"{name}={shown_in(side.params if side else None, name)}" for name in part.params))
+            for side in (detail.best, detail.baseline)
+        )
+        values = {"setting": best, "other": back, "shape": _label(summary, detail), **_slowed(summary, detail, worst)}
         return say(variant("manual.keep", on_shape=summary.workloads > 1), **values)
     before = {
         ", ".join(shown_in(one.baseline.params if one.baseline else None, name) for name in part.params)
@@ -132,6 +141,12 @@ def _undoing(summary: Summary, cases: list[Case]) -> str:
     back = escape(before.pop()) if len(before) == 1 else say("manual.baseline_value")
     mean = fmean(map(_cost, cases))
     return say("manual.going_back", name=code(part.name), shapes=len(cases), back=back, mean=mean, worst=worst)
+
+
+def _slowed(summary: Summary, detail: WorkloadDetail, cost: float) -> dict[str, object]:
+    """With both readings, since a log of rates falls by a smaller share than its time rises."""
+    clock, best_us = Clock(summary), detail.best.time_us if detail.best else None
+    return {"cost": cost, "old": escape(clock(best_us)), "new": escape(clock(best_us and best_us * math.exp(cost)))}
 
 
 def _retuned_costs(detail: WorkloadDetail) -> Iterator[tuple[str, str, float]]:

@@ -4,10 +4,21 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from attribution.guide.advice import Guide
-from attribution.hardware.why import Why
+from attribution.hardware.why import Why, disputes_counters
 from attribution.records.clock import Clock
 from attribution.records.findings import Finding
-from attribution.records.messages import Message, Text, failure_reason, listing, paragraph, say, sentences_of, variant
+from attribution.records.messages import (
+    Message,
+    Text,
+    device_label,
+    failure_reason,
+    listing,
+    paragraph,
+    say,
+    sentences_of,
+    variant,
+)
+from attribution.records.roofline import Roofs
 from attribution.records.values import show_config
 from attribution.retrospective.headlines import interaction_kind, interaction_text, notable_interactions
 from attribution.retrospective.report import WorkloadDetail
@@ -33,7 +44,8 @@ class RetrospectiveWriter(Writer):
         self.standing = self.details  # those whose best is still the advice
 
     def title(self) -> str:
-        return say(variant("manual.title", on_device=self.device), operator=self.operator, device=self.device)
+        device = device_label(self.device)
+        return say(variant("manual.title", on_device=self.device), operator=self.operator, device=device)
 
     def sections(self) -> dict[str, Blocks]:
         return {
@@ -79,8 +91,7 @@ class RetrospectiveWriter(Writer):
 
     def _caution(self) -> str:
         """A reader who stops at the opening must not take figures that contradict each other for facts."""
-        disagree = any(finding.code == "inconsistent_counters" for finding in self.example.findings)
-        return say("manual.figures_disagree") if disagree else ""
+        return say("manual.figures_disagree") if disputes_counters(self.example.findings) else ""
 
     def _decision(self) -> Iterator[str]:
         summary, example = self.summary, self.example
@@ -127,7 +138,7 @@ class RetrospectiveWriter(Writer):
             say(
                 f"manual.lesson_{interaction_kind(pair)}",
                 names=list(map(code, pair.params)),
-                gains=interaction_text(pair),
+                **interaction_text(pair).values,
                 basis=Message(f"basis.{pair.basis}"),
             )
             for pair in notable_interactions(example, 2)
@@ -148,7 +159,7 @@ class RetrospectiveWriter(Writer):
 
     def _not_to_undo(self) -> Iterator[str]:
         if kept := bullets(across_shapes.not_to_undo(self.summary, self.standing)):
-            left = across_shapes.not_to_change(self.example) if self.summary.workloads == 1 else []
+            left = across_shapes.not_to_change(self.summary, self.example) if self.summary.workloads == 1 else []
             yield from [say("manual.undone_measured"), "\n".join(filter(None, [kept, bullets(left)]))]
         elif costs := self.evidence("costs", self.example.key):
             yield from [say("manual.costs"), costs]
@@ -179,8 +190,10 @@ class RetrospectiveWriter(Writer):
         if unexplained := failures.failed - failures.explained:
             yield say("manual.unexplained", failed=unexplained, count=failures.trials)
         yield from across_shapes.reversals(self.summary, self.standing)
-        yield from map(finding_text, by_severity(self.summary.findings)[:MOST_FINDINGS])
+        of_run = by_severity(self.summary.findings)[:MOST_FINDINGS]
+        yield from (finding_text(one) for one in of_run if one.severity != "info")
         yield from list(self._shape_findings())[:MOST_FINDINGS]
+        yield from (finding_text(one) for one in of_run if one.severity == "info")
 
     def _shape_findings(self) -> Iterator[str]:
         """One of each kind, with how common it is."""
@@ -200,22 +213,27 @@ class RetrospectiveWriter(Writer):
 
     def _is_told(self, finding: Finding, detail: WorkloadDetail) -> bool:
         """The manual quotes the example's headline, which may hold this finding's advice already."""
+        if finding.code == "bottleneck_shift" and not finding.next_step:
+            return detail.key == self.example.key  # its hardware is told under "Why"
         advice = sentences_of(finding.next_step) if finding.next_step else []
         return detail.key == self.example.key and bool(set(advice) & set(sentences_of(detail.headline)))
 
     def _validity(self) -> Iterator[str]:
         yield bullets(fact(name, text) for name, text in self._facts().items() if text)
         yield say(variant("manual.tune_again", partial=self.summary.workloads > MOST_SHAPES), count=MOST_SHAPES)
+        yield self.evidence("trials", self.example.key) if self.summary.workloads == 1 else ""
 
     def _facts(self) -> dict[str, Text]:
         summary = self.summary
         trials = Message("counted.trials", count=summary.trials)
+        device, roofs = device_label(self.device), self.example.why.roofs or Roofs()
+        is_given, peak = roofs.source.code == "roofs.stated", roofs.in_use
         return {
-            "device": self.device or NOT_STATED,
+            "device": Message("manual.device_as_given", device=device) if is_given else device or NOT_STATED,
             "toolchain": self.report.toolchain_label or NOT_STATED,
-            "dtype": listing(summary.dtypes) or NOT_STATED,
+            "dtype": listing(summary.dtypes) or (Message("manual.dtype_assumed", peak=peak) if peak else NOT_STATED),
             "shapes": across_shapes.extent(self.details),
-            "values": across_shapes.values_tried(self.example) if summary.workloads == 1 else "",
+            "values": across_shapes.values_tried(summary, self.example) if summary.workloads == 1 else "",
             "evidence": say("manual.trials", trials=trials, count=summary.workloads, origin=self.origin),
         }
 

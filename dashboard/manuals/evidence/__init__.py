@@ -31,6 +31,7 @@ KINDS = {
     "waterfall": Kind(gettext_lazy("Waterfall of contributions"), _TUNING, retrospective.waterfall),
     "roofline": Kind(gettext_lazy("Roofline"), _TUNING, retrospective.roofline),
     "costs": Kind(gettext_lazy("Cost of changing one parameter"), _TUNING, retrospective.costs),
+    "trials": Kind(gettext_lazy("The fastest trials"), _TUNING, retrospective.trials),
     "guide": Kind(gettext_lazy("Guide by shape"), _TUNING, retrospective.guide),
     "space": Kind(gettext_lazy("Smaller search space"), _TUNING, retrospective.space),
     "best": Kind(gettext_lazy("Table of best configurations"), _TUNING, retrospective.best, is_whole=True),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from django.http import Http404
 
 from attribution.guide.advice import Guide
+from attribution.hardware.why import disputes_counters
 from attribution.records.clock import Clock
 from attribution.records.codec import decode
 from attribution.records.messages import say
@@ -21,8 +22,9 @@ from dashboard.reports.tables import Table
 from dashboard.runs.addresses import results_at
 from dashboard.runs.models import Report
 from dashboard.runs.stored_details import decoded
+from dashboard.runs.trial_table import Query, load_table
 
-MOST_ROWS = 40
+MOST_ROWS, MOST_TRIALS = 40, 10
 
 
 def parts(report: Report, words: str) -> dict[str, str]:
@@ -54,7 +56,8 @@ def roofline(report: Report, key: str) -> Evidence | None:
         return None
     title = say("caption.roofline", shape=tables.short_label(summary, detail))
     table = _without_empty_columns(roofline_table(detail.why.points[:MOST_ROWS]))
-    return Evidence(title, table, chart, 400, roofline_note(detail.why.points, detail.why.roofs), detail.key)
+    note = roofline_note(detail.why.points, detail.why.roofs, disputes_counters(detail.findings))
+    return Evidence(title, table, chart, 400, note, detail.key)
 
 
 def costs(report: Report, key: str) -> Evidence | None:
@@ -62,6 +65,17 @@ def costs(report: Report, key: str) -> Evidence | None:
     title = say("caption.costs", shape=tables.short_label(stored.summary_of(report), detail))
     table = tables.cost_table(detail)
     return Evidence(title, table, note=say("caption.costs_note"), shape=detail.key) if table.rows else None
+
+
+def trials(report: Report, key: str) -> Evidence | None:
+    summary, detail, table = stored.summary_of(report), _detail(report, key), load_table(report.folder)
+    rows = table.select(Query(detail.index, "ran"))[:MOST_TRIALS]
+    rows = rows[~table.marks.is_aside[rows]]
+    configs, clock = [summary.varying(table.trials.config(row)) for row in rows.tolist()], Clock(summary)
+    times = {say("column.rate" if clock.is_rate else "column.time"): list(map(clock, table.believed.values(rows)))}
+    title = say("caption.trials", shape=tables.short_label(summary, detail))
+    note = say("caption.first_trials", shown=len(rows), total=detail.trials) if len(rows) < detail.trials else ""
+    return Evidence(title, config_table({}, configs, times, 0), note=note, shape=detail.key) if configs else None
 
 
 def guide(report: Report, key: str) -> Evidence | None:

@@ -7,18 +7,17 @@ from attribution.records.roofline import Point, Roofs
 from attribution.text.figures import UNKNOWN, number, percent, rate
 from dashboard.reports.tables import Table
 
-COLUMNS = ["configuration", "intensity", "speed", "limit", "share", "basis"]
+COLUMNS = ["configuration", "intensity", "speed", "limit", "share"]
 
 
 def roofline_table(points: Sequence[Point]) -> Table:
     rows = [
         [
-            str(point.label),
+            say("outline.with_basis", text=point.label, basis=Message(f"basis.{point.basis}")),
             number(point.intensity),
             _rate(point.gflops),
             _rate(point.attainable_gflops),
             percent(point.share_of_roof),
-            say(f"basis.{point.basis}"),
         ]
         for point in points
         if point.placed
@@ -26,11 +25,14 @@ def roofline_table(points: Sequence[Point]) -> Table:
     return Table([say(f"manual.roofline_{name}") for name in COLUMNS], rows)
 
 
-def roofline_note(points: Sequence[Point], roofs: Roofs | None) -> str:
+def roofline_note(points: Sequence[Point], roofs: Roofs | None, is_disputed: bool = False) -> str:
     has_limit = any(point.attainable_gflops for point in points)
     terms = [Message("manual.roofline_intensity_is"), Message("manual.roofline_limit_is") if has_limit else None]
     caveats = dict.fromkeys(point.note for point in points if point.placed)
-    return str(paragraph([*terms, _peaks(roofs or Roofs()), *caveats]))
+    bounds = {point.bound for point in points if point.placed}
+    bound = Message(f"manual.roofline_{bounds.pop()}_bound") if bounds in ({"memory"}, {"compute"}) else None
+    doubt = Message("manual.roofline_disputed") if is_disputed else None
+    return str(paragraph([doubt, bound, *terms, _peaks(roofs or Roofs()), *caveats]))
 
 
 def _peaks(roofs: Roofs) -> Message | None:

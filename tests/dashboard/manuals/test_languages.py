@@ -22,7 +22,7 @@ IN_CHINESE = {"Accept-Language": "zh"}
 
 @pytest.fixture
 def ascend(make_run):
-    device = ReadOptions(device="Ascend 25 TFLOP/s")
+    device = ReadOptions(device="Ascend (published example)")
     return make_run(PUBLISHED / "ascend-conv2d.csv", read=device).current_report
 
 
@@ -64,7 +64,7 @@ def test_the_handbook_finds_a_chinese_draft_by_its_words(run, owner, teammate, s
 
 def test_markdown_shows_a_roofline_as_a_table(ascend, owner):
     markdown = Text.of_draft(draft_manual(ascend, owner)).export("md").text
-    assert "| Baseline | 10 | 1.2 TFLOP/s | 2 TFLOP/s | 60% | measured |" in markdown  # 1,200 / 120, times 200 GB/s
+    assert "| Baseline (measured) | 10 | 1.2 TFLOP/s | 2 TFLOP/s | 60% |" in markdown  # 1,200 / 120, times 200 GB/s
     assert "FP16 25 TFLOP/s and DRAM 200 GB/s" in markdown
     assert "gflops" not in markdown and "| – |" not in markdown and "\n\n\n" not in markdown
 
@@ -87,7 +87,8 @@ def test_the_example_manual_is_in_the_language_of_whoever_loads_it(run, owner):
 def test_figures_that_disagree_are_named_before_the_decision(ascend, manual, owner):
     draft = draft_manual(ascend, owner).draft  # its FLOP/s rose 7.08x, and its speed 3.06x
     assert draft.index("**Caution:**") < draft.index("## Decision") and "Caution" not in manual.draft
-    assert draft.count("lower-precision") == 1
+    assert "lower-precision" not in draft and "1.09×" not in draft  # advice that would rest on them
+    assert "the maker's other chips have 16 × 16" in draft
 
 
 def test_the_ascend_manual_uses_ascends_words_and_no_english(ascend, owner):
@@ -97,6 +98,9 @@ def test_the_ascend_manual_uses_ascends_words_and_no_english(ascend, owner):
 
 
 def test_one_shapes_manual_says_what_was_tried_and_what_to_leave(ascend, owner):
-    draft = draft_manual(ascend, owner).draft
-    assert "`block_k=32`, as in the baseline: the next best value, `16`, runs 20% slower" in draft  # 980 / 820
-    assert "block_m = 16, 32, 64, 128; block_k = 16, 32" in draft
+    manual = draft_manual(ascend, owner)
+    draft = manual.draft
+    assert "`block_k=32`, as in the baseline: with `block_k=16` it takes 20% longer (980 FPS → 820 FPS)" in draft
+    assert "`block_m=64`: with `block_m=32` it takes 51% longer (980 FPS → 650 FPS)" in draft
+    assert "block_m = 16, 32, 64, 128; block_k = 16, 32" in draft and "mem_alignment = 16 (not tuned)" in draft
+    assert "| 64 | 32 | false | 710 FPS |\n| 128 | 32 | false | 680 FPS |" in Text.of_draft(manual).export("md").text
