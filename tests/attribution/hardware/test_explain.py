@@ -210,7 +210,7 @@ def test_no_figure_rests_on_a_dtype_that_nothing_gives(answer):
 def test_a_busy_time_is_no_reason_and_nor_is_shared_memory_that_was_never_short(answer):
     table = ["--counters", RECORDED / "conv2d-0-mixes.ncu-raw.csv", "--configs", RECORDED / "conv2d-0-mixes.config.csv"]
     sentences = told(answer("analyze", *CONV, *FIRST_SHAPE, *table))
-    assert "3.07× faster: each input patch is loaded once" in sentences
+    assert "contributed 3.07×, probably because each input patch is loaded once" in sentences
     assert "busy time" not in sentences
     assert "shared memory" not in sentences
 
@@ -278,7 +278,7 @@ def test_roofline_of_a_log_names_each_side_and_asks_for_the_dtype(capsys):
 
 
 def test_the_headlines_headroom_allows_for_idle_cores(answer, small_log):
-    log = small_log("unroll,time_us", "1,20", "2,10")
+    log = small_log("unroll,time_us", "1,2240", "2,1120")  # as long as the profile took
     headline = answer("analyze", log, "--after", corpus("ascend/msprof_op/attn_bwd_after"))["headline"]
     assert "on the cores in use would give another 1.05×" in headline
 

@@ -69,6 +69,7 @@ def test_the_picker_offers_working_evidence_from_any_run(manual, make_run, owner
     assert [line.split()[1] for line in offered("")] == [
         "waterfall",
         "costs",
+        "trials",
         "guide",
         "space",
         "best",
