@@ -1,6 +1,7 @@
 """Every speed measurement in one run: each interface, the readers, and the peers."""
 
 import argparse
+import os
 import subprocess
 import sys
 
@@ -20,11 +21,14 @@ def main() -> None:
         "analysis": [args.sgemm] if args.sgemm else [],
         "commands": [],
         "traces": [*traces, *(["--peer", args.hta] if args.hta else []), *released],
+        "awkward": ["--large", *released],
         "readers": [],
         "tuner_logs": [],
         "interfaces": ["--large"],
+        "features": [],
         "jobs": released,
     }
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # as once installed, every program has its bytecode
     for name, arguments in parts.items():
         print(f"\n== {name}", flush=True)
         subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
