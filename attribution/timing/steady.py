@@ -48,9 +48,9 @@ class SteadyState(NamedTuple):
         return Time(mean, _error(math.sqrt(residuals @ residuals / freedom) / mean, len(values)))
 
     def median(self, times: Repeats) -> Time:
-        """What one repeat typically takes."""
+        """What one repeat typically takes. A median would waste the few that a long warm-up leaves."""
         values = np.asarray(times[self.cold :], dtype=float)
-        if len(values) < 3 or (median := middle(values)) <= 0:
+        if len(values) < max(3, min(2 * self.cold, MANY)) or (median := middle(values)) <= 0:
             return self.mean(times)
         spread = MAD_TO_SD * middle(abs(values - median)) / median
         return Time(median, _error(spread * math.sqrt(math.pi / 2), len(values)))
@@ -87,7 +87,8 @@ def _cold(logs: Times) -> int:
     excess = np.append(logs[:-settled] - middle(logs[-settled:]), 0)
     cold = int((excess > min(max(SPREADS * _spread(logs), LEAST_COLD), SURELY_COLD)).argmin())
     cold = cold and cold + int((excess[cold:] > max(_spread(logs[-settled - 1 :]), FADED)).argmin())
-    return min(max(cold, _fading(np.expm1(excess[:cold]))), len(logs) - settled)
+    fewest_kept = max(min(settled, 3), math.ceil(len(logs) / 4))
+    return min(max(cold, _fading(np.expm1(excess[:cold]))), len(logs) - fewest_kept)
 
 
 def _fading(extra: Times) -> int:
