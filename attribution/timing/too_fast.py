@@ -15,6 +15,7 @@ LeastTime = Callable[[Trials, int], float | None]  # of a row: microseconds at t
 
 # Among 10, 30 and 100 random trials of whole sweeps, the best led by under 9.2, 5.1 and 2.6 in 99.9% of draws.
 CONFIGS, LEADS = np.log([3, 4, 7, 10, 30, 100, 300]), np.log([300, 100, 40, 20, 8, 4, 3])
+ALOOF, FEWEST_OTHERS = math.log(8), 7  # enough for a mere launch that leads by twice the range of so many others
 FEW, ONE_IN, FOR_FEW = 2, 50, math.log(1.5)  # a few leaders together need this much more
 ANY_ALGORITHM, SLOW_ALGORITHM = math.log(30), math.log(300)  # what a size of their own may really buy
 LAUNCH = math.log(50)  # microseconds: more than an empty launch takes
@@ -56,7 +57,8 @@ class _Ranking:
 
     def fastest_believable(self) -> Floats:
         """Of each workload in which some did no work."""
-        found, is_wide = np.full(len(self.sizes), np.nan), self._gap > lead_limit(self.sizes[self._owner])
+        found = np.full(len(self.sizes), np.nan)
+        is_wide = self._gap > np.minimum(lead_limit(self.sizes[self._owner]), ALOOF)
         for index, ahead in zip(self._owner[is_wide].tolist(), self._ahead[is_wide].tolist(), strict=True):
             log_time = self._log_time[slice(*self._workloads.bounds[index : index + 2])]
             if _did_no_work(self._workloads[index], log_time, self._of(index), ahead):
@@ -100,6 +102,8 @@ def _did_no_work(workload: Workload, log_time: Floats, ordered: Floats, ahead: i
     gap, rest, limit = ordered[ahead] - ordered[ahead - 1], ordered[ahead:], float(lead_limit(np.array(len(ordered))))
     is_few, is_alike = ahead <= max(FEW, len(ordered) // ONE_IN), spread_of(ordered[:ahead]) < ALIKE
     is_launch = ordered[0] <= LAUNCH and not workload.trials.provenance.relative_time
+    if is_launch and len(rest) >= FEWEST_OTHERS:
+        limit = min(limit, max(ALOOF, 2 * float(np.ptp(rest))))
     limit = limit + FOR_FEW * (ahead > 1) if is_few else max(1.5 * limit, ANY_ALGORITHM)
     limit += 0 if is_launch else RUGGED * float(rest.std())
     middle = ordered[ahead] - gap / 2

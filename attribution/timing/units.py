@@ -9,7 +9,7 @@ from attribution.records.workloads import Flags, Indices
 from attribution.timing.grouped import run_starts
 from attribution.timing.ledger import Ledger
 from attribution.timing.noise import TIE
-from attribution.timing.too_fast import ALIKE, names_a_choice, own_values, spread_of
+from attribution.timing.too_fast import ALIKE, names_a_choice, own_values
 
 THOUSAND, LEEWAY = math.log(1000), math.log(3)  # the two parts also differ in their parameters
 CLEAR_GAP, CLEAR_STEP = math.log(20), math.log(30)
@@ -59,7 +59,7 @@ def _thousands(log_time: Floats, odd: Flags) -> int:
         return 0
     gap = float(np.median(log_time[odd]) - np.median(log_time[~odd]))
     steps = round(gap / THOUSAND)
-    is_idle = steps < 0 and spread_of(log_time[odd]) < min(ALIKE, spread_of(log_time[~odd]) / 4)
+    is_idle = steps < 0 and log_time[odd].std() < min(ALIKE, log_time[~odd].std() / 4)
     return steps if abs(gap - steps * THOUSAND) < LEEWAY and not is_idle else 0
 
 

@@ -207,3 +207,19 @@ def test_a_configuration_that_is_wrong_on_one_shape_is_advised_for_none():
     log = [row | {"max_err": 50 if row["M"] == 1 and config_of(row) == ODD else 1e-3} for row in log]
     assert [one["best"]["params"] == ODD for one in report_on(log)["workloads"]] == [False, True, True]
     assert ODD not in retrotune.shrink(pd.DataFrame(log), 30).to_dict()["configs"]
+
+
+def dozen(times_us):
+    configs = [(tile, width, stages) for tile in (16, 32) for width in (16, 32) for stages in (2, 3, 4)]
+    log = pd.DataFrame(configs, columns=["tile", "width", "stages"]).assign(time_us=times_us)
+    return report_on(log, params="tile,width,stages", baseline="tile=16,width=16,stages=2")["workloads"][0]
+
+
+def test_an_empty_launch_stands_out_among_a_dozen_that_are_close_together():
+    workload = dozen([90, 90.5, 89.7, 64, 2.3, 64.4, 50, 50.3, 49.8, 36, 36.2, 36.1])
+    assert (workload["speedup"], len(workload["suspects"])) == (pytest.approx(2.5), 1)
+
+
+def test_a_few_rows_in_another_unit_are_not_taken_for_empty_launches():
+    workload = dozen([900, 905, 897, 640, 642, 644, 500, 503, 0.498, 0.36, 0.362, 0.361])
+    assert (workload["contributions"], "another unit" in workload["no_split"]) == ([], True)
