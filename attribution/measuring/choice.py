@@ -18,9 +18,11 @@ from attribution.timing.noise import TIE
 MOST_BETWEEN = 7  # runs from one reference to the next
 MOST_FAILURES = 3  # in a row, before a reference shows whether the machine still works
 MOST_RUNNERS_UP = 4
-AS_GOOD = 0.9  # of the most useful run's worth: one of those is drawn at random
-NOTABLE = 1.3  # deviations: a mix that may beat the best, or may have been interrupted, earns a second run
-GAIN_WEIGHT = 0.5  # of the speedup's doubt beside the split's, each over its aim
+AS_GOOD = 0.97  # of the most useful run's worth: one of those is drawn at random
+NOTABLE = 1.3  # deviations: a mix that may beat the best earns a second run
+# Deviations by which a mix is slower than foreseen, and the runs that it then takes: a repeat can be interrupted too.
+IF_CALM, IF_INTERRUPTED = ((NOTABLE, 3),), ((0, 3), (NOTABLE, 4))
+GAIN_WEIGHT = 0.15  # of the speedup's doubt beside the split's, each over its aim
 
 
 class Step(NamedTuple):
@@ -45,6 +47,11 @@ def next_step(measurement: Measurement) -> Step | None:
     else:
         return None
     return reference._replace(worth=step.worth) if (reference := _reference(measurement)) else step
+
+
+def is_confirmed(measurement: Measurement) -> bool:
+    """Whether it is settled, and nothing is still to be timed again."""
+    return measurement.is_settled and next(_second_looks(measurement), None) is None
 
 
 def worths(measurement: Measurement) -> Floats:
@@ -111,9 +118,10 @@ def _second_looks(measurement: Measurement) -> Iterator[Config]:
         yield target
     leads = (times.lead(place, best) for place in range(len(times.configs)))
     rivals = [place for place, (lead, spread) in enumerate(leads) if lead > max(NOTABLE * spread, LEAST_LEAD)]
-    odd = measurement.estimate.slower_than_foreseen(NOTABLE) if measurement.is_faster else []
-    enough = 3 if times.interrupted else 2
-    yield from (times.configs[place] for place in rivals + odd if tries[key_of(times.configs[place])] < enough)
+    wanted = dict.fromkeys(rivals, 3 if times.interrupted else 2)
+    for deviations, runs in (IF_INTERRUPTED if times.interrupted else IF_CALM) if measurement.is_faster else ():
+        wanted |= dict.fromkeys(measurement.estimate.slower_than_foreseen(deviations), runs)
+    yield from (times.configs[place] for place, runs in wanted.items() if tries[key_of(times.configs[place])] < runs)
 
 
 def _single_change(measurement: Measurement) -> Config | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from attribution.measuring.limits import Limits, fits, patterns_of, signs_of
+from attribution.measuring.omens import by_absence, by_size
 from attribution.measuring.process import Expectation, distances
 from attribution.measuring.runs import Key, key_of
 from attribution.measuring.span import Span
@@ -15,7 +16,7 @@ from attribution.models.conditional import Conditional
 from attribution.records.column import ABSENT
 from attribution.records.trials import Floats
 from attribution.records.values import Config
-from attribution.records.workloads import Flags, Workload
+from attribution.records.workloads import Flags, Indices, Workload
 from attribution.split.weights import all_mixes
 
 if TYPE_CHECKING:
@@ -23,11 +24,9 @@ if TYPE_CHECKING:
 
 MOST_ANCHORS, MOST_FACTORS = 256, 48  # mixes that the surrogate is asked about; directions kept of its covariance
 SMOOTH = 0.15  # the length of a change, in carrying its answer to the other mixes
+LEAST_DOUBT = 0.1  # in log time: what the surrogate is sure of may still be off
 MOST_TRIALS = 300  # of the log, as evidence on what fails
-# Judged, not fitted. The share of limits that involve no unchanged parameter, one, and more.
-INVOLVING = 0.4, 0.4, 0.05
-MOST_UNSEEN = 2.5  # the log odds that a pattern can gain by its absence: a tuner may merely have avoided it
-FORESEEN = 3  # those that it gains if the surrogate is sure that it fails
+FORESEEN = 3  # the log odds that a pattern gains if the surrogate is sure that it fails
 
 
 @dataclass(frozen=True)
@@ -80,9 +79,9 @@ class Foresight:
 
     def of(self, bits: Flags) -> Expectation:
         if self._surrogate_says is None:
-            return Expectation(bits, np.zeros(len(bits)), np.zeros((len(bits), 0)))
+            return Expectation(bits, np.zeros(len(bits)), np.zeros((len(bits), 0)), np.ones(len(bits)))
         figures = np.exp(-distances(bits, self._anchors, np.full(bits.shape[1], SMOOTH))) @ self._surrogate_says[0]
-        return Expectation(bits, figures[:, 0], figures[:, 1:])
+        return Expectation(bits, figures[:, 0], figures[:, 2:], np.exp(figures[:, 1]))
 
     def of_all(self, bits: Flags) -> Expectation:
         """For the many mixes of a split, which seldom change."""
@@ -105,8 +104,18 @@ class Foresight:
         if self._workload is None or not self._workload.ran.any():
             return Limits(changes)
         patterns, rows = patterns_of(changes), np.flatnonzero(self._workload.ran)
-        signs, agrees = (part[rows[:: len(rows) // MOST_TRIALS + 1]] for part in self._trials)
-        return Limits(changes, _trials_say(patterns, signs, agrees) * np.exp(FORESEEN * self._risks(patterns)))
+        rows = rows[:: len(rows) // MOST_TRIALS + 1]
+        sizes, (signs, agrees) = self._log_sizes(rows), self._trials
+        evidence = by_absence(patterns, signs[rows], agrees[rows]) * by_size(patterns, sizes[:2], sizes[2:])
+        return Limits(changes, evidence * np.exp(FORESEEN * self._risks(patterns)))
+
+    def _log_sizes(self, rows: Indices) -> Floats:
+        """The two ends and then these configurations x changes. Zero where a change is not always a positive number."""
+        assert self._workload
+        configs = [self._span.near, self._span.far, *map(self._workload.config, rows.tolist())]
+        values = [[config.get(name) for name in self._span.names] for config in configs]
+        sizes = np.array([[value if type(value) in (int, float) else 0 for value in row] for row in values], float)
+        return np.log(np.where(((sizes > 0) & np.isfinite(sizes)).all(axis=0), sizes, 1))
 
     def _risks(self, patterns: Floats) -> Floats | float:
         """The surrogate's chance that a mix with each pattern fails."""
@@ -139,7 +148,7 @@ class Foresight:
 
     @cached_property
     def _surrogate_says(self) -> tuple[Floats, Floats] | None:
-        """Weights on the anchors that give the mean and the factors anywhere; and each anchor's chance of running."""
+        """Weights on the anchors that give the mean, log scale and factors anywhere; and their chances of running."""
         if self._workload is None or self._earlier.surrogate is None:
             return None
         anchors = self._anchors
@@ -147,21 +156,6 @@ class Foresight:
         sizes, directions = np.linalg.eigh(belief.covariance)
         factor = (directions * np.sqrt(sizes.clip(0)))[:, -MOST_FACTORS:]
         likeness = np.exp(-distances(anchors, anchors, np.full(anchors.shape[1], SMOOTH)))
-        figures = np.column_stack([belief.mean - belief.mean.mean(), factor])
+        doubt = np.hypot(np.linalg.norm(factor, axis=1), LEAST_DOUBT)
+        figures = np.column_stack([belief.mean - belief.mean.mean(), np.log(doubt / doubt.mean()), factor])
         return np.linalg.solve(likeness + 1e-8 * np.eye(len(anchors)), figures), belief.chance
-
-
-def _trials_say(patterns: Floats, signs: np.ndarray, agrees: Flags) -> Floats:
-    """A pattern that ran is no limit, unless that involves an unchanged parameter. One that never came up may be."""
-    fitting, agrees = fits(patterns, signs), agrees[:, ~agrees.all(axis=0)]
-    shares = np.log([(signs == side).mean(axis=0) + 1e-9 for side in (1, -1)])
-    expected = len(signs) * np.exp((patterns > 0) @ shares[0] + (patterns < 0) @ shares[1])
-
-    def if_unseen(seen: np.ndarray, expected: Floats) -> Floats:
-        return np.where(seen, 0, np.exp(np.minimum(expected, MOST_UNSEEN)))
-
-    alone = if_unseen(fitting.sum(axis=1), expected)
-    if not agrees.size:
-        return alone
-    beside = if_unseen(fitting.astype(np.float32) @ agrees > 0, expected[:, None] * agrees.mean(axis=0))
-    return np.array(INVOLVING) @ [alone, beside.mean(axis=1), np.ones(len(patterns))]

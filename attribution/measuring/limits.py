@@ -15,10 +15,12 @@ from attribution.records.workloads import Flags
 
 # How many patterns of each length are expected before anything is seen. Chosen on the sweeps in docs/measuring.md.
 USUAL = {2: 0.25, 3: 0.4, 4: 0.3}
-ON_ITS_OWN = 0.002  # likewise, the odds that a mix fails for a reason that it shares with no other
+ON_ITS_OWN = 0.01  # likewise, the odds that a mix fails for a reason that it shares with no other
 COVERING = 12  # how much likelier a pattern is for each further failure that it explains
 MOST_PATTERNS = 2**14  # of one length
 MOST_WORLDS = 32
+# A tuner may merely have avoided a pattern. So in one world of so many, a log makes none likelier than by this factor.
+SCEPTICS, MOST_FOR_SCEPTICS = 8, 4
 
 
 @cache
@@ -46,7 +48,8 @@ class Limits:
         self._patterns = patterns_of(changes)
         lengths = np.abs(self._patterns).sum(axis=1).astype(int)
         usual = np.array([USUAL.get(length, 0) for length in range(max(USUAL) + 1)])
-        self._odds = evidence * usual[lengths] / np.bincount(lengths)[lengths]
+        self._usual = usual[lengths] / np.bincount(lengths)[lengths]
+        self._odds = evidence * self._usual
 
     def worlds(self, ran: Flags, failed: Flags, mixes: Flags, count: int) -> Flags:
         """Worlds x mixes: whether it runs, as far as patterns go. The same lots serve every time."""
@@ -65,7 +68,9 @@ class Limits:
     def _draws(self) -> Floats:
         """Worlds x patterns: log odds plus logistic noise, so that a pattern holds where this is positive."""
         lots = np.random.default_rng(0).logistic(size=(MOST_WORLDS, len(self._odds)))
-        return lots + np.log(np.maximum(self._odds, 1e-12))
+        odds = np.tile(self._odds, (MOST_WORLDS, 1))
+        odds[::SCEPTICS] = np.minimum(self._odds, MOST_FOR_SCEPTICS * self._usual)
+        return lots + np.log(np.maximum(odds, 1e-12))
 
 
 def _covering(covers: Flags, draws: Floats, left: Flags, rng: np.random.Generator) -> list[int]:

@@ -18,10 +18,10 @@ from attribution.records.workloads import Flags
 SIZE = 0.15, 0.9  # the deviation in log time of what the log did not foresee
 CHANGE = 0.3, 0.8  # how much of the likeness of two mixes a usual change takes away
 EACH_CHANGE = 1.3  # the deviation of the logarithm of that among changes
-ALONE = 0.7, 0.7  # how much of a change's effect is the same whatever else changes
+ALONE = 0.4, 0.7  # how much of a change's effect is the same whatever else changes
 LOGGED = 0.7, 0.7  # a factor on the deviations that the log's own model gives
 RAGGED = 0.04, 1.0  # the deviation of what one mix shares with no other
-SLOPE, LEVEL = 0.3, 10  # deviations of a factor on the log's expectation, and of an offset
+SLOPE, LEVEL = 0.2, 10  # deviations of a factor on the log's expectation, and of an offset
 WIDENING = 1.3  # of the variances, since the settings are taken as known
 ROUNDS = 5
 
@@ -32,6 +32,7 @@ class Expectation(NamedTuple):
     bits: Flags
     mean: Floats  # less that of all mixes
     factor: Floats
+    scale: Floats  # of what it does not foresee: more where it is itself unsure
 
     def take(self, rows: np.ndarray) -> "Expectation":
         return Expectation(*(part[rows] for part in self))
@@ -48,20 +49,22 @@ class Kernel:
     def between(self, first: Expectation, second: Expectation) -> Floats:
         distance = distances(first.bits, second.bits, self.lengths)
         shared = self.size * np.exp(-distance) + self.ragged * (distance < self.lengths.min() / 2)
-        return shared + self._basis(first) @ self._basis(second).T
+        return np.outer(first.scale, second.scale) * shared + self._basis(first) @ self._basis(second).T
 
     def variances(self, mixes: Expectation) -> Floats:
-        return self.size + self.ragged + np.square(self._basis(mixes)).sum(axis=1)
+        return (self.size + self.ragged) * mixes.scale**2 + np.square(self._basis(mixes)).sum(axis=1)
 
     def applied(self, weights: Floats, mixes: Expectation, groups: Flags | None) -> Floats:
         """`weights @ between(mixes, mixes)`. With `groups` x changes, they are all the groups' mixes, in order."""
         if groups is None:
             return weights @ self.between(mixes, mixes)
-        smoothed, basis = weights, self._basis(mixes)
+        scaled, basis = weights * mixes.scale, self._basis(mixes)
+        smoothed = scaled
         for place, likeness in enumerate(np.exp(-groups.astype(float) @ self.lengths)):
             pairs = smoothed.reshape(len(weights), -1, 2, 1 << place)
             smoothed = pairs + likeness * pairs[:, :, ::-1]
-        return self.size * smoothed.reshape(weights.shape) + self.ragged * weights + weights @ basis @ basis.T
+        local = self.size * smoothed.reshape(weights.shape) + self.ragged * scaled
+        return local * mixes.scale + weights @ basis @ basis.T
 
     def _basis(self, mixes: Expectation) -> Floats:
         effects = (mixes.bits - 0.5) * np.sqrt(2 * self.size * self.alone * self.lengths)
@@ -91,7 +94,8 @@ def _judge(timed: Expectation, differs: Flags, target: Floats, noise: Floats, se
     """Fisher's scoring is Gauss-Newton on the whitened covariance."""
     kernel, unit = _kernel(settings), np.eye(len(target))
     whiten = np.linalg.inv(np.linalg.cholesky(kernel.between(timed, timed) + noise))
-    shared = kernel.size * np.exp(-distances(timed.bits, timed.bits, kernel.lengths))
+    scales = np.outer(timed.scale, timed.scale)
+    shared = kernel.size * scales * np.exp(-distances(timed.bits, timed.bits, kernel.lengths))
     effects = kernel.size * kernel.alone * kernel.lengths[:, None, None] * (0.5 - differs)
     by_change = effects - kernel.lengths[:, None, None] * differs * shared
     common = [
@@ -99,7 +103,7 @@ def _judge(timed: Expectation, differs: Flags, target: Floats, noise: Floats, se
         CHANGE[1] * by_change.sum(axis=0),
         2 * ALONE[1] * effects.sum(axis=0),
         2 * LOGGED[1] * kernel.logged * timed.factor @ timed.factor.T,
-        2 * RAGGED[1] * kernel.ragged * unit,
+        2 * RAGGED[1] * kernel.ragged * scales * unit,
     ]
     slopes = whiten @ np.concatenate([common, EACH_CHANGE * by_change]) @ whiten.T
     white = whiten @ target

@@ -7,7 +7,7 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from attribution.measuring.choice import worths
+from attribution.measuring.choice import is_confirmed, worths
 from attribution.measuring.earlier import Earlier
 from attribution.measuring.measurement import Measurement, Question
 from attribution.measuring.notes import Margins, MeasuredNotes
@@ -128,7 +128,7 @@ class Measured:
         gain, spread = measurement.gain
         return MeasuredNotes(
             runs=sum(run.purpose != "warm-up" for run in measurement.runs),
-            is_settled=measurement.is_settled,
+            is_settled=is_confirmed(measurement),
             speedup=_interval(gain, spread),
             baseline_us=self._interval_of(question.baseline),
             best_us=self._interval_of(measurement.best),

@@ -46,13 +46,14 @@ def test_a_data_type_can_be_one_of_the_differences():
     assert gains_in(result.workloads[0]) == pytest.approx({"dtype": math.log(3), "warps": math.log(2)}, abs=0.02)
 
 
-def test_a_mix_whose_one_run_was_interrupted_is_timed_again():
+@pytest.mark.parametrize("slowed", [1, 2])
+def test_a_mix_whose_first_runs_were_interrupted_is_timed_again(slowed):
     hit = BASELINE | {"fused": True}
     machine = Machine(
-        lambda **config: true_us(**config) * (1.6 if config == hit and machine.calls.count(hit) == 1 else 1)
+        lambda **config: true_us(**config) * (1.6 if config == hit and machine.calls.count(hit) <= slowed else 1)
     )
     (detail,) = retrotune.measure(run=machine, baseline=BASELINE, target=BEST).workloads
-    assert (detail.measured.interrupted, gains_in(detail)) == (1, pytest.approx(GAINS, abs=0.02))
+    assert (detail.measured.interrupted, gains_in(detail)) == (slowed, pytest.approx(GAINS, abs=0.02))
 
 
 def test_many_differences_are_split_from_few_runs():
