@@ -54,15 +54,16 @@ class Explainer:
         best, roofs = self._point(case, Message("roofs.best"), case.after)
         device, ideal = case.machine.device, ideal_point(case, best)
         findings = [*case_findings(case, best), *self._evidence.other_device(workload)]
+        is_disputed = disputes_counters(findings)
         return Why(
             device=device.name if device else None,
             profiled_device=self._evidence.profiled_device(workload),
             family=device.family if device else None,
             cost=case.cost,
             kind=case.kind,
-            headroom=headroom(case, ideal, disputes_counters(findings)),
+            headroom=headroom(case, ideal, is_disputed),
             share_of_roof=ideal.share_of_roof if ideal else None,
-            sentences=tell(case, chain),
+            sentences=tell(case, chain, is_disputed),
             before=case.before.verdict if case.before else None,
             after=case.after.verdict,
             counters=_changes(case),

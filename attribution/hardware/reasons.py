@@ -4,7 +4,7 @@ A reason is worked out beside the best's other values, and given only where no m
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -84,6 +84,13 @@ def reasons_for(case: Case, name: str, gain: Gain) -> list[Message]:
     counted = not (after.splits_unknown_ways or (role == "split_k" and before.splits_unknown_ways))
     move = Move(case, role, slow, after.tiling, counted, gain)
     return list(islice(filter(None, (reason(move) for reason in _REASONS[role])), 2))
+
+
+def splits_unknown_shape(case: Case, names: Collection[str]) -> bool:
+    """Whether these parameters split K further, on a shape whose tiles cannot be counted."""
+    if case.gemm or not case.before or case.roles.get("split_k") not in names:
+        return False
+    return case.after.tiling.split_k > case.before.tiling.split_k
 
 
 def fit_facts(case: Case) -> Iterator[Message]:
@@ -192,11 +199,6 @@ def _smaller_buffers(move: Move) -> Message | None:
     return Message("reason.smaller_buffers", share=1 - new / old)
 
 
-def _shared_sums(move: Move) -> Message | None:
-    """With no shape, only what a split always does can be said."""
-    return Message("reason.shared_sums") if move.grew and not move.case.gemm else None
-
-
 def _overlap(move: Move) -> Message | None:
     if not move.grew or move.fast.k_steps(move.gemm) < 2:
         return None
@@ -253,7 +255,7 @@ _REASONS: dict[str, tuple[Callable[[Move], Message | None], ...]] = {
     "tile_m": _TILE_SIDE,
     "tile_n": _TILE_SIDE,
     "tile_k": (_matrix_fit, _shorter_loop, _padding, _smaller_buffers),
-    "split_k": (_more_tiles, _shorter_loop, _shared_sums),
+    "split_k": (_more_tiles, _shorter_loop),
     "stages": (_overlap, _smaller_buffers),
     "warps": (_accumulators,),
     "group": (_locality,),

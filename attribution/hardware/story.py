@@ -15,7 +15,7 @@ from attribution.hardware.bottleneck import (
 from attribution.hardware.case import Case, Side
 from attribution.hardware.display import count_of_cores
 from attribution.hardware.launches import Counters
-from attribution.hardware.reasons import Gain, fit_facts, reasons_for
+from attribution.hardware.reasons import Gain, fit_facts, reasons_for, splits_unknown_shape
 from attribution.hardware.why import CounterEffect, Diagnosis, Link, Sentence
 from attribution.records.messages import Message, paragraph, variant
 from hwmodel.thresholds import THRESHOLDS
@@ -26,11 +26,15 @@ TIMERS_AGREE = 1.1
 MOST_CHANGES = 5
 
 
-def tell(case: Case, chain: list[tuple[Link, Gain]]) -> list[Sentence]:
+def tell(case: Case, chain: list[tuple[Link, Gain]], is_disputed: bool) -> list[Sentence]:
+    """`is_disputed`: the counters disagree with the times."""
     told = [list(_change(case, link, gain)) for link, gain in chain[:MOST_CHANGES]]
     changes = [*_unexplained(chain, told), *(sentence for sentences in told for sentence in sentences)]
     whole = _whole_change(case, case.before, case.after) if case.before else []
-    measured = [Sentence(text, "measured") for text in [_bottlenecks(case), *whole] if text]
+    verdict = _bottlenecks(case)
+    if verdict and is_disputed:
+        verdict = paragraph([verdict, Message("story.disputed")])
+    measured = [Sentence(text, "measured") for text in [verdict, *whole] if text]
     return [*measured[:1], *changes, *measured[1:], *(Sentence(text, "modelled") for text in fit_facts(case))]
 
 
@@ -59,6 +63,8 @@ def _change(case: Case, link: Link, gain: Gain) -> Iterator[Sentence]:
     elif reasons:
         text = Message(variant("story.because", estimated=estimated), reasons=reasons, **what)
         yield Sentence(text, "modelled" if link.basis == "measured" else link.basis)
+    elif link.log_gain > 0 and not (link.effects or link.hides_waiting) and splits_unknown_shape(case, link.params):
+        yield Sentence(Message(variant("story.unchecked_split", estimated=estimated), **what), link.basis)
 
 
 def _effects(effects: list[CounterEffect]) -> Message:
