@@ -9,6 +9,7 @@ import math
 import subprocess
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -69,13 +70,15 @@ def main() -> None:
     if args.large:
         cases["13,000 shapes of 30 trials"] = partial(sparse_shapes, 13000)
     for title, write in cases.items():
-        with tempfile.TemporaryDirectory() as folder:
-            arguments = [*write(Path(folder)), "--json"]
-            commands = {name: [*program, *arguments] for name, program in versions_of(args.released).items()}
+        # A child writes and reads the files, since a process's peak memory counts its parent's.
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as child:
+            arguments = [*child.submit(write, Path(folder)).result(), "--json"]
+            released = None if write is wide_table else args.released  # it takes minutes
+            commands = {name: [*program, *arguments] for name, program in versions_of(released).items()}
             print(title)
             for name, command in commands.items():
                 print(f"  {name:6}", measure(command, args.rounds), flush=True)
-            first, *others = map(speedups, commands.values())
+            first, *others = child.map(speedups, commands.values())
             for other in others:
                 print(f"  equal speedups: {sum(map(math.isclose, first, other))} of {len(other)}")
 
