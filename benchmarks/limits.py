@@ -84,12 +84,12 @@ CASES: dict[str, Callable[[Path], object]] = {
 }
 
 
-def capped_inspect(path: Path, program: list[str] = RETROTUNE) -> str:
+def capped_inspect(path: Path, program: list[str] = RETROTUNE, options: tuple[str, ...] = ()) -> str:
     def cap() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
 
     with subprocess.Popen(
-        [*program, "inspect", path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, preexec_fn=cap
+        [*program, "inspect", path, *options], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, preexec_fn=cap
     ) as process:
         said = process.stdout.read().decode().strip().splitlines() if process.stdout else []
         _, status, usage = os.wait4(process.pid, 0)
@@ -102,7 +102,7 @@ def main() -> None:
     for name, write in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
             write(Path(folder, "input"))
-            print(f"{name:<20} {capped_inspect(Path(folder, 'input'))}", flush=True)
+            print(f"{name:<20} {capped_inspect(Path(folder, 'input'), options=('--guess',))}", flush=True)
 
 
 if __name__ == "__main__":
