@@ -8,13 +8,14 @@ from django.utils.safestring import SafeString
 
 from dashboard import paths
 from dashboard.site.languages import in_language
+from dashboard.site.styles import STYLE_SHEETS
 
 
 def render_offline(template: str, context: dict[str, Any]) -> str:
     """`template` extends reports/offline.html."""
     scripts = [paths.bokeh_script(), paths.STATIC / "charts.js", paths.STATIC / "app.js"]
     assets = {
-        "inline_styles": [style_of("app.css"), style_of("report.css")],
+        "inline_styles": [style_of(name) for name in STYLE_SHEETS["site"] + STYLE_SHEETS["report"]],
         "inline_scripts": [_inside_script(path.read_text(encoding="utf-8")) for path in scripts],
     }
     return render_part(template, context | assets)

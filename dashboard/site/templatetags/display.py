@@ -1,10 +1,13 @@
-"""Filters that every template has without loading them."""
+"""Filters and tags that every template has without loading them."""
 
 from datetime import datetime
 
 from django import template
 from django.template.defaultfilters import date
+from django.templatetags.static import static
 from django.utils import timezone
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext, ngettext
 
 from attribution.records import values
@@ -12,6 +15,7 @@ from attribution.records.messages import FORMATS, say
 from attribution.records.toolchain import show_toolchain
 from attribution.text import figures
 from attribution.text.strings import clipped
+from dashboard.site.styles import STYLE_SHEETS
 
 register = template.Library()
 
@@ -22,6 +26,11 @@ register.filter("config", values.show_config)
 register.filter("toolchain", show_toolchain)
 register.filter("commas", FORMATS["commas"])
 register.filter("with_and", FORMATS["and"])
+
+
+@register.simple_tag
+def style_sheets(group: str) -> SafeString:
+    return format_html_join("", '<link rel="stylesheet" href="{}">', ([static(name)] for name in STYLE_SHEETS[group]))
 
 
 @register.filter("clipped")
