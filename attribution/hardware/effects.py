@@ -6,6 +6,7 @@ import numpy as np
 
 from attribution.hardware.attached import Attached
 from attribution.hardware.case import Case
+from attribution.hardware.launches import Counters, trial_counters
 from attribution.hardware.why import CounterEffect
 from attribution.records.trials import Floats
 from attribution.split.mixes import NOT_TRIED, Mixes
@@ -43,6 +44,18 @@ def counter_effects(mixes: Mixes, attached: Attached) -> list[CounterEffect]:
                 for names, change in zip(mixes.names, changes.tolist(), strict=True)
             ]
     return effects
+
+
+def counters_alone(mixes: Mixes, attached: Attached) -> list[Counters]:
+    """For each change, those of the baseline with only that change."""
+    trials, alone = mixes.workload.trials, mixes.singles()[0]
+    if not (attached.configs or trials.counters):
+        return [Counters()] * len(alone)
+    logged = (
+        Counters() if index == NOT_TRIED else trial_counters(trials, mixes.workload.rows[index])
+        for index in mixes.index[alone]
+    )
+    return [attached.of(config) or own for config, own in zip(mixes.configs(alone), logged, strict=True)]
 
 
 def drivers_of(case: Case) -> dict[str, int]:

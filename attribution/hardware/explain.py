@@ -6,9 +6,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from attribution.hardware.alerts import case_findings
+from attribution.hardware.attached import Attached
 from attribution.hardware.buffers import would_fit
 from attribution.hardware.case import Case, Side
-from attribution.hardware.effects import counter_effects, cuts_work, drivers_of, explains_time, main_effects
+from attribution.hardware.effects import (
+    counter_effects,
+    counters_alone,
+    cuts_work,
+    drivers_of,
+    explains_time,
+    main_effects,
+)
 from attribution.hardware.evidence import HardwareFacts
 from attribution.hardware.headroom import assumptions, headroom, ideal_point, missing_fact
 from attribution.hardware.inputs import HardwareInputs
@@ -48,8 +56,10 @@ class Explainer:
             return Why()
         case = self._evidence.case(workload, workload.best, baseline, baseline_us)
         self._latest = {workload.index: case}
-        effects = counter_effects(mixes, self._evidence.attached_to(workload)) if mixes else []
-        chain, traced = _chain(case, mixes, parts, effects) if mixes else [], explains_time(effects)
+        attached = self._evidence.attached_to(workload)
+        effects = counter_effects(mixes, attached) if mixes else []
+        chain = _chain(case, mixes, parts, effects, attached) if mixes and parts else []
+        traced = explains_time(effects)
         start, _ = self._point(case, Message("roofs.baseline"), case.before)
         best, roofs = self._point(case, Message("roofs.best"), case.after)
         device, ideal = case.machine.device, ideal_point(case, best)
@@ -105,17 +115,17 @@ def _question(fact: Fact) -> Finding:
 
 
 def _chain(
-    case: Case, mixes: Mixes, parts: Sequence[Contribution], effects: list[CounterEffect]
+    case: Case, mixes: Mixes, parts: Sequence[Contribution], effects: list[CounterEffect], attached: Attached
 ) -> list[tuple[Link, Gain]]:
     basis: Basis = "estimated" if mixes.missing.any() else "measured"
     drivers, links = drivers_of(case) if effects else {}, []
     by_names = {frozenset(part.params): part for part in parts}
-    for names in mixes.names if parts else ():
+    for names, alone in zip(mixes.names, counters_alone(mixes, attached), strict=True):
         part, own = by_names[frozenset(names)], [effect for effect in effects if effect.params == names]
         main = main_effects(own, drivers, part.log_gain) if own else []
         less_work = cuts_work(own) if part.log_gain > 0 and not main else None
         link = Link(names, case.change(names), main, part.log_gain, basis, less_work is False, less_work is True)
-        links.append((link, Gain(part, {effect.counter: effect.log_change for effect in own})))
+        links.append((link, Gain(part, {effect.counter: effect.log_change for effect in own}, alone)))
     return sorted(links, key=lambda pair: -abs(pair[0].log_gain))
 
 

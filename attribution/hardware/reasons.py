@@ -11,6 +11,7 @@ from itertools import islice
 from attribution.hardware.buffers import KIB, fullest_buffer
 from attribution.hardware.case import Case
 from attribution.hardware.display import UNCHANGED, count_of_cores
+from attribution.hardware.launches import Counters
 from attribution.records.messages import Message, variant
 from attribution.split.parts import Contribution
 from hwmodel.devices import catalogue
@@ -33,6 +34,7 @@ class Gain:
 
     part: Contribution
     effects: dict[str, float]  # the log change of each counter
+    alone: Counters  # of the baseline with only this change
 
     @property
     def is_sure(self) -> bool:

@@ -63,8 +63,18 @@ def _change(case: Case, link: Link, gain: Gain) -> Iterator[Sentence]:
     elif reasons:
         text = Message(variant("story.because", estimated=estimated), reasons=reasons, **what)
         yield Sentence(text, "modelled" if link.basis == "measured" else link.basis)
-    elif link.log_gain > 0 and not (link.effects or link.hides_waiting) and splits_unknown_shape(case, link.params):
-        yield Sentence(Message(variant("story.unchecked_split", estimated=estimated), **what), link.basis)
+    elif link.log_gain > 0 and not (link.effects or link.hides_waiting):
+        if use := _use_alone(case, gain.alone):
+            yield Sentence(Message(variant("story.raised_use", estimated=estimated), **use, **what), link.basis)
+        elif splits_unknown_shape(case, link.params):
+            yield Sentence(Message(variant("story.unchecked_split", estimated=estimated), **what), link.basis)
+
+
+def _use_alone(case: Case, alone: Counters) -> dict[str, Message] | None:
+    """A busier unit is no cause, but it shows where a gain was made."""
+    old = case.before.counters if case.before else Counters()
+    name = next((name for name in ("matrix_util", "vector_util") if _ratio(old, alone, name) >= NOTABLE_RATIO), None)
+    return {"unit": unit_name(old, name), **_span(old, alone, name)} if name else None
 
 
 def _effects(effects: list[CounterEffect]) -> Message:

@@ -100,3 +100,12 @@ def test_no_larger_value_is_advised_that_would_not_fit_or_has_no_room():
         "Try BLOCK_SIZE_N=256.",
         "Try BLOCK_SIZE_K=128.",
     ]
+
+
+def test_a_gain_without_a_reason_is_told_with_the_unit_that_it_alone_kept_busier(analyze):
+    rows = "0,0,100,30", "1,0,50,60", "0,1,80,31", "1,1,40,75"
+    story = told(analyze("fuse,unroll,time_us,matrix_util_pct", *rows))
+    assert (
+        "fuse 0 → 1 contributed 2.00×. On its own, it raised utilisation of the matrix unit from 30% to 60%." in story
+    )
+    assert "unroll 0 → 1" not in story and "no known reason" not in story
