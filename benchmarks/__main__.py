@@ -26,6 +26,7 @@ def main() -> None:
         "tuner_logs": [],
         "interfaces": ["--large"],
         "features": [],
+        "languages": released,
         "jobs": released,
     }
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # as once installed, every program has its bytecode

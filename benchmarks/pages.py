@@ -30,6 +30,7 @@ class Load(NamedTuple):
     kind: str
     group: str
     size: int
+    language: str
 
 
 @contextmanager
@@ -69,7 +70,7 @@ def crawl(member: Member, first: list[str], within: str) -> Iterator[Load]:
         seen.add(key)
         for language in [ENGLISH] if group == "download" else LANGUAGES:
             response = _load(member, url, language)
-            yield Load(response.elapsed.total_seconds() * 1000, kind, group, len(response.content))
+            yield Load(response.elapsed.total_seconds() * 1000, kind, group, len(response.content), language)
         if response.is_redirect:
             waiting.insert(waiting.index(url) + 1, response.headers["Location"])
         elif group == "page":

@@ -31,7 +31,7 @@ def tell(case: Case, chain: list[tuple[Link, Gain]], is_disputed: bool) -> list[
     told = [list(_change(case, link, gain)) for link, gain in chain[:MOST_CHANGES]]
     changes = [*_unexplained(chain, told), *(sentence for sentences in told for sentence in sentences)]
     whole = _whole_change(case, case.before, case.after) if case.before else []
-    verdict = _bottlenecks(case)
+    verdict = _bottlenecks(case, is_disputed)
     if verdict and is_disputed:
         verdict = paragraph([verdict, Message("story.disputed")])
     measured = [Sentence(text, "measured") for text in [verdict, *whole] if text]
@@ -87,19 +87,19 @@ def _effects(effects: list[CounterEffect]) -> Message:
     return Message(code, cut=cut, raised=raised)
 
 
-def _bottlenecks(case: Case) -> Message | None:
+def _bottlenecks(case: Case, is_disputed: bool) -> Message | None:
     before = case.before.verdict if case.before else None
     if before and case.after.verdict and not (before.is_idle or case.after.verdict.is_idle):
-        return _best_bound(case.after, case.after.verdict, before)
+        return _best_bound(case.after, case.after.verdict, before, is_disputed)
     told = []
     if case.before and before:
         told += _idle(case.before, before, "baseline") or [Message("story.baseline_was", before=_bound_by(before))]
     if after := case.after.verdict:
-        told += _idle(case.after, after, "best") or [_best_bound(case.after, after, None)]
+        told += _idle(case.after, after, "best") or [_best_bound(case.after, after, None, is_disputed)]
     return paragraph(told) or None
 
 
-def _best_bound(best: Side, after: Diagnosis, before: Diagnosis | None) -> Message:
+def _best_bound(best: Side, after: Diagnosis, before: Diagnosis | None, is_disputed: bool) -> Message:
     counters = best.counters
     full = [name for name in ranked_units(counters)[:2] if counters[name] >= THRESHOLDS["saturated"]]
     if before is None and len(full) == 2 and "matrix_util" in full and not is_share_of_time(counters, "matrix_util"):
@@ -107,6 +107,8 @@ def _best_bound(best: Side, after: Diagnosis, before: Diagnosis | None) -> Messa
             Message("story.unit_at", unit=unit_name(counters, name), share=counters[name]) for name in full
         )
         return Message(variant("story.both_near_peak", now=best.other.values), first=first, second=second)
+    if is_disputed:
+        return Message("story.may_be_bound", unit=after.title, load=after.load)
     share = counters["matrix_util"]
     course = "story.best_is" if before is None else "story.still_is" if before.title == after.title else "story.is_now"
     aside = share > 0 and after.bottleneck != "matrix"

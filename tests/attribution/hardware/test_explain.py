@@ -297,3 +297,8 @@ def test_a_kernel_filter_that_matched_nothing_is_answered_with_the_kernels_that_
     assert status == 2
     assert "counters.csv: Nsight Compute's kernel filter matched no launch" in message
     assert "scale_kernel, fill" in message
+
+
+def test_counters_that_disagree_with_the_times_only_suggest_a_bottleneck(answer):
+    story = told(answer("analyze", PUBLISHED / "ascend-conv2d.csv"))
+    assert "the matrix unit may be the bottleneck" in story and "is bound by" not in story
