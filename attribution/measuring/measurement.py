@@ -19,7 +19,7 @@ SURE = 2  # deviations to take the lead, which is then checked again and again, 
 CHANCES = 5  # that a gain gets to stand out as the runs come in
 LEAST_LEAD = 0.01  # in log time: less is not worth starting again for
 # The aims, chosen on the sweeps in docs/measuring.md.
-MISPLACED, GAIN_SPREAD = 0.009, 0.008  # the share of the gain; the deviation of its logarithm
+MISPLACED, GAIN_SPREAD = 0.012, 0.008  # the share of the gain; the deviation of its logarithm
 FINEST = 0.001  # a deviation that no contribution need go under
 FEWEST_REPEATS = 5
 

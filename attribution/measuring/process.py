@@ -15,12 +15,12 @@ from attribution.records.trials import Floats
 from attribution.records.workloads import Flags
 
 # Priors, as (median, deviation of the logarithm). Chosen on the sweeps in docs/measuring.md.
-SIZE = 0.15, 0.9  # the deviation in log time of what the log did not foresee
-CHANGE = 0.3, 0.8  # how much of the likeness of two mixes a usual change takes away
-EACH_CHANGE = 1.3  # the deviation of the logarithm of that among changes
+SIZE = 0.09, 0.9  # the deviation in log time of what the log did not foresee
+CHANGE = 0.4, 0.8  # how much of the likeness of two mixes a usual change takes away
+EACH_CHANGE = 1.0  # the deviation of the logarithm of that among changes
 ALONE = 0.4, 0.7  # how much of a change's effect is the same whatever else changes
-LOGGED = 0.7, 0.7  # a factor on the deviations that the log's own model gives
-RAGGED = 0.04, 1.0  # the deviation of what one mix shares with no other
+LOGGED = 1.0, 0.7  # a factor on the deviations that the log's own model gives
+RAGGED = 0.05, 1.0  # the deviation of what one mix shares with no other
 SLOPE, LEVEL = 0.2, 10  # deviations of a factor on the log's expectation, and of an offset
 WIDENING = 1.3  # of the variances, since the settings are taken as known
 ROUNDS = 5
