@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from attribution.hardware.bottleneck import has_cube, idle_cores
+from attribution.hardware.bottleneck import has_cube, idle_cores, unit_name
 from attribution.hardware.case import Case, Side
 from attribution.hardware.display import count_of_cores
 from attribution.hardware.launches import Counters
@@ -116,7 +116,7 @@ def _contradictions(case: Case, old: Counters, new: Counters) -> Iterator[Findin
         rise = new["gflops"] / old["gflops"]
         if not 1 / limit < rise / speedup < limit:
             text = Message("alert.rates_disagree", rise=rise, old=old["gflops"], new=new["gflops"], speedup=speedup)
-            text = paragraph([text, _against_peak(case, new)])
+            text = paragraph([text, _against_peak(case, new) or _against_use(old, new, rise)])
             yield Finding("inconsistent_counters", "warning", text, Message("alert.remeasure"))
 
 
@@ -127,3 +127,12 @@ def _against_peak(case: Case, counters: Counters) -> Message | None:
         return None
     code = variant("alert.against_peak", cube=has_cube(counters))
     return Message(code, rate=rate, share=rate / peak, peak=peak, busy=busy)
+
+
+def _against_use(old: Counters, new: Counters, rise: float) -> Message | None:
+    """FLOP/s are a share of one peak, so they go as the matrix unit's utilisation does."""
+    limit, before, after = THRESHOLDS["contradiction"], old["matrix_util"], new["matrix_util"]
+    if not (before > 0 and after > 0) or 1 / limit < after / before / rise < limit:
+        return None
+    unit = unit_name(new, "matrix_util")
+    return Message("alert.against_use", unit=unit, change=after / before, old=before, new=after)

@@ -68,6 +68,7 @@ def _change(case: Case, link: Link, gain: Gain) -> Iterator[Sentence]:
             yield Sentence(Message(variant("story.raised_use", estimated=estimated), **use, **what), link.basis)
         elif splits_unknown_shape(case, link.params):
             yield Sentence(Message(variant("story.unchecked_split", estimated=estimated), **what), link.basis)
+            yield Sentence(Message("story.usual_split"), "modelled", follows=True)
 
 
 def _use_alone(case: Case, alone: Counters) -> dict[str, Message] | None:
@@ -108,7 +109,7 @@ def _best_bound(best: Side, after: Diagnosis, before: Diagnosis | None, is_dispu
         )
         return Message(variant("story.both_near_peak", now=best.other.values), first=first, second=second)
     if is_disputed:
-        return Message("story.may_be_bound", unit=after.title, load=after.load)
+        return Message("story.counters_show", unit=after.title, load=after.load)
     share = counters["matrix_util"]
     course = "story.best_is" if before is None else "story.still_is" if before.title == after.title else "story.is_now"
     aside = share > 0 and after.bottleneck != "matrix"

@@ -299,6 +299,7 @@ def test_a_kernel_filter_that_matched_nothing_is_answered_with_the_kernels_that_
     assert "scale_kernel, fill" in message
 
 
-def test_counters_that_disagree_with_the_times_only_suggest_a_bottleneck(answer):
-    story = told(answer("analyze", PUBLISHED / "ascend-conv2d.csv"))
-    assert "the matrix unit may be the bottleneck" in story and "is bound by" not in story
+def test_counters_that_disagree_with_the_times_name_no_bottleneck(answer):
+    result = answer("analyze", PUBLISHED / "ascend-conv2d.csv")
+    assert "they do not settle the bottleneck" in told(result) and "is bound by" not in told(result)
+    assert "it changed by 2.04× (45% → 92%)" in str(result)
