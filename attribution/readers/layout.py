@@ -1,4 +1,4 @@
-"""A format that is only a set of column names, as data. Importing this costs nothing."""
+"""What a format says of the columns of one table. Importing this costs nothing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,9 +11,8 @@ ROW = "row of the tool's table"  # an outcome that a reader may add, to see whic
 @dataclass(frozen=True)
 class Layout:
     format: str
-    # Patterns (`*` and `?`, any case) to roles; the first match wins. Other columns are inferred: end with
-    # {"*": "ignored"} to stop that. A "param" cell such as `Config(a=1, b=[2, 3])` becomes one column per name.
+    # Other columns are inferred. A "param" cell such as `Config(a=1, b=[2, 3])` becomes one column per name.
     roles: Mapping[str, Role] = field(default_factory=dict)
     strip: tuple[str, ...] = ()  # prefixes to take off the names of parameters and shapes
-    inputs: tuple[str, ...] = ()  # patterns of columns that are sizes or parameters; the format does not say which
+    inputs: tuple[str, ...] = ()  # columns that are sizes or parameters; the format does not say which
     needs_direction: bool = False  # the format does not say whether lower or higher is better

@@ -1,7 +1,5 @@
 """Roles that need no proposal: a format's layout, the user's options, and answers that were saved."""
 
-from fnmatch import fnmatchcase
-
 from attribution.readers.layout import Layout
 from attribution.readers.mapping.names import split_name
 from attribution.readers.options import ReadOptions
@@ -15,18 +13,14 @@ from attribution.records.words import words_of
 from attribution.text.strings import folded
 
 
-def _fits(name: str, pattern: str) -> bool:
-    """A packed column's parts fit what it fits."""
-    return any(fnmatchcase(spelling.casefold(), pattern.casefold()) for spelling in (name, name.partition(".")[0]))
-
-
 def is_input(name: str, layout: Layout) -> bool:
-    return any(_fits(name, pattern) for pattern in layout.inputs)
+    return name in layout.inputs or name.partition(".")[0] in layout.inputs
 
 
 def layout_roles(table: Table, layout: Layout) -> dict[str, Role]:
-    found = {name: [role for key, role in layout.roles.items() if _fits(name, key)] for name in table if layout.roles}
-    return {name: roles[0] for name, roles in found.items() if roles}
+    """A packed column's parts have its role."""
+    found = {name: layout.roles.get(name) or layout.roles.get(name.partition(".")[0]) for name in table}
+    return {name: role for name, role in found.items() if role}
 
 
 def stated_times(table: Table, options: ReadOptions, layout: Layout) -> list[str]:

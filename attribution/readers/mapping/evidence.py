@@ -18,9 +18,7 @@ Keys = NDArray[np.uint64]
 
 
 def varies(cells: Cells) -> bool:
-    return bool(
-        np.count_nonzero(cells.values != cells.values[:1]) and len(cells) > 1 and np.count_nonzero(cells.filled)
-    )
+    return len(cells) > 1 and bool((cells.values != cells.values[:1]).any() and cells.filled.any())
 
 
 def is_fractional(cells: Cells) -> bool:
@@ -44,11 +42,6 @@ def counts_up(cells: Cells) -> bool:
     """0, 1, 2, ... or 1, 2, 3, ..., in any order."""
     levels = cells.factorized[1].tolist() if cells.is_numeric else []
     return len(levels) > 2 and min(levels) in (0, 1) and max(levels) - min(levels) == len(levels) - 1
-
-
-def is_sorted(cells: Cells) -> bool:
-    steps = np.diff(cells.numbers[np.isfinite(cells.numbers)])
-    return bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def only_rises(cells: Cells) -> bool:
@@ -98,12 +91,7 @@ class Evidence:
 
     def growth(self, name: str, others: Keys) -> float:
         """The power of this column that the time goes with where `others` are equal, or NaN. A rate cannot tell."""
-        if (
-            self.is_rate
-            or name not in self.varying
-            or not self.table[name].is_numeric
-            or distinct(others) == len(others)
-        ):
+        if self.is_rate or name not in self.varying or distinct(others) == len(others):
             return math.nan
         sizes = np.log(self.table[name].numbers)
         rows = self.timed & np.isfinite(sizes)

@@ -66,6 +66,10 @@ class Inputs:
                 self.names.append(name)
                 self.key = self.key + evidence.key([name])
 
+    def key_of(self, *hints: str) -> np.ndarray:
+        """The key of the inputs so far that have one of these hints."""
+        return self.evidence.key([name for name in self.names if self.hints[name] in hints])
+
     def others(self, name: str) -> np.ndarray:
         """The key of the inputs but this one."""
         return self.key - self.evidence.key([name] if name in self.evidence.varying and name not in self.roles else [])
@@ -171,7 +175,7 @@ class Inputs:
         if hint == "geometry" and self._is_decided(name):
             return derived
         if hint in ("batch", "size", "unknown") and self._is_decided(name):
-            problems = evidence.key([one for one in self.names if self.hints[one] in ("shape", "letter", "case")])
+            problems = self.key_of("shape", "letter", "case")
             if evidence.gain(name, problems) == 1:  # a size is the same for all that was tried on it
                 return None
             if hint != "unknown" and distinct(problems) > 1:
@@ -239,7 +243,7 @@ def _result(name: str, cells: Cells, doubt: Message | None = None) -> Proposal:
 
 def _hint(name: str, cells: Cells, is_input: bool) -> str:
     """The name's hint, unless the cells are of another kind."""
-    hint, levels = hint_of(name), [] if cells.is_numeric else [str(level) for level in cells.sample.factorized[1][:50]]
+    hint, levels = hint_of(name), cells.sample.words
     if is_input:
         return hint if hint in NAMED else "unknown"
     if hint != "param" and levels and looks_like_status(cells):

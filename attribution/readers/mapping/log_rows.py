@@ -95,9 +95,7 @@ class _Log:
         """Lines with a time, and one line of each stretch that has no time but says it failed."""
         tuned, failed = self.scan.lines_with(self.tuned), self.scan.lines_with(self._named("error"))
         for field in (self.fields[name] for name in self._named("status", "passed")):
-            failed[
-                field.lines[field.cells.column.where(lambda word: word is False or bool(FAILED.search(str(word))))]
-            ] = True
+            failed[field.lines[field.cells.matching(lambda word: word == "False" or FAILED.search(word))]] = True
         summary = self.scan.lines_where(lambda line: line.is_summary and bool(line.fields))
         usable = (_last_where(tuned) >= 0) & ~summary & ~summary[self.stretch]
         rows = self.scan.lines_with([self.time]) & usable
@@ -111,12 +109,8 @@ class _Log:
         if np.array_equal(self.fields[name].lines, rows):
             return rows
         lines = _last_where(self.scan.lines_with([name]))[rows]
-        beside = {
-            field.name
-            for line in self.scan.patterns
-            if any(own.name == name for own in line.fields)
-            for field in line.fields
-        }
+        names = ({field.name for field in line.fields} for line in self.scan.patterns)
+        beside = set[str]().union(*(own for own in names if name in own))
         last_set = _last_where(self.scan.lines_with(beside.intersection(self.tuned) - {"label"}))[rows]
         return np.where((last_set == lines) | (name not in self.tuned), lines, -1)
 
@@ -132,7 +126,7 @@ class _Log:
         lines = np.where(follows, after, np.where(before >= self.stretch[rows], before, -1))
         if self.hints[name] in ("status", "error"):
             # A warning printed near a timed trial does not fail it. A failed check does.
-            is_verdict = field.at(lines).column.where(lambda text: bool(WRONG.search(str(text))) or len(str(text)) < 12)
+            is_verdict = field.at(lines).matching(lambda text: WRONG.search(text) or len(text) < 12)
             lines[(lines != rows) & ~is_verdict & self.scan.lines_with([self.time])[rows]] = -1
         return lines
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attribution.readers.mapping.evidence import counts_up, is_fractional, is_sorted, looks_measured, only_rises
+from attribution.readers.mapping.evidence import counts_up, is_fractional, looks_measured, only_rises
 from attribution.readers.mapping.names import hint_of, is_measure, is_statistic, other_words, says, split_name
 from attribution.readers.mapping.status import FAILED
 from attribution.readers.parsing.cells import Cells, Table
@@ -52,7 +52,7 @@ def propose_measure(table: Table, free: list[str], given: str | None = None) -> 
         doubt = Message("doubt.unnamed")
     if only_rises(table[best]) and not is_rate(best, table[best]):
         doubt = Message("doubt.clock", name=best)
-        best = next((name for name in others if not is_sorted(table[name])), best)
+        best = next((name for name in others if not only_rises(table[name])), best)
     return propose_measure(table, free, best)._replace(doubt=doubt)
 
 

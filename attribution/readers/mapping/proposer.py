@@ -39,9 +39,7 @@ class Proposer:
         table, varying = inputs.table, self.evidence.varying
         self.sizes = [name for name in table if self.hints[name] in ("shape", "letter") and name not in self.roles]
         self.knobs = [name for name in table if self.hints[name] == "param" and name not in self.roles]
-        self.problems = self.evidence.key(
-            [name for name in inputs.names if self.hints[name] in ("shape", "case", "operator")]
-        )
+        self.problems = inputs.key_of("shape", "case", "operator")
         self.settings = self.evidence.key(varying.intersection(self.knobs))
         self.marks = baseline_marks(table, [name for name in self.roles if self.roles[name].role == "baseline"], [])
         taken = {proposal.role for proposal in self.roles.values()}
@@ -88,8 +86,7 @@ class Proposer:
             return Proposal("param")
         if self.evidence.gain(name, self.problems) == 1 and 2 * distinct(self.problems) <= len(cells):
             return proposal if _are_variants(cells, wholly=True) else Proposal("shape", UNNAMED)
-        follows_knobs = self.knobs and self.evidence.gain(name, self.settings) == 1 and distinct(self.problems) == 1
-        return Proposal("param", UNNAMED) if follows_knobs else proposal
+        return proposal
 
     def _of_numbers(self, name: str, cells: Cells) -> Proposal:
         hint, evidence = self.hints[name], self.evidence
@@ -100,10 +97,9 @@ class Proposer:
             return Proposal("param", GROWS if growth > 0.8 and evidence.levels(name) > 2 else None)
         if hint in ("batch", "unknown") and abs(growth) < FLAT and counts_up(cells) and len(self.inputs.names) > 1:
             return Proposal("label", SEPARATES)
-        if hint == "shape" and name in evidence.varying and self._follows_choice(name):
-            choices = evidence.key([other for other in self.inputs.names if self.hints[other] in CHOICES])
-            if evidence.gain(name, choices) < CROSSES:
-                return Proposal("shape", FOLLOWS)  # or the size of the binary
+        may_follow = hint == "shape" and name in evidence.varying and self._follows_choice(name)
+        if may_follow and evidence.gain(name, self.inputs.key_of(*CHOICES)) < CROSSES:
+            return Proposal("shape", FOLLOWS)  # or the size of the binary
         is_per_item = "per" in words_of("".join(self.inputs.measure.names[:1])).split()
         falls, is_among = growth < FALLS and not (is_per_item or says(name, "less_work")), self._is_among_sizes(name)
         has_company = len(self.sizes) - (name in self.sizes) >= (1 if words_of(name) == "k" else 2)
@@ -115,12 +111,7 @@ class Proposer:
             growth = evidence.growth(name, self.settings)
         if growth > AS_WORK:
             return Proposal("shape", None if growth > 0.75 and hint in ("size", "letter") else GROWS)
-        if (
-            falls
-            and hint not in ("batch", "task")
-            and evidence.levels(name) > 2
-            and (hint == "choice" or not counts_up(cells))
-        ):
+        if falls and hint not in ("batch", "task") and evidence.levels(name) > 2 and not counts_up(cells):
             return Proposal("param")  # more work never takes less time
         is_size = hint == "task" or (
             hint == "batch" and not (growth < 0 or (evidence.is_rate and evidence.levels(name) > 1))
@@ -131,19 +122,19 @@ class Proposer:
         return Proposal("shape" if (is_size or is_among) and not is_sampled else "param", UNNAMED)
 
     def _of_words(self, name: str, cells: Cells) -> Proposal:
-        hint, levels, others = self.hints[name], cells.factorized[1][:50].tolist(), self.inputs.others(name)
+        hint, levels, others = self.hints[name], cells.words, self.inputs.others(name)
         if _are_variants(cells) or "variant" in words_of(name) or hint == "config":
-            hides_sizes = len({re.sub(r"\d{3,}", "", str(level)) for level in levels}) < len(levels)
+            hides_sizes = len({re.sub(r"\d{3,}", "", level) for level in levels}) < len(levels)
             is_sure = hint == "config" or (hint in ("choice", "name") and not hides_sizes)
             return Proposal("param", None if is_sure else UNNAMED)
         if hint in (*SIZES, "case", "task"):
             return Proposal("shape", None if hint in ("shape", "case") else UNNAMED)
         # Each problem has a sweep of its own, and times of its own.
         has_sweeps = distinct(others) > 1 and self.evidence.gain(name, others) > 1 and cells.values.dtype != np.bool_
-        kinds = {kind_of(str(level), {}) for level in levels} if is_kernel(name) else set()
+        kinds = {kind_of(level, {}) for level in levels} if is_kernel(name) else set()
         if len(kinds - {None}) > 1:
             return Proposal("operator", None if has_sweeps else UNNAMED)
-        if None in kinds and self.knobs and not any(len(re.findall(r"\d+", str(level))) > 2 for level in levels):
+        if None in kinds and self.knobs and not any(len(re.findall(r"\d+", level)) > 2 for level in levels):
             return Proposal("operator", UNNAMED)
         is_apart = hint == "unknown" and self.knobs and has_sweeps and self.evidence.scatter(others) > 0.5
         is_platform = says(name, "platform") and has_sweeps and distinct(others) >= 4 * distinct(self.problems)
@@ -192,6 +183,5 @@ class Proposer:
 
 def _are_variants(cells: Cells, wholly: bool = False) -> bool:
     """matmul and stencil are two operators; naive and tiled are two ways of doing one."""
-    levels = [] if cells.is_numeric else [str(level) for level in cells.factorized[1][:50]]
-    ways = [level for level in levels if says(level, "variant") or says(level.lower(), "variant")]
-    return 2 * sum(not (wholly and other_words(level, "variant")) for level in ways) >= len(levels) > 1
+    ways = [level for level in cells.words if says(level, "variant") or says(level.lower(), "variant")]
+    return 2 * sum(not (wholly and other_words(level, "variant")) for level in ways) >= len(cells.words) > 1

@@ -14,6 +14,7 @@ from attribution.records.units import unit_in
 from attribution.records.words import words_of
 
 SUMMARY = re.compile(r"(?i)\W*(best|total|sum|average|mean|geomean|合计|总计|平均|最优|最佳)(?![a-z_]).*")
+RULE_OR_REMARK = re.compile(r"[-=_*+#]{3}|# |\w+( \w+)+[:.]")
 TOTAL = re.compile(r"(?i)(grand )?totals?:?|average:?|合计|总计|平均值?")
 NEVER_MERGED = ("time", "rate", "status", "passed", "error", "note", "baseline")
 OTHER_EVENTS = ("start", "begin", "meta", "header", "best", "summary", "end", "done", "finish")
@@ -51,21 +52,15 @@ def without_strays(table: Table) -> tuple[Table, int]:
         inputs = sum(hint_of(name) in ("param", "shape", "letter", "size") for name in own)
         is_word = np.isnan(first.numbers) & first.filled
         is_among_numbers = 2 * is_word.sum() < len(first) and not is_measure(next(iter(own)))
-        stray |= is_alone & (
-            (inputs > 1) | first.column.where(lambda cell: bool(re.match(r"[-=_*+#]{3}|# |\w+( \w+)+[:.]", str(cell))))
-        )
-        stray |= (
-            is_among_numbers
-            & is_word
-            & (~others[0].filled | first.column.where(lambda cell: bool(SUMMARY.match(str(cell)))))
-        )
+        stray |= is_alone & ((inputs > 1) | first.matching(RULE_OR_REMARK.match))
+        stray |= is_among_numbers & is_word & (~others[0].filled | first.matching(SUMMARY.match))
         stray[-1] |= (
             len(first) > 2
             and bool(TOTAL.fullmatch(str(first.values[-1])))
             and first.values[-1] not in first.values[:-1]
         )
     for name in (name for name in table if name.casefold() in ("event", "type", "kind", "record")):
-        stray |= table[name].column.where(lambda word: str(word).casefold() in OTHER_EVENTS)
+        stray |= table[name].matching(lambda word: word.casefold() in OTHER_EVENTS)
     return (table, 0) if stray.all() else (without_rows(table, stray), int(stray.sum()))
 
 

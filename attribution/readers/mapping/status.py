@@ -39,7 +39,7 @@ LONGEST_REASON = 200
 
 def looks_like_status(cells: Cells) -> bool:
     """Words such as PASS and FAIL say so under any header."""
-    words = [] if cells.is_numeric else [str(word) for word in cells.sample.factorized[1]]
+    words = cells.sample.words
     is_verdict = (len(word) < 20 and (PASSED.fullmatch(word) or FAILED.search(word)) for word in words)
     return any(map(PLAIN_VERDICT.fullmatch, words)) and all(is_verdict)
 
@@ -51,10 +51,8 @@ def holds_marks(name: str, cells: Cells) -> bool:
 
 def baseline_marks(table: Table, marked: list[str], labels: list[str]) -> Flags | None:
     """From a column of marks, else from a label that says "baseline"."""
-    patterns = {name: MARK for name in marked if holds_marks(name, table[name])} or dict.fromkeys(
-        labels, BASELINE_LABEL
-    )
-    marks = (table[name].column.where(lambda cell: bool(patterns[name].fullmatch(str(cell)))) for name in patterns)  # noqa: B023
+    marked = [name for name in marked if holds_marks(name, table[name])]
+    marks = (table[name].matching((MARK if marked else BASELINE_LABEL).fullmatch) for name in marked or labels)
     return next((mark for mark in marks if mark.any() and not mark.all()), None)
 
 

@@ -10,7 +10,7 @@ from attribution.readers.assemble import padded
 from attribution.readers.mapping.measure import Measure, column_unit, holds_lists, is_rate
 from attribution.readers.mapping.names import hint_of
 from attribution.readers.options import ReadOptions
-from attribution.readers.parsing.cells import Cells, Table, row_count, typed
+from attribution.readers.parsing.cells import Table, row_count, typed
 from attribution.readers.source import Source
 from attribution.records.messages import Message
 from attribution.records.trials import Floats
@@ -59,10 +59,7 @@ def _figures_of(
     repeats = _real_figures(source, np.column_stack(own[bool(measure.time) :]), unit) if measure.repeats else None
     if measure.time or repeats is None:
         return _real_figures(source, own[0], unit), repeats
-    means = np.einsum("ij->i", repeats) / repeats.shape[1]
-    partial = np.isnan(means)
-    means[partial] = np.nansum(repeats[partial], axis=1) / np.isfinite(repeats[partial]).sum(axis=1)
-    return means, repeats
+    return np.nansum(repeats, axis=1) / np.isfinite(repeats).sum(axis=1), repeats
 
 
 def in_microseconds(
@@ -109,14 +106,11 @@ def _in_unit(source: Source, table: Table, name: str, unit: Unit, stated: bool) 
     if holds_lists(cells):
         lists = [typed(value) if isinstance(value, str) else value for value in cells.values]
         return padded([value if isinstance(value, list | tuple) else () for value in lists], source.name) * factor
-    written: list[Cells] = [] if stated or unit_in(name) else [table[other] for other in _unit_columns(table)]
-    units = written[0].column if written and cells.is_numeric else None if cells.is_numeric else cells.quantities[1]
-    factors = (
-        factor
-        if units is None
-        else np.array([*(_factor(str(text), unit) for text in units.levels), factor])[units.codes]
-    )
-    return cells.numbers * factors
+    written = [] if stated or unit_in(name) else _unit_columns(table)
+    if cells.is_numeric and not written:
+        return cells.numbers * factor
+    units = table[written[0]].column if cells.is_numeric else cells.quantities[1]
+    return cells.numbers * np.array([*(_factor(str(text), unit) for text in units.levels), factor])[units.codes]
 
 
 def _factor(text: str, unit: Unit) -> float:

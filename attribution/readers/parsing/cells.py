@@ -1,15 +1,16 @@
 """A table as named columns of cells, whatever it was read from."""
 
 import ast
+import json
 import math
 import re
 import unicodedata
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from operator import itemgetter
+from itertools import chain, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +22,7 @@ from attribution.readers.limits import OverLimit
 from attribution.records.column import ABSENT, Column
 from attribution.records.toolchain import is_version_column
 from attribution.records.trials import Floats
-from attribution.records.values import Value, canonical, parse_value
+from attribution.records.values import Config, Value, canonical, parse_value
 
 SAMPLE = 200
 SPREAD = np.sort(np.arange(SAMPLE) * 0.6180339887 % 1)  # uneven steps, which no loop of a sweep keeps in time with
@@ -93,11 +94,12 @@ class Cells:
         try:
             return self.values.astype(np.float64), no_units
         except (ValueError, TypeError, OverflowError):
-            codes, texts = Cells(self._hashable()).factorized
+            codes, texts = self._hashable().factorized
         if not any(map(HAS_NUMBER.search, map(str, texts))):
             return np.full(len(self), np.nan), no_units
-        numbers = _plain_numbers(np.append(texts, np.nan))
-        units = np.full(len(numbers), None, dtype=object)
+        numbers, units = np.full(len(texts) + 1, np.nan), np.full(len(texts) + 1, None)  # the last is for empty cells
+        with suppress(OverflowError):
+            numbers[:-1] = pd.to_numeric(texts, errors="coerce")
         for place in np.flatnonzero(np.isnan(numbers[:-1])).tolist():
             numbers[place], units[place] = _quantity(texts[place])
         unit_codes, unit_names = pd.factorize(units)
@@ -120,52 +122,50 @@ class Cells:
         """The finite ones in the sample."""
         return list(filter(math.isfinite, self.sample.numbers.tolist()))
 
+    @cached_property
+    def words(self) -> list[str]:
+        """Its first distinct cells, unless all are numbers."""
+        return [] if self.is_numeric else list(map(str, self.factorized[1][:50]))
+
+    def matching(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
+        """The rows whose text passes `test`, such as a pattern's `search`."""
+        return self.column.where(lambda cell: bool(test(str(cell))))
+
     def take(self, rows: NDArray[Any] | slice) -> "Cells":
         return Cells(self.values[rows])
 
     def retyped(self) -> "Cells":
         """As numbers, if only numbers are left now that some rows are gone."""
-        try:
-            numbers = self.values.astype(np.float64) if self.values.dtype == object else None
-            return self if numbers is None or set(map(type, self.values)) - {str, float} else Cells(numbers)
-        except (ValueError, TypeError, OverflowError):
-            return self
+        with suppress(ValueError, TypeError, OverflowError):
+            if self.values.dtype == object:
+                numbers = self.values.astype(np.float64)
+                return self if set(map(type, self.values)) - {str, float} else Cells(numbers)
+        return self
 
-    def _hashable(self) -> NDArray[Any]:
+    def _hashable(self) -> "Cells":
         if {list, dict}.isdisjoint(map(type, self.values)):
-            return self.values
-        return np.array([None if type(value) in (list, dict) else value for value in self.values], dtype=object)
+            return self
+        return Cells.of([None if type(value) in (list, dict) else value for value in self.values])
 
 
 Table = dict[str, Cells]
 
 
-def table_of(rows: "pd.DataFrame | Sequence[Mapping[str, Value]]", name: str = "The table") -> Table:
+def table_of(rows: "pd.DataFrame | Sequence[Config]", name: str = "The table") -> Table:
     """From a frame, or from dicts: a nested dict gives columns named `outer.inner`, and a missing key an empty cell."""
     if isinstance(rows, pd.DataFrame):
-        return _columns_of(rows)
+        return {str(label): Cells(np.asarray(series)) for label, series in rows.items()}
     return _flattened(rows, name, "", 0)
 
 
-def _columns_of(frame: pd.DataFrame) -> Table:
-    """A Series costs more than a short column does, so those of a wide frame come out a type at a time."""
-    if len(frame) > SAMPLE or frame.shape[1] <= SAMPLE:
-        return {str(label): Cells(np.asarray(series)) for label, series in frame.items()}
-    kinds, labels, table = frame.dtypes.to_numpy(), list(map(str, frame)), Table()
-    for kind in set(kinds):
-        places = np.flatnonzero([own == kind for own in kinds])
-        table |= {labels[at]: Cells(own) for at, own in zip(places, frame.iloc[:, places].to_numpy().T, strict=True)}
-    return {label: table[label] for label in labels}
-
-
-def _flattened(rows: Sequence[Mapping[str, Value]], name: str, prefix: str, depth: int) -> Table:
+def _flattened(rows: Sequence[Config], name: str, prefix: str, depth: int) -> Table:
     keys = dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, rows))))
     limits.check_table(name, len(rows), len(keys))
     if depth > limits.JSON_DEPTH:
         raise OverLimit(name, limits.JSON_DEPTH, "depth")
     table: Table = {}
     for key in keys:
-        values = _values_under(key, rows)
+        values = list(map(dict.get, rows, repeat(key), repeat(EMPTY)))
         cells = Cells.of(values)
         if cells.values.dtype == object and dict in set(map(type, values)):
             inner = [value if type(value) is dict else {} for value in values]
@@ -178,20 +178,9 @@ def _flattened(rows: Sequence[Mapping[str, Value]], name: str, prefix: str, dept
     return table
 
 
-def _values_under(key: str, rows: Sequence[Mapping[str, Value]]) -> list[Value]:
-    try:
-        return list(map(itemgetter(key), rows))
-    except KeyError:
-        return [row.get(key, EMPTY) for row in rows]
-
-
 def _factorized(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    if len(values) > SAMPLE:
-        if values.dtype.kind == "i" and values.min() >= 0 and values.max() < len(values):
-            present = np.bincount(values) > 0  # faster than hashing
-            return (np.cumsum(present, dtype=np.int32) - 1).take(values), np.flatnonzero(present)
-        if values.dtype != object or set(map(type, values)) <= {str, float}:
-            return pd.factorize(values)
+    if len(values) > SAMPLE and (values.dtype != object or set(map(type, values)) <= {str, float}):
+        return pd.factorize(values)
     # pandas takes None for an empty cell, holds True equal to 1, cannot hash a list, and is slow to start.
     cells, firsts = values.tolist(), dict[object, int]()
     keys = map(repr, cells) if values.dtype == object else cells
@@ -241,26 +230,12 @@ def typed(value: Value) -> Value:
 
 
 def _literal(text: str) -> Value:
-    """A Python literal, or None. Nothing is evaluated."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            value = ast.literal_eval(text) if len(text) < 10_000 and "\\" not in text else None
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return None
-    return value if _is_plain(value) else None
-
-
-def _is_plain(value: Value) -> bool:
-    return (
-        all(map(_is_plain, value)) if isinstance(value, list | tuple) else isinstance(value, str | int | float | None)
-    )
-
-
-def _plain_numbers(values: NDArray[Any]) -> Floats:
-    try:
-        return pd.to_numeric(values, errors="coerce").astype(np.float64)
-    except OverflowError:
-        return np.full(len(values), np.nan)
+    """A Python literal that JSON can hold too, or None. Nothing is evaluated."""
+    with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        if len(text) < 10_000 and "\\" not in text:
+            with warnings.catch_warnings(action="ignore"):
+                return parse_value(json.dumps(ast.literal_eval(text), ensure_ascii=False))
+    return None
 
 
 def _quantity(cell: Value) -> tuple[float, str | None]:

@@ -19,15 +19,9 @@ def is_markdown(source: Source) -> bool:
     if "|" not in source.head and "│" not in source.head and not source.head.lstrip().startswith("#"):
         return False
     # A report can open with a long log, so the rule under a header is looked for everywhere.
-    return any(_ruled(source.utf8, mark.encode()) for mark in ("-|", "- |", "-:|", "-: |", "-+-", "┼", "╇", "╪"))
-
-
-def _ruled(text: bytes, mark: bytes) -> bool:
-    place = text.find(mark)
-    start = text.rfind(b"\n", 0, max(place, 0)) + 1
-    return (
-        place >= 0 and RULE.match(text[start : start + 20_000].decode(errors="replace").replace("\r", "")) is not None
-    )
+    text, marks = source.utf8, ("-|", "- |", "-:|", "-: |", "-+-", "┼", "╇", "╪")
+    starts = (text.rfind(b"\n", 0, place) + 1 for mark in marks if (place := text.find(mark.encode())) >= 0)
+    return any(RULE.match(text[start : start + 20_000].decode(errors="replace").replace("\r", "")) for start in starts)
 
 
 def table_header(source: Source) -> Header | None:
@@ -47,10 +41,6 @@ def _named_header(source: Source) -> Header | None:
     return header if (as_wide or not header.rows) and not is_sentence and not repeated else None
 
 
-def _is_number(cell: str) -> bool:
-    return NUMBER.fullmatch(cell) is not None
-
-
 def _has_pairs(row: list[str]) -> bool:
     return any(HAS_PAIR.search(cell) for cell in row)
 
@@ -62,13 +52,11 @@ def _words(row: list[str]) -> list[str]:
 def _bare_rows(source: Source) -> Header | None:
     """Rows of numbers with no header at all."""
     lines = [line for line in source.head.splitlines()[:50] if line.strip()]
-    for separator in ("\t", ";", ",", SPACES):
+    for separator in ("\t", ";", ",", SPACES) if len(lines) > 1 else ():
         rows = [[cell.strip() for cell in re.split(separator, line.strip(" "))] for line in lines]
-        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-        numeric = all(
-            sum(map(_is_number, row)) >= (width if separator == SPACES else 1) for row in rows[:5]
-        ) and not any(map(_has_pairs, rows[:5]))
-        if width > 1 and count == len(rows) > 1 and numeric:
+        width, enough = len(rows[0]), all if separator == SPACES else any
+        is_numeric = all(enough(map(NUMBER.fullmatch, row)) and not _has_pairs(row) for row in rows[:5])
+        if width > 1 and is_numeric and all(len(row) == width for row in rows):
             names = _cross_names(rows[0], rows[1]) if source.head.startswith(lines[0]) else None
             decimal = delimited.decimal_mark(rows, separator)
             return Header(names or [""] * width, separator, decimal, int(bool(names)), "", rows)

@@ -81,7 +81,7 @@ class _Patterns:
         self.name, self.parse = name, parse
         self.numbers: dict[bytes, int] = {}
         self.lines = [NOTHING]
-        self.places: list[list[tuple[str, int, int, Unit | None]]] = [[]]
+        self.units: dict[str, Unit] = {}  # each field's first, to which its later ones are scaled
 
     def number_of(self, skeleton: bytes, line: bytes) -> int:
         if skeleton in self.numbers:
@@ -92,32 +92,28 @@ class _Patterns:
             return 0
         if len(self.lines) > limits.LINE_PATTERNS:
             raise OverLimit(self.name, limits.LINE_PATTERNS, "lines")
-        self.lines.append(parsed)
-        self.places.append([_place(text, field) for field in parsed.fields])
+        fields = [one._replace(start=_kept(text[: one.start]), end=_kept(text[: one.end])) for one in parsed.fields]
+        self.lines.append(parsed._replace(fields=fields))
         return self.numbers.setdefault(skeleton, len(self.lines) - 1)
 
 
-def _place(text: str, field: Field) -> tuple[str, int, int, Unit | None]:
-    start, end = (
-        len(text[:at].encode(errors="surrogateescape").translate(None, DIGITS)) for at in (field.start, field.end)
-    )
-    return field.name, start, end, field.unit
+def _kept(text: str) -> int:
+    return len(text.encode(errors="surrogateescape").translate(None, DIGITS))
 
 
 def scan(name: str, data: bytes, parse: Callable[[str], LogLine]) -> Scan:
     patterns = _Patterns(name, parse)
-    units: dict[str, Unit] = {}
     pieces: dict[str, list[tuple[Indices, NDArray]]] = defaultdict(list)
     pattern_of, first_line = [], 0
     for chunk in _chunks(_marked(data)):
         numbers = _pattern_numbers(chunk, patterns)
-        for field, lines, values in _cut_fields(chunk, numbers, patterns, units):
+        for field, lines, values in _cut_fields(chunk, numbers, patterns):
             pieces[field].append((lines + first_line, values))
         limits.check_table(name, 0, len(pieces))
         pattern_of.append(numbers)
         first_line += len(numbers)
     joined = {name: list(map(np.concatenate, zip(*parts, strict=True))) for name, parts in pieces.items()}
-    fields = {name: Occurrences(lines, Cells(values), units.get(name)) for name, (lines, values) in joined.items()}
+    fields = {name: Occurrences(at, Cells(values), patterns.units.get(name)) for name, (at, values) in joined.items()}
     return Scan(patterns.lines, np.concatenate(pattern_of), fields)
 
 
@@ -144,20 +140,17 @@ def _pattern_numbers(chunk: bytes, patterns: _Patterns) -> Indices:
     skeletons = np.array(chunk.translate(None, DIGITS).split(b"\n")[1:-1], dtype=object)
     skeletons[np.diff(ends) == 1] = b"\n"  # an empty line is not a bare number
     codes, distinct = pd.factorize(skeletons)
-    firsts = np.empty(len(distinct), dtype=np.intp)
-    firsts[codes[::-1]] = np.arange(len(codes))[::-1]
+    firsts = np.unique(codes, return_index=True)[1]
     spans = zip(distinct, (ends[firsts] + 1).tolist(), ends[firsts + 1].tolist(), strict=True)
     return np.array([patterns.number_of(skeleton, chunk[start:end]) for skeleton, start, end in spans])[codes]
 
 
-def _cut_fields(
-    chunk: bytes, numbers: Indices, patterns: _Patterns, units: dict[str, Unit]
-) -> Iterator[tuple[str, Indices, NDArray]]:
+def _cut_fields(chunk: bytes, numbers: Indices, patterns: _Patterns) -> Iterator[tuple[str, Indices, NDArray]]:
     present, local = np.unique(numbers, return_inverse=True)
     places: dict[str, list[tuple[int, int, int, float]]] = defaultdict(list)
     for pattern, number in enumerate(present.tolist()):
-        for name, start, end, unit in patterns.places[number]:
-            first = units.setdefault(name, unit) if unit else None
+        for name, start, end, unit in patterns.lines[number].fields:
+            first = patterns.units.setdefault(name, unit) if unit else None
             places[name].append((pattern, start, end, unit.scale / first.scale if unit and first else 1))
     if not places:
         return

@@ -67,7 +67,7 @@ def _in_sections(table: Table, preamble: str) -> Found:
     first, last = table[next(iter(table))], table[next(reversed(table))]
     heads = np.zeros(len(first), dtype=np.bool_)
     if not first.is_numeric and not last.filled.all() and "=" not in str(first.values[0]):
-        heads[~last.filled] = first.take(~last.filled).column.where(lambda cell: bool(said_in(str(cell))))
+        heads[~last.filled] = first.take(~last.filled).matching(said_in)
     lines = (", ".join(str(cells.values[row]) for cells in table.values()) for row in np.flatnonzero(heads))
     places = [Place((), said) for said in accumulate(map(said_in, lines), or_, initial=said_in(preamble))]
     return Found(without_rows(table, heads), places, heads.cumsum()[~heads])

@@ -26,7 +26,8 @@ AS_ROLE = {"setup": "label", "started": "ignored"}
 @dataclass(frozen=True)
 class Tool:
     format: str
-    roles: Mapping[str, ToolRole]  # as in a Layout; what no pattern matches is judged as in any table
+    # Patterns (`*` and `?`, any case) to roles; the first match wins. Other columns are judged as in any table.
+    roles: Mapping[str, ToolRole]
     unit: str | None = None  # of the time, where neither its name nor its cells say
     strip: tuple[str, ...] = ()  # prefixes to take off names
     needs_direction: bool = False
@@ -45,7 +46,7 @@ class Tool:
         return replace(self, roles=first | {name: role for name, role in second.items() if name not in first})
 
     def layout(self, table: Table) -> Layout:
-        found = {glob.escape(name): self._role_of(name) for name in table}
+        found = {name: self._role_of(name) for name in table}
         roles: dict[str, Any] = {ROW: "outcome"}
         roles |= {name: AS_ROLE.get(role, role) for name, role in found.items() if role and role != "input"}
         inputs = tuple(name for name, role in found.items() if role == "input")

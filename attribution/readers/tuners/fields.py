@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
@@ -33,11 +33,11 @@ def assignments(text: str, sign: str) -> dict[str, str]:
     return dict(zip(parts[1::2], [value.strip(" '") for value in parts[2::2]], strict=True))
 
 
-def columns_of(rows: Sequence[Mapping[str, Value]]) -> Columns:
+def columns_of(rows: Sequence[Config]) -> Columns:
     return {name: cells.column for name, cells in table_of(rows).items()}
 
 
-def described(keys: Iterable[Key], describe: Callable[[Key], Mapping[str, Value]]) -> Columns:
+def described(keys: Iterable[Key], describe: Callable[[Key], Config]) -> Columns:
     """Columns of what each key stands for. Logs repeat themselves, so each distinct key is described once."""
     seen: dict[Key, int] = {}
     rows = np.array([seen.setdefault(key, len(seen)) for key in keys], dtype=np.intp)
@@ -49,7 +49,7 @@ def labels(names: Iterable[str | None]) -> Column:
     return Column.from_codes(np.array([seen.setdefault(name, len(seen)) for name in names], dtype=np.intp), seen)
 
 
-def combined(columns: Sequence[Column], describe: Callable[..., Mapping[str, Value]]) -> Columns:
+def combined(columns: Sequence[Column], describe: Callable[..., Config]) -> Columns:
     """As `described`, where a key is one row's values in `columns`."""
     _, first, rows = np.unique(group_ids(columns, len(columns[0].codes)), return_index=True, return_inverse=True)
     found = columns_of([describe(*(column.value(row) for column in columns)) for row in first])
