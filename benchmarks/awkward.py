@@ -5,7 +5,6 @@ python -m benchmarks.awkward [--released CHECKOUT] [--large]
 
 import argparse
 import json
-import math
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -51,9 +50,10 @@ def wide_table(folder: Path) -> list[str]:
     return ["analyze", str(path)]
 
 
-def speedups(command: list[str]) -> list[float]:
+def answers(command: list[str]) -> dict[str, tuple[dict[str, int], float]]:
+    """Each shape's best configuration and speedup."""
     workloads = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["workloads"]
-    return sorted(workload["speedup"] or 0 for workload in workloads)
+    return {str(one["shape"]): (one["best"]["params"], round(one["speedup"] or 0, 9)) for one in workloads}
 
 
 def main() -> None:
@@ -73,14 +73,15 @@ def main() -> None:
         # A child writes and reads the files, since a process's peak memory counts its parent's.
         with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as child:
             arguments = [*child.submit(write, Path(folder)).result(), "--json"]
-            released = None if write is wide_table else args.released  # it takes minutes
-            commands = {name: [*program, *arguments] for name, program in versions_of(released).items()}
+            commands = {name: [*program, *arguments] for name, program in versions_of(args.released).items()}
             print(title)
             for name, command in commands.items():
                 print(f"  {name:6}", measure(command, args.rounds), flush=True)
-            first, *others = child.map(speedups, commands.values())
+            first, *others = child.map(answers, commands.values())
             for other in others:
-                print(f"  equal speedups: {sum(map(math.isclose, first, other))} of {len(other)}")
+                print(
+                    f"  equal answers: {sum(first.get(shape) == own for shape, own in other.items())} of {len(other)}"
+                )
 
 
 if __name__ == "__main__":

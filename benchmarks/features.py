@@ -134,7 +134,7 @@ class Tour:
 
     def compare_runs(self) -> None:
         again = self._saved("again", self._retimed(self.sweep).assign(device=DEVICES[0]))
-        self._offline("compare", self.log, again)
+        self._offline("compare", self.log, again, **WITH_BASELINE)
         new = self._pushed(again, operator=self.log.stem, dtype="fp16")
         with self._timed("API"):
             self._awaited(self.member.http.post("/api/v1/compare", json={"old": self.run, "new": new}).json()["id"])
