@@ -77,7 +77,7 @@ def plain(name: str) -> str:
 
 
 def is_size(value: Any) -> bool:
-    return isinstance(value, int | float) and 0 <= value < 1e18
+    return isinstance(value, (int, float)) and 0 <= value < 1e18
 
 
 def _per_axis(name: str, value: Any) -> dict[str, float]:

@@ -26,13 +26,14 @@ COMMANDS = ["start", "worker", "inspect", "analyze", "measure", "predict", "plan
 COMMANDS += ["compare", "roofline", "peaks", "example", "push", "backup", "restore", "recover", "test"]
 BUG, INTERRUPTED = 3, 130
 OBJECTS_PER_COLLECTION = 100_000
+ONE_PASS = {"analyze", "compare"}  # they keep what they make until they end, so a collection frees nothing
 
 
 def main() -> None:
     start_own_process()
     set_default("DJANGO_SETTINGS_MODULE", "dashboard.settings")
     # A large log or report is millions of objects that all stay alive, so looking for cycles as usual only costs.
-    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    gc.set_threshold(0 if ONE_PASS.intersection(sys.argv[1:2]) else OBJECTS_PER_COLLECTION)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")  # a CI job's locale may have no "×" or "µ"

@@ -72,8 +72,9 @@ class Comparer:
         old_us, new_us, rank = pair.old.time_us[before], pair.new.time_us[after], lots(after)
         for figure in (old_us, new_us, pair.change, -pair.change) if len(after) > MOST_DOTS else ():
             rank[np.argsort(figure)[:EXTREME_DOTS]] = -1
-        shown = np.argsort(rank, kind="stable")[:MOST_DOTS].tolist()
-        return [Dot(float(old_us[at]), float(new_us[at]), pair.new.config(after[at])) for at in shown]
+        shown = np.argsort(rank, kind="stable")[:MOST_DOTS]
+        configs = pair.new.decode_all(pair.new.codes[after[shown]])
+        return list(map(Dot, old_us[shown].tolist(), new_us[shown].tolist(), configs))
 
     def _difference(self, pair: WorkloadPair) -> Difference:
         new, effects = pair.new, self._effects(pair)

@@ -29,7 +29,7 @@ class Splitter:
         located = self.locate(workload)
         if located is None or located.index is None:
             return None
-        detail = self._analyst.analyse(workload, believed_baseline(self._run.timing, workload, located))
+        detail = self._analyst.outline(workload, believed_baseline(self._run.timing, workload, located))
         if not (detail.best and detail.speedup and located.baseline.params):
             return None
         parts = [] if detail.trust == "unreliable" else detail.contributions

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from attribution.readers import counters, homemade, timelines, tuners
@@ -70,8 +71,8 @@ def supplied(trials: Trials, file: str, options: ReadOptions) -> Trials:
     sizes = (dict(zip(size_names, numbers, strict=True)) if len(numbers) == len(size_names) else {}) | options.set
     shape = trials.shape | {name: Column.constant(value, len(trials)) for name, value in sizes.items()}
     complete, guessing = trials.provenance.complete or options.complete, options.guess or trials.provenance.guessing
-    trials = replace(trials, shape=shape, **given)
-    return trials.with_provenance(complete=complete, guessing=guessing, size_names=size_names)
+    provenance = msgspec.structs.replace(trials.provenance, complete=complete, guessing=guessing, size_names=size_names)
+    return replace(trials, shape=shape, provenance=provenance, **given)
 
 
 def _named(column: Column, name: str) -> Column:

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -49,9 +48,8 @@ def _read_as_one(
     except InputError:
         return
     if isinstance(whole, Trials) and len(whole) == bounds[-1] and _understood(whole) == _understood(alone):
-        for (source, _), span in zip(files, pairwise(bounds), strict=True):
-            part = replace(whole, **{name: _cut(held, slice(*span)) for name, held in vars(whole).items()})
-            part = replace(part, source=Column.constant(source.name, len(part)))
+        for (source, rows), fields in zip(files, _cut(vars(whole), bounds), strict=True):
+            part = Trials(**fields | {"source": Column.constant(source.name, len(rows))})
             yield id(source), registry.supplied(part, source.name, options)
 
 
@@ -61,13 +59,18 @@ def _understood(trials: Trials) -> tuple[object, ...]:
     return table.format, roles, table.unit, table.direction, table.winners_only, table.notes
 
 
-def _cut(held: Any, rows: slice) -> Any:
-    """One file's rows of a field of Trials, with only the levels that they have."""
+def _cut(held: Any, bounds: list[int]) -> list[Any]:
+    """Each file's rows of a field of Trials, with only the levels that they have."""
     if isinstance(held, dict):
-        return {name: _cut(item, rows) for name, item in held.items()}
+        pieces = {name: _cut(item, bounds) for name, item in held.items()}
+        return [{name: own[file] for name, own in pieces.items()} for file in range(len(bounds) - 1)]
     if not isinstance(held, Column):
-        return held[rows] if isinstance(held, np.ndarray) else held
-    codes = held.codes[rows].tolist()
-    places = {code: place for place, code in enumerate(sorted({*codes} - {ABSENT}))}
-    recoded = np.array([places.get(code, ABSENT) for code in codes], dtype=np.int32)
-    return Column(recoded, tuple(held.levels[code] for code in places))
+        return [held[start:end] if isinstance(held, np.ndarray) else held for start, end in pairwise(bounds)]
+    radix, files = len(held.levels) + 1, np.arange(len(bounds) - 1).repeat(np.diff(bounds))
+    keys, is_absent = files * radix + held.codes, held.codes == ABSENT
+    used = np.unique(keys[~is_absent])
+    firsts = used.searchsorted(np.arange(len(bounds)) * radix)
+    codes = np.where(is_absent, ABSENT, used.searchsorted(keys) - firsts[files]).astype(np.int32)
+    levels = tuple(held.levels[code] for code in (used % radix).tolist())
+    spans = zip(pairwise(bounds), pairwise(firsts.tolist()), strict=True)
+    return [Column(codes[start:end], levels[first:last]) for (start, end), (first, last) in spans]

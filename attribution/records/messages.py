@@ -42,6 +42,10 @@ class Message:
         join = spaced if spoken == CHINESE else "".join
         return join([words + show(values[name]) if name else words for words, name, show in pieces])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A large report's messages pass between processes, and the default for slots is several times slower."""
+        return _unpickled, (self.code, self.values)
+
     def __repr__(self) -> str:
         return f"Message({self.code!r}, **{self.values!r})"
 
@@ -54,6 +58,10 @@ class Message:
 
     def __hash__(self) -> int:
         return hash(self.code or self.values["text"])  # the same in every language
+
+
+def _unpickled(code: str, values: dict[str, Any]) -> Message:
+    return Message(code, **values)
 
 
 NOTHING, UNSET = Message.literal(""), Message("value.unset")

@@ -14,23 +14,22 @@ _DIMENSIONS = re.compile(r"[(\[]?\s*\d{1,18}+(?>\s*[x×X*,_ ]\s*\d{1,18})++\s*[)
 _LARGEST_INTEGER = 2**64 - 1  # beyond it is a hash or a mistake, and arithmetic on it overflows
 LONG_LIST = 4
 FEWEST_CONTINUOUS, MOST_STEPS = 8, 32  # distinct values
+_KEYS = json.JSONEncoder(ensure_ascii=False)
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
 def canonical(value: Value) -> Value:
     """One form per value: 64.0 is 64, and a list is a tuple so that it can be a key."""
-    if isinstance(value, float) and value.is_integer() and abs(value) <= _LARGEST_INTEGER:
-        return int(value)
-    if isinstance(value, int) and abs(value) > _LARGEST_INTEGER:
-        return str(value)
-    if isinstance(value, list | tuple):
-        return tuple(canonical(item) for item in value)
-    return value
+    if isinstance(value, int):
+        return value if abs(value) <= _LARGEST_INTEGER else str(value)
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) <= _LARGEST_INTEGER else value
+    return tuple(map(canonical, value)) if isinstance(value, (list, tuple)) else value
 
 
 def identity(value: Value) -> str:
     """A key that keeps True apart from 1, which Python's equality does not."""
-    return json.dumps(canonical(value), ensure_ascii=False)
+    return _KEYS.encode(canonical(value))
 
 
 def parse_value(text: str) -> Value:

@@ -85,11 +85,14 @@ class Workload:
         return self.decode(self.codes[index])
 
     def decode(self, codes: Codes) -> Config:
-        return self.decode_all(codes[None])[0]
+        return self._decoded(codes.tolist())
 
     def decode_all(self, codes: Codes) -> list[Config]:
-        rows = (zip(self.names, self.columns, row, strict=True) for row in codes.tolist())
-        return [{name: column.levels[code] for name, column, code in row if code != ABSENT} for row in rows]
+        return list(map(self._decoded, codes.tolist()))
+
+    def _decoded(self, codes: list[int]) -> Config:
+        cells = zip(self.names, self.columns, codes, strict=True)
+        return {name: column.levels[code] for name, column, code in cells if code != ABSENT}
 
     def failure(self, index: int) -> str | None:
         return None if self.ran[index] else self.trials.failure.value(int(self.rows[index]))

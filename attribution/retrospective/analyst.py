@@ -63,8 +63,11 @@ class Analyst:
     def __init__(self, run: TuningRun) -> None:
         self._run, self._provenance = run, run.trials.provenance
         self._separation = Separation(run.workloads)
-        self._searches = Searches(run.timing)
         self.explainer = Explainer(run.workloads, run.hardware)
+
+    @cached_property
+    def _searches(self) -> Searches:
+        return Searches(self._run.timing)
 
     @cached_property
     def _measurements(self) -> "Measurements | None":
@@ -73,9 +76,6 @@ class Analyst:
         from attribution.retrospective.measured import Measurements
 
         return Measurements(self._run)
-
-    def analyse(self, workload: Workload, located: Located | None) -> WorkloadDetail:
-        return next(self.analyse_all([(workload, located)]))
 
     def analyse_all(self, subjects: Iterable[tuple[Workload, Located | None]]) -> Iterator[WorkloadDetail]:
         """The surrogate is asked about many workloads at once, since each call costs more than a few dozen answers."""
@@ -86,17 +86,31 @@ class Analyst:
             splits = [_split(draft, of_mixes) for draft, (of_mixes, _) in zip(drafts, answers, strict=True)]
             yield from map(self._finish, drafts, splits, next_runs(splits), (of_edges for _, of_edges in answers))
 
-    def _draft(self, workload: Workload, located: Located | None) -> _Draft:
+    def outline(self, workload: Workload, located: Located | None) -> WorkloadDetail:
+        """Only the best, the speedup and its split."""
+        draft = self._begin(workload, located)
+        missing = draft.asked[0]
+        if split := _split(draft, self._run.surrogate.belief(draft.workload, missing) if missing else None):
+            draft.detail.contributions, draft.detail.trust = contributions(split), split.trust
+        return draft.detail
+
+    def _begin(self, workload: Workload, located: Located | None) -> _Draft:
         timing, measured = self._run.timing, self._measurements.of(workload, located) if self._measurements else None
         if measured:
             workload, located = measured.workload, measured.located
         detail = _describe(timing.as_logged(workload), located.baseline if located else None)
         detail.suspects, detail.timing = timing.suspects(workload.index), timing.notes(workload.index)
-        detail.search = None if measured else self._searches.of(workload)
         if measured:
             _fill_measured(detail, measured)
         mixes = None if measured or workload.best is None else self._compare(detail, workload, workload.best, located)
-        missing = to_estimate(mixes) if mixes else []
+        return _Draft(detail, workload, located, measured, mixes, [], (to_estimate(mixes) if mixes else [], []))
+
+    def _draft(self, workload: Workload, located: Located | None) -> _Draft:
+        detail, workload, located, measured, mixes, _, (missing, _) = self._begin(workload, located)
+        detail.search = None if measured else self._searches.of(workload)
+        if detail.best and detail.best.time_us is not None:
+            start = located.index if located and (measured or not located.with_stand_in) else None
+            detail.sweeps = sweeps(workload, workload.best or 0, start)
         edges = edges_of(workload, detail.sweeps, self._separation.conditionals(workload)) if detail.sweeps else []
         untried = [edge.config for edge in edges if edge.gain is None] if missing else []
         return _Draft(detail, workload, located, measured, mixes, edges, (missing, untried))
@@ -122,7 +136,7 @@ class Analyst:
     def _compare(self, detail: WorkloadDetail, workload: Workload, best: int, located: Located | None) -> Mixes | None:
         """The mixes, if there is a gain to split."""
         start, stand_in = (located.index, located.with_stand_in) if located else (None, None)
-        _fill_best(detail, workload, best, None if stand_in else start)
+        _fill_best(detail, workload, best)
         if not located or not located.baseline.time_us:
             return None
         self._judge(detail, stand_in or workload, best, located.baseline.time_us, start)
@@ -205,7 +219,7 @@ def _describe(workload: Workload, baseline: Baseline | None) -> WorkloadDetail:
     )
 
 
-def _fill_best(detail: WorkloadDetail, workload: Workload, best: int, baseline: int | None) -> None:
+def _fill_best(detail: WorkloadDetail, workload: Workload, best: int) -> None:
     provenance, params = workload.trials.provenance, workload.config(best)
     untimed = provenance.untimed
     detail.best = Timed(params, None if untimed else float(workload.time_us[best]))
@@ -216,7 +230,6 @@ def _fill_best(detail: WorkloadDetail, workload: Workload, best: int, baseline: 
     if detail.timing and np.isfinite(se := workload.se[best]):
         detail.timing.luck = luck(math.sqrt(2) * float(se), CLAIMS * (len(tied) + 1))
     detail.ties = [_tie(workload, index, best) for index in tied[:MOST_TIES].tolist()]
-    detail.sweeps = sweeps(workload, best, baseline)
 
 
 def _tie(workload: Workload, index: int, best: int) -> Timed:
@@ -231,7 +244,7 @@ def _fill_measured(detail: WorkloadDetail, measured: "Measured") -> None:
     detail.timing = (
         TimingNotes(suspects=detail.timing.suspects, best_error=detail.timing.best_error) if detail.timing else None
     )
-    _fill_best(detail, workload, workload.best or 0, start)
+    _fill_best(detail, workload, workload.best or 0)
     detail.speedup = float(workload.time_us[start] / workload.time_us[workload.best])
     (detail.verdict, detail.noise), detail.measured = measured.verdict, measured.notes()
 

@@ -124,6 +124,6 @@ def _values(run: TuningRun, workload: Workload) -> Config:
 
 
 def _doubt(analyst: Analyst, run: TuningRun, workload: Workload, found: Located | None) -> float:
-    detail = analyst.analyse(workload, believed_baseline(run.timing, workload, found))
+    detail = analyst.outline(workload, believed_baseline(run.timing, workload, found))
     spread = np.array([((part.high or 0) - (part.low or 0)) / 2 / Z90 for part in detail.contributions])
     return min(float(misplaced(spread, detail.log_gain or 0)), 1) if detail.speedup else 1

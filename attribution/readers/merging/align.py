@@ -66,7 +66,13 @@ def is_unknown(part: Trials, description: str) -> bool:
 
 
 def _like_first(family: list[Trials]) -> list[Trials]:
-    return [family[0], *(_like(part, family[0]) for part in family[1:])]
+    leader = family[0]
+    has_draws = any(is_continuous(column.levels) for column in leader.params.values())
+    return [leader, *(_like(one, leader) if has_draws or _names(one) != _names(leader) else one for one in family[1:])]
+
+
+def _names(part: Trials) -> tuple[tuple[str, ...], ...]:
+    return tuple(part.shape), tuple(part.params), tuple(part.outcomes)
 
 
 def _like(part: Trials, leader: Trials) -> Trials:
@@ -157,6 +163,8 @@ def _with_facts(part: Trials, said: NameFacts) -> Trials:
     def columns(values: dict[str, Any]) -> dict[str, Any]:
         return {name: Column.constant(value, len(part)) for name, value in values.items()}
 
+    if not (said.shape or said.params or said.described):
+        return part
     return replace(
         part,
         shape=part.shape | columns(said.shape),
@@ -222,4 +230,5 @@ def _blanks_like(part: Trials, leader: Trials) -> Trials:
             params[name] = Column(
                 np.where(blank, -1, params[name].codes).astype(np.int32), params[name].levels
             ).compacted()
-    return replace(part, params=params)
+    is_same = all(column is part.params.get(name) for name, column in params.items())
+    return part if is_same else replace(part, params=params)

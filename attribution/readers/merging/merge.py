@@ -68,7 +68,7 @@ def _with_toolchains(parts: list[Trials]) -> list[Trials]:
     def columns(part: Trials) -> dict[str, Column]:
         return {name: Column.constant(version, len(part)) for name, version in part.provenance.toolchain.items()}
 
-    return [replace(part, setup=columns(part) | part.setup) for part in parts]
+    return [replace(part, setup=columns(part) | part.setup) if part.provenance.toolchain else part for part in parts]
 
 
 def _name_unrelated(parts: list[Trials], groups: list[list[int]]) -> None:
@@ -133,15 +133,13 @@ def _joined(pieces: list[Any], sizes: list[int]) -> Any:
 
 
 def _joined_columns(pieces: list[Column | None], sizes: list[int]) -> Column:
-    codes: list[np.ndarray] = []
-    levels: list[Any] = []
-    for piece, size in zip(pieces, sizes, strict=True):
-        if piece is None:
-            codes.append(np.full(size, ABSENT))
-        else:
-            codes.append(np.where(piece.codes == ABSENT, ABSENT, piece.codes + len(levels)))
-            levels += piece.levels
-    return Column.from_codes(np.concatenate(codes), levels)
+    columns = [piece or Column(np.full(size, ABSENT), ()) for piece, size in zip(pieces, sizes, strict=True)]
+    codes = np.concatenate([column.codes for column in columns])
+    firsts = np.cumsum([0, *(len(column.levels) for column in columns[:-1])]).repeat(sizes)
+    levels = Column.of(level for column in columns for level in column.levels)  # files repeat each other's
+    return Column(
+        np.append(levels.codes, np.int32(ABSENT))[np.where(codes == ABSENT, ABSENT, codes + firsts)], levels.levels
+    )
 
 
 def _joined_arrays(pieces: list[np.ndarray | None], sizes: list[int]) -> np.ndarray:

@@ -154,7 +154,7 @@ Table = dict[str, Cells]
 def table_of(rows: "pd.DataFrame | Sequence[Config]", name: str = "The table") -> Table:
     """From a frame, or from dicts: a nested dict gives columns named `outer.inner`, and a missing key an empty cell."""
     if isinstance(rows, pd.DataFrame):
-        return {str(label): Cells(np.asarray(series)) for label, series in rows.items()}
+        return {str(label): Cells(series.to_numpy()) for label, series in rows.items()}
     return _flattened(rows, name, "", 0)
 
 
