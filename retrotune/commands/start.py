@@ -13,6 +13,7 @@ from attribution.records.messages import Message, say
 from retrotune.commands.installation import add_data_option, migrate, open_installation
 
 WEB_THREADS = 8
+OBJECTS_PER_PAUSE = 10_000  # charts leave many cycles, and a page would wait for more of them to be collected
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +38,7 @@ def run(args: argparse.Namespace) -> int:
     with supervising(with_worker=not args.no_worker):
         server = _web_server(listener)
         gc.freeze()  # a full collection that walked every imported module would pause a page for 100 ms
+        gc.set_threshold(OBJECTS_PER_PAUSE)
         print(_welcome(), flush=True)
         server.run()
     return 0
