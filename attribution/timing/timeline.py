@@ -7,7 +7,6 @@ import numpy as np
 from attribution.records.trials import Trials
 from attribution.records.values import Config
 from attribution.records.workloads import Indices
-from attribution.timing.grouped import lots
 from attribution.timing.marks import Marks
 from attribution.timing.order import in_order
 
@@ -34,10 +33,10 @@ def timeline_of(trials: Trials, marks: Marks, rows: Indices) -> Timeline:
     places = np.flatnonzero(np.isfinite(trials.time_us[rows]))
     rows = rows[places]
     believed, codes = marks.believed_us[rows], marks.code
-    shown = lots(np.arange(len(rows))) * len(rows) < MOST_TRIALS
+    shown = np.random.default_rng(0).choice(len(rows), min(len(rows), MOST_TRIALS), replace=False)
     if len(rows):
-        shown[0] = shown[np.nan_to_num(believed, nan=np.inf).argmin()] = True
-        shown[np.flatnonzero(np.isnan(believed))[:MOST_ASIDE]] = True
+        aside = np.flatnonzero(np.isnan(believed))[:MOST_ASIDE]
+        shown = np.union1d(shown, [0, np.fmin(believed, np.inf).argmin(), *aside])
     moments = [
         Moment(
             at + 1,

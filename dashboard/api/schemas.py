@@ -7,7 +7,7 @@ from uuid import UUID
 import msgspec
 from django.conf import settings
 from ninja import Field, Schema
-from pydantic import create_model
+from pydantic import BaseModel, create_model
 
 from attribution.readers.mapping.questions import as_flags, proposed_options
 from attribution.records.messages import Message, paragraph
@@ -86,7 +86,7 @@ class RunList(Schema):
     count: int
 
 
-class FileStatus(Schema):
+class FileStatus(BaseModel):  # a Schema takes several times as long, and a run may have thousands
     path: str
     state: str
     format: str | None

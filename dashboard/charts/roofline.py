@@ -90,9 +90,9 @@ class _Drawing:
         top = max(peaks.values(), default=plot.y_range.end)
         entries = [self._memory_level(plot, at, name, top, marks) for at, name in enumerate(names)]
         entries += self._grouped(plot, marks) if self.groups else []
-        for point in [] if self.groups else self.points[:MOST_LABELLED]:
-            place = {"x_offset": 10, "y_offset": 2, "text_baseline": "middle", "text_font_style": "bold"}
-            _text(plot, point.intensity, point.gflops, _cut(str(point.label)), INK, **place)
+        named = [] if self.groups else self.points[:MOST_LABELLED]
+        place = {"x_offset": 10, "y_offset": 2, "text_baseline": "middle", "text_font_style": "bold"}
+        _texts(plot, [(point.intensity, point.gflops, _cut(str(point.label)), INK) for point in named], **place)
         _legend(plot, [entry for entry in entries if entry[1]])
         return plot
 
@@ -115,13 +115,21 @@ class _Drawing:
 
     def _compute_roofs(self, plot: Figure, peaks: dict[str, float]) -> None:
         fastest, right = max(self.roofs.gb_per_s.values(), default=None), plot.x_range.end
-        for name, peak in peaks.items():
-            main = self.roofs.in_use in (None, name)
-            style = {"color": INK, "line_width": 2} if main else {"color": NEUTRAL, "line_dash": "dotted"}
-            plot.line([peak / fastest if fastest else plot.x_range.start, right], [peak, peak], **style)
-            label = _cut(str(peak_label(name))) + f" {rate(peak)}" * main
-            place = {"text_align": "right", "x_offset": -4, "y_offset": -2, "level": "annotation"}
-            _text(plot, right, peak, label, INK if main else MUTED, background_fill_color="white", **place)
+        # One renderer for them all, since each takes Bokeh several milliseconds.
+        is_main, heights = [self.roofs.in_use in (None, name) for name in peaks], list(peaks.values())
+        plot.multi_line(
+            [[peak / fastest if fastest else plot.x_range.start, right] for peak in heights],
+            [[peak, peak] for peak in heights],
+            line_color=[INK if main else NEUTRAL for main in is_main],
+            line_width=[2 if main else 1 for main in is_main],
+            line_dash=["solid" if main else "dotted" for main in is_main],
+        )
+        labels = [
+            (right, peak, _cut(str(peak_label(name))) + f" {rate(peak)}" * main, INK if main else MUTED)
+            for (name, peak), main in zip(peaks.items(), is_main, strict=True)
+        ]
+        place = {"text_align": "right", "x_offset": -4, "y_offset": -2, "level": "annotation"}
+        _texts(plot, labels, background_fill_color="white", **place)
 
     def _memory_level(self, plot: Figure, at: int, name: str, top: float, marks: list[Mark]) -> Entry:
         """A level's roof and, unless they are coloured by group, its points."""
@@ -186,8 +194,11 @@ def _arrow(plot: Figure, start: Level, end: Level, colour: str, faint: bool) -> 
     plot.add_layout(Arrow(end=head, line_color=colour, line_width=1.5, line_alpha=alpha, level="underlay", **ends))
 
 
-def _text(plot: Figure, x: float | None, y: float | None, text: str, colour: str, **place: Any) -> None:
-    plot.text(x=[x], y=[y], text=[text], text_font={"value": FONT}, text_font_size="11px", text_color=colour, **place)
+def _texts(plot: Figure, labels: Sequence[tuple[float | None, float | None, str, str]], **place: Any) -> None:
+    """Each has its place, its words and its colour."""
+    if labels:
+        x, y, text, colour = map(list, zip(*labels, strict=True))
+        plot.text(x=x, y=y, text=text, text_font={"value": FONT}, text_font_size="11px", text_color=colour, **place)
 
 
 def _legend(plot: Figure, entries: list[Entry]) -> None:
