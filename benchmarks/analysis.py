@@ -25,6 +25,7 @@ OPTUNA = [sys.executable, "-c", "import sys, benchmarks.analysis as b; b.optuna_
 PARAMS = {"block_m": [16, 32, 64, 128], "block_n": [16, 32, 64, 128], "block_k": [32, 64, 128], "num_warps": [2, 4]}
 GENERATED_BASELINE = ",".join([*(f"{name}={values[0]}" for name, values in PARAMS.items()), "unroll=1"])
 MATMUL_BASELINE = "block_m=32,block_n=32,block_k=32,split_k=1,num_warps=4,num_stages=2,group_m=1"
+LONG_S, NOWHERE = 30, Path(os.devnull)
 
 
 class Cost(NamedTuple):
@@ -36,13 +37,16 @@ class Cost(NamedTuple):
         return f"{self.wall_s:6.2f} s, {self.cpu_s:6.2f} s of CPU, {self.peak_mb:5.0f} MB"
 
 
-def measure(command: list[str], rounds: int = 3) -> Cost:
-    return min(_run(command) for _ in range(rounds))
+def measure(command: list[str], rounds: int = 3, output: Path = NOWHERE) -> Cost:
+    """The least of some rounds. One is enough of a long command."""
+    first = _run(command, output)
+    return min([first, *(_run(command, output) for _ in range(rounds - 1) if first.wall_s < LONG_S)])
 
 
-def _run(command: list[str]) -> Cost:
+def _run(command: list[str], output: Path = NOWHERE) -> Cost:
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=PACKAGE.parent)
+    with output.open("wb") as printed:
+        process = subprocess.Popen(command, stdout=printed, cwd=PACKAGE.parent)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"failed: {' '.join(command)}")

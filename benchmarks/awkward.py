@@ -5,7 +5,6 @@ python -m benchmarks.awkward [--released CHECKOUT] [--large]
 
 import argparse
 import json
-import subprocess
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -50,9 +49,9 @@ def wide_table(folder: Path) -> list[str]:
     return ["analyze", str(path)]
 
 
-def answers(command: list[str]) -> dict[str, tuple[dict[str, int], float]]:
+def answers(output: Path) -> dict[str, tuple[dict[str, int], float]]:
     """Each shape's best configuration and speedup."""
-    workloads = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["workloads"]
+    workloads = json.loads(output.read_bytes())["workloads"]
     return {str(one["shape"]): (one["best"]["params"], round(one["speedup"] or 0, 9)) for one in workloads}
 
 
@@ -60,7 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--released", metavar="CHECKOUT", help="a checkout of 0.1.0")
     parser.add_argument("--large", action="store_true", help="also 13,000 shapes")
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     cases: dict[str, Callable[[Path], list[str]]] = {
         "1,300 shapes of 30 trials": partial(sparse_shapes, 1300),
@@ -74,10 +73,11 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as child:
             arguments = [*child.submit(write, Path(folder)).result(), "--json"]
             commands = {name: [*program, *arguments] for name, program in versions_of(args.released).items()}
+            outputs = {name: Path(folder, f"{name}.json") for name in commands}
             print(title)
             for name, command in commands.items():
-                print(f"  {name:6}", measure(command, args.rounds), flush=True)
-            first, *others = child.map(answers, commands.values())
+                print(f"  {name:6}", measure(command, args.rounds, outputs[name]), flush=True)
+            first, *others = child.map(answers, outputs.values())
             for other in others:
                 print(
                     f"  equal answers: {sum(first.get(shape) == own for shape, own in other.items())} of {len(other)}"
