@@ -183,8 +183,8 @@ def compare(
     from retrotune.results.comparison import ComparisonResult
 
     stated, given = restated(RunOptions(), options), all_given(steps[0] if len(steps) == 1 else steps)
-    by_step, named = read_each(given, stated.read), {**options, "latency": latency, "old_toolchain": old_toolchain}
-    named["only_shared"] = only_shared or None
+    by_step = read_each(given, stated.read, processes_to_use())
+    named = {**options, "latency": latency, "old_toolchain": old_toolchain, "only_shared": only_shared or None}
     if are_logs(by_step):
         _refuse_others(
             named, [*options_in(ReportKeywords), "fail_over", "old_toolchain", "only_shared"], "compare.only_for_steps"

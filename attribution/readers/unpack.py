@@ -1,6 +1,7 @@
 """The one unpacker: files, folders, gzip, zip, tar and workbooks, under one budget. Nothing is written to disk."""
 
 import io
+import re
 import tarfile
 import zipfile
 import zlib
@@ -25,6 +26,9 @@ LARGE_BYTES = 1 << 22  # more than this is not held in memory
 # What zipfile, tarfile and gzip raise on a damaged archive.
 DAMAGE: tuple[Any, ...] = (zipfile.BadZipFile, tarfile.TarError, zlib.error, zlib_ng.error)
 DAMAGE += (OSError, EOFError, ValueError, RuntimeError, OverflowError)
+
+PACKED = re.compile(r"\.(gz|tgz|zip|bz2|xz|zst|parquet|xlsx)$", re.IGNORECASE)
+PACKING = 10  # about what gzip makes of a log or a trace
 
 Opener = Callable[[], Stream]
 
@@ -56,6 +60,11 @@ def sources_from(path: Path, name: str | None = None, budget: UnpackAllowance | 
     for file in files_in(path, name, budget):
         member = f"{name}/{file.relative_to(path).as_posix()}"
         yield from _unpack(_read_file(file, member), budget, 0)
+
+
+def likely_size(name: str, size: int) -> int:
+    """Once unpacked, judged without opening the file."""
+    return size * (PACKING if PACKED.search(name) else 1)
 
 
 def files_in(folder: Path, name: str, budget: UnpackAllowance) -> list[Path]:

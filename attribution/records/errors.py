@@ -21,6 +21,10 @@ class InputError(Exception):
         super().__init__(message)
         self.message = message
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that it can come back from a process pool, whatever a subclass is made from."""
+        return Exception.__new__, (type(self), self.message), vars(self)
+
 
 class AmbiguousInput(InputError):
     """The input can be read in more than one way; setting `option` to one of `choices` settles it."""
@@ -29,10 +33,6 @@ class AmbiguousInput(InputError):
         super().__init__(question)
         self.option, self.choices = option, list(choices)
         self.proposal: dict[str, str] = {}  # for a table's columns, all the options that would settle it as proposed
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """So that it can come back from a process pool."""
-        return type(self), (self.message, self.option), vars(self)
 
 
 def about_file(name: str, cause: Message) -> Message:

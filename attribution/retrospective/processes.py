@@ -17,16 +17,29 @@ def in_processes(work: Callable[[int], Iterable[Result]], parts: Sequence[int], 
     if processes < 2 or len(parts) < 3:
         yield from chain.from_iterable(map(work, parts))
         return
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
     # The first result pays for what the parts share, so the copies are made after it.
     first = iter(work(parts[0]))
     yield next(first)
-    pool = ProcessPoolExecutor(min(processes, len(parts) - 1), get_context("fork"), _start_copy, (work,))
+    yield from _beside(first, work, parts[1:], processes)
+
+
+def at_once(work: Callable[[int], Result], count: int, processes: int) -> list[Result]:
+    """`in_processes` for parts that share nothing. This process takes the first."""
+    if min(processes, count) < 2:
+        return list(map(work, range(count)))
+    return list(_beside(map(work, [0]), lambda part: [work(part)], range(1, count), processes))
+
+
+def _beside(
+    own: Iterable[Result], work: Callable[[int], Iterable[Result]], parts: Sequence[int], processes: int
+) -> Iterator[Result]:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(min(processes, len(parts)), get_context("fork"), _start_copy, (work,))
     try:
-        others = pool.map(_work_on, parts[1:])
-        yield from chain(first, chain.from_iterable(others))
+        others = pool.map(_work_on, parts)
+        yield from chain(own, chain.from_iterable(others))
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -16,14 +18,18 @@ from attribution.readers.files import Given, Records, read_records, sources_in
 from attribution.readers.options import ReadOptions
 from attribution.readers.source import Source
 from attribution.readers.timelines.plain_tables import read_as_steps, read_latencies
+from attribution.readers.unpack import likely_size
 from attribution.records.ceilings import Ceilings
 from attribution.records.errors import AmbiguousInput, InputError
 from attribution.records.messages import Message, listing
 from attribution.records.readings import Readings
 from attribution.records.trials import Trials
 from attribution.retrospective.options import RunOptions
+from attribution.retrospective.processes import at_once
 from attribution.text.strings import stem_of
 from hwmodel.devices import Device
+
+OWN_PROCESS_BYTES, FILES_WEIGHED = 10_000_000, 100
 
 
 def journey_of(
@@ -36,9 +42,19 @@ def journey_of(
     return build_journey(records, options, devices, every_step)
 
 
-def read_each(steps: Sequence[Given], options: ReadOptions) -> list[Records]:
+def read_each(steps: Sequence[Given], options: ReadOptions, processes: int = 1) -> list[Records]:
     """What `compare` is given. Where there are two, they may be tuners' logs."""
-    return [_read_step(step, options, may_be_log=len(steps) == 2) for step in steps]
+    processes = min(processes, sum(map(_is_large, steps)))
+    return at_once(lambda at: _read_step(steps[at], options, may_be_log=len(steps) == 2), len(steps), processes)
+
+
+def _is_large(step: Given) -> bool:
+    """Whether a process of its own would pay."""
+    if isinstance(step, Path):
+        with suppress(OSError):  # its reader says what is wrong
+            files = islice(step.rglob("*"), FILES_WEIGHED) if step.is_dir() else [step]
+            return sum(likely_size(file.name, file.stat().st_size) for file in files) > OWN_PROCESS_BYTES
+    return False
 
 
 def are_logs(by_step: list[Records]) -> bool:
