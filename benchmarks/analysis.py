@@ -36,11 +36,22 @@ class Cost(NamedTuple):
     def __str__(self) -> str:
         return f"{self.wall_s:6.2f} s, {self.cpu_s:6.2f} s of CPU, {self.peak_mb:5.0f} MB"
 
+    def beside(self, other: "Cost") -> str:
+        return f"{self}; {self.wall_s / other.wall_s:.1f}x the time, {self.cpu_s / other.cpu_s:.1f}x the CPU time"
 
-def measure(command: list[str], rounds: int = 3, output: Path = NOWHERE) -> Cost:
-    """The least of some rounds. One is enough of a long command."""
-    first = _run(command, output)
-    return min([first, *(_run(command, output) for _ in range(rounds - 1) if first.wall_s < LONG_S)])
+
+def measure(command: list[str], rounds: int = 3) -> Cost:
+    return in_turns({"": command}, rounds)[""]
+
+
+def in_turns(commands: dict[str, list[str]], rounds: int, outputs: dict[str, Path] | None = None) -> dict[str, Cost]:
+    """The least of some rounds, in turns so that a busy spell slows all alike. One is enough of a long command."""
+    least: dict[str, Cost] = {}
+    for name in [*commands] * rounds:
+        if name not in least or least[name].wall_s < LONG_S:
+            cost = _run(commands[name], outputs[name] if outputs else NOWHERE)
+            least[name] = Cost(*map(min, cost, least.get(name, cost)))
+    return least
 
 
 def _run(command: list[str], output: Path = NOWHERE) -> Cost:

@@ -16,7 +16,7 @@ import pandas as pd
 
 from attribution.readers.limits import COLUMNS
 from attribution.records.typed import parse_assignments
-from benchmarks.analysis import GENERATED_BASELINE, measure, write_sweep
+from benchmarks.analysis import GENERATED_BASELINE, in_turns, write_sweep
 from benchmarks.traces import versions_of
 
 SHAPE = ["M", "N", "K"]
@@ -75,8 +75,9 @@ def main() -> None:
             commands = {name: [*program, *arguments] for name, program in versions_of(args.released).items()}
             outputs = {name: Path(folder, f"{name}.json") for name in commands}
             print(title)
-            for name, command in commands.items():
-                print(f"  {name:6}", measure(command, args.rounds, outputs[name]), flush=True)
+            costs = in_turns(commands, args.rounds, outputs)
+            for name, cost in costs.items():
+                print(f"  {name:6}", cost.beside(costs["now"]), flush=True)
             first, *others = child.map(answers, outputs.values())
             for other in others:
                 print(

@@ -4,12 +4,14 @@ python -m benchmarks.languages [--released CHECKOUT]
 """
 
 import argparse
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from attribution.text.language import CHINESE, ENGLISH
-from benchmarks.analysis import MATMUL_BASELINE, measure
+from benchmarks.analysis import MATMUL_BASELINE, in_turns
 from benchmarks.member import fresh_site
 from benchmarks.pages import crawl
 from benchmarks.servers import RETROTUNE
@@ -27,35 +29,44 @@ ROUNDS = 7
 
 
 def command_times(released: str | None) -> pd.DataFrame:
-    """The least CPU time of each, in ms. The versions take turns."""
-    rows = []
+    """The least CPU time of each, in ms."""
+    rows = {}
     for title, arguments in COMMANDS.items():
         words = list(map(str, arguments))
         commands = {name: [*RETROTUNE, *words, "--lang", name] for name in (CHINESE, ENGLISH)}
         commands |= {"0.1.0": [*versions_of(released)["0.1.0"], *words]} if released else {}
-        rows += [(title, name, 1000 * measure(commands[name], 1).cpu_s) for name in [*commands] * ROUNDS]
-    return pd.DataFrame(rows).pivot_table(2, index=0, columns=1, aggfunc="min").rename_axis(index=None, columns=None)
+        rows[title] = {name: 1000 * cost.cpu_s for name, cost in in_turns(commands, ROUNDS).items()}
+    return pd.DataFrame(rows).T
 
 
-def page_times(released: Path | None = None) -> pd.DataFrame:
-    """The least time of each kind of page and chart of a report, in ms."""
-    with fresh_site(released) as (site, member):
-        run = member.upload({SWEEP.name: SWEEP.read_bytes()}, baseline=MATMUL_BASELINE, device="H100 SXM").json()["id"]
-        member.finished(run)
-        site.wait_for_rest()
-        loads = [load for _ in range(ROUNDS) for load in crawl(member, ["/", f"/runs/{run}/"], "/(reports|runs)/.")]
-    return pd.DataFrame(loads).pivot_table("ms", index="kind", columns="language", aggfunc="min").dropna()
+def page_times(released: str | None) -> pd.DataFrame:
+    """The least time of each kind of page and chart of a report, in ms. The sites take turns."""
+    with ExitStack() as stack:
+        crawls = []
+        for checkout in [None, *([Path(released)] if released else [])]:
+            site, member = stack.enter_context(fresh_site(checkout))
+            run = member.upload({SWEEP.name: SWEEP.read_bytes()}, baseline=MATMUL_BASELINE, device="H100 SXM").json()
+            member.finished(run["id"])
+            site.wait_for_rest()
+            crawls.append((checkout, partial(crawl, member, ["/", f"/runs/{run['id']}/"], "/(reports|runs)/.")))
+        loads = [
+            load._replace(language="0.1.0") if checkout else load
+            for checkout, loads_of in crawls * ROUNDS
+            for load in loads_of()
+            if load.group != "download" and (load.language == ENGLISH or not checkout)
+        ]
+    return pd.DataFrame(loads).pivot_table("ms", index="kind", columns="language", aggfunc="min")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--released", metavar="CHECKOUT", help="a checkout of 0.1.0")
     released = parser.parse_args().released
-    times, pages = command_times(released), page_times()
-    times.loc[f"{len(pages)} pages and charts"] = pages.mean()
+    times, pages = command_times(released), page_times(released)
+    own, shared = pages[[CHINESE, ENGLISH]].dropna(), pages.dropna()
+    times.loc[f"{len(own)} pages and charts"] = own.mean()
     if released:
-        pages = pages.assign(**{"0.1.0": page_times(Path(released))[ENGLISH]}).dropna()
-        times.loc[f"the {len(pages)} that 0.1.0 had"] = pages.mean()
+        times.loc[f"the {len(shared)} that 0.1.0 had"] = shared.mean()
     ratios = times.drop(columns=CHINESE).rdiv(times[CHINESE], axis="index").add_prefix("Chinese over ")
     print(times.round(1).join(ratios.round(2)).to_string())
 

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from benchmarks.analysis import Cost, measure
+from benchmarks.analysis import in_turns, measure
 from benchmarks.limits import CASES, capped_inspect
 from benchmarks.servers import RETROTUNE
 
@@ -65,12 +65,9 @@ def _two_traces(
             shutil.copy(trace, folder)
         commands["TraceDiff"] = [peer, "-c", PEER, *map(str, folders)]
         print(_agreement(commands["TraceDiff"], traces))
-    # In turns, so that a busy spell slows all alike.
-    costs = list(zip(*([measure(command, 1) for command in commands.values()] for _ in range(rounds)), strict=True))
-    least = [Cost(*map(min, zip(*own, strict=True))) for own in costs]
-    for name, cost in zip(commands, least, strict=True):
-        ratios = f"{cost.wall_s / least[0].wall_s:.1f}x the time, {cost.cpu_s / least[0].cpu_s:.1f}x the CPU time"
-        print(f"Two traces, {name}: {cost}; {ratios}")
+    costs = in_turns(commands, rounds)
+    for name, cost in costs.items():
+        print(f"Two traces, {name}: {cost.beside(costs['now'])}")
 
 
 def _agreement(peer: list[str], traces: list[Path]) -> str:
