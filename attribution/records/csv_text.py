@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from attribution.records.messages import Message, Text
 from attribution.records.values import Value, show_value
@@ -15,10 +16,18 @@ _OTHER_SCRIPT = re.compile("[^\x00-\x7f\xa0µ×·±→–−…≈]")  # English
 
 
 def to_csv(header: Sequence[Text], rows: Iterable[Sequence[Value]]) -> str:
+    return _written(map(_cell, row) for row in chain([header], rows))
+
+
+def csv_lines(columns: Iterable[list[Value]]) -> str:
+    """The rows of a long table. Most columns hold only whole numbers, which need no look at each cell."""
+    cells = (column if set(map(type, column)) == {int} else map(_cell, column) for column in columns)
+    return _written(zip(*cells, strict=True))
+
+
+def _written(rows: Iterable[Iterable[Value]]) -> str:
     out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    csv.writer(out, lineterminator="\n").writerows(rows)
     return out.getvalue()
 
 
@@ -33,10 +42,10 @@ def as_saved(name: str, text: str) -> str:
 
 
 def _cell(value: Value) -> Value:
-    if isinstance(value, Message):
-        return _cell(str(value))
+    if isinstance(value, float):
+        return None if math.isnan(value) else value
     if isinstance(value, str):
         return f"'{value}" if value.startswith(FORMULA_STARTS) else value
-    if isinstance(value, float) and math.isnan(value):
-        return None
+    if isinstance(value, Message):
+        return _cell(str(value))
     return show_value(value) if isinstance(value, bool | tuple | list) else value

@@ -107,7 +107,7 @@ SIMPLIFIED = str.maketrans(
 )
 
 _ENGLISH = {term: word for word, terms in CHINESE.items() for term in terms.split()}
-_TERM = re.compile("|".join(sorted(_ENGLISH, key=len, reverse=True)))
+_TERM = "|".join(sorted(_ENGLISH, key=len, reverse=True))
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _PER_SECOND = re.compile(r"(?<=[a-z])\s*(?:/|[_ ]per[_ ])\s*(?:s|sec|second)(?![a-z])")
 _WORD = re.compile(r"[^\W\d_]+\d*|\d+")
@@ -117,7 +117,7 @@ _WORD = re.compile(r"[^\W\d_]+\d*|\d+")
 def words_of(name: str) -> str:
     """ "AvgTime(µs)" and "平均耗时(微秒)" give "avg time us" and "mean time us"; "GB/s" gives "gb per s"."""
     text = _CAMEL.sub(" ", unicodedata.normalize("NFKC", name[:200]).translate(SIMPLIFIED))
-    text = _TERM.sub(lambda term: f" {_ENGLISH[term[0]]} ", text).casefold()
+    text = (text if text.isascii() else re.sub(_TERM, lambda term: f" {_ENGLISH[term[0]]} ", text)).casefold()
     text = _PER_SECOND.sub(" per s ", text.replace("μ", "u").replace("%", " pct "))
     return " ".join(part for word in _WORD.findall(text) for part in _split(word) or [word])
 

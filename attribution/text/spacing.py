@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 GAP = "\ue000"  # a private-use character, in place of a sentence's own space beside a value
 _HAN, _PUNCTUATION = "[\u4e00-\u9fff]", "[“”\u3000-\u303f\uff01-\uff5e]"
-_NEEDLESS = re.compile(f"(?<={_HAN}){GAP}(?={_HAN})|(?<={_PUNCTUATION}){GAP}|{GAP}(?={_PUNCTUATION})")
+_NEEDLESS = f"(?<={_HAN}){GAP}(?={_HAN})|(?<={_PUNCTUATION}){GAP}|{GAP}(?={_PUNCTUATION})"  # slow to compile
 _AT_AN_END = re.compile(r"\A | \Z")
 
 
@@ -15,4 +15,4 @@ def with_gaps(words: str) -> str:
 
 def spaced(pieces: Iterable[str]) -> str:
     """A translator cannot know whether a value will be Chinese, so writes the spaces, and the needless ones go here."""
-    return _NEEDLESS.sub("", "".join(pieces)).replace(GAP, " ")
+    return re.sub(_NEEDLESS, "", "".join(pieces)).replace(GAP, " ")

@@ -6,7 +6,8 @@ from unicodedata import combining, east_asian_width
 
 WIDEST = 120
 _HAN, _OPENING, _CLOSING = "\u3400-\u9fff", "（“", "，。；：、？！）”"
-_WORD = re.compile(f"( *)([{_OPENING}]*(?:[{_HAN}]|[^ ][^ {_HAN}{_OPENING}{_CLOSING}]*)[{_CLOSING}]*)")
+# Compiled on first use, since a range of Chinese characters takes milliseconds.
+_WORD = f"( *)([{_OPENING}]*(?:[{_HAN}]|[^ ][^ {_HAN}{_OPENING}{_CLOSING}]*)[{_CLOSING}]*)"
 
 
 def width_of(text: str) -> int:
@@ -27,7 +28,7 @@ def terminal_width() -> int:
 def lines_of(text: str, width: int) -> list[str]:
     """A name or an option is never broken, so that it can be pasted."""
     lines, room = [""], width
-    for gap, word in _WORD.findall(text):
+    for gap, word in re.findall(_WORD, text):
         room -= len(gap) + width_of(word)
         if room < 0 and lines[-1]:
             lines.append(word)

@@ -8,7 +8,7 @@ import numpy as np
 
 from attribution.experiments.run_sheet import relative_measure
 from attribution.records.clock import Clock
-from attribution.records.csv_text import mark_for, to_csv
+from attribution.records.csv_text import csv_lines, mark_for, to_csv
 from attribution.records.sheet_columns import BASELINE, STATUS, TIME
 from attribution.records.trials import Floats, Trials
 from attribution.records.units import unit_in
@@ -27,8 +27,7 @@ def csv_parts(summary: Summary, folder: Path, rows: Indices) -> Iterator[str]:
     first_line = to_csv(names, [])
     yield mark_for(first_line + _words_in(load_table(folder))) + first_line
     for start in range(0, len(rows), BATCH_ROWS):
-        columns = (values for _, values in _columns(summary, folder, rows[start : start + BATCH_ROWS]))
-        yield to_csv(names, zip(*columns, strict=True)).removeprefix(first_line)
+        yield csv_lines(values for _, values in _columns(summary, folder, rows[start : start + BATCH_ROWS]))
 
 
 def _words_in(table: TrialTable) -> str:

@@ -10,7 +10,7 @@ from attribution.records.words import any_word, words_of
 from hwmodel.tiles import usual_role
 
 _NAMES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-_WHOLE = re.compile("|".join(f"(?P<{hint}>{pattern})" for hint, pattern in _NAMES["whole"].items()))
+_WHOLE = "|".join(f"(?P<{hint}>{pattern})" for hint, pattern in _NAMES["whole"].items())  # slow to compile
 MEASURES = ("time", "rate", "score")
 TUNED_PARENT = re.compile(r"configs|knobs|meta ?params|constexprs?")
 RESULT_PARENT = re.compile(r"metrics|counters|stats|profile|measurements?|results?|extra( info)?")
@@ -77,7 +77,7 @@ def is_statistic(name: str) -> bool:
 
 
 def _hint(leaf: str, whole: str) -> str:
-    found = _WHOLE.fullmatch(words_of(leaf))
+    found = re.fullmatch(_WHOLE, words_of(leaf))
     own = found and found.lastgroup
     return (own if own not in (None, "score", "batch", "geometry") else _as_measure(whole) or own) or _by_words(leaf)
 
