@@ -119,8 +119,7 @@ def main() -> None:
         sweep = generated(folder, 1, 2517)
         large = str(sgemm.resolve()) if sgemm else sweep
         ours, theirs = measure([*ANALYZE, large]), measure([*OPTUNA, large], rounds=1)
-        print(f"{Path(large).name}\n  Retrotune  {ours}\n  Optuna     {theirs}")
-        print(f"  {theirs.wall_s / ours.wall_s:.0f}x faster, {theirs.cpu_s / ours.cpu_s:.0f}x by CPU time")
+        print(f"{Path(large).name}\n  Retrotune  {ours}\n  Optuna     {theirs.beside(ours)}")
         _tenfold("241,632 trials of one shape", sweep, generated(folder, 1, 25170))
         _tenfold("1,300 shapes of 192 trials", generated(folder, 1300, 2), generated(folder, 13000, 2))
 

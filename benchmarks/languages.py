@@ -4,7 +4,8 @@ python -m benchmarks.languages [--released CHECKOUT]
 """
 
 import argparse
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import pandas as pd
 from attribution.text.language import CHINESE, ENGLISH
 from benchmarks.analysis import MATMUL_BASELINE, in_turns
 from benchmarks.member import fresh_site
-from benchmarks.pages import crawl
+from benchmarks.pages import Load, crawl
 from benchmarks.servers import RETROTUNE
 from benchmarks.traces import versions_of
 from dashboard.examples import DATA
@@ -39,23 +40,25 @@ def command_times(released: str | None) -> pd.DataFrame:
     return pd.DataFrame(rows).T
 
 
+@contextmanager
+def site_with_report(released: Path | None) -> Iterator[Callable[[], Iterator[Load]]]:
+    """Gives a function that loads every page of the report once more."""
+    with fresh_site(released) as (site, member):
+        run = member.upload({SWEEP.name: SWEEP.read_bytes()}, baseline=MATMUL_BASELINE, device="H100 SXM").json()["id"]
+        member.finished(run)
+        site.wait_for_rest()
+        yield partial(crawl, member, ["/", f"/runs/{run}/"], "/(reports|runs)/.")
+
+
 def page_times(released: str | None) -> pd.DataFrame:
     """The least time of each kind of page and chart of a report, in ms. The sites take turns."""
-    with ExitStack() as stack:
-        crawls = []
-        for checkout in [None, *([Path(released)] if released else [])]:
-            site, member = stack.enter_context(fresh_site(checkout))
-            run = member.upload({SWEEP.name: SWEEP.read_bytes()}, baseline=MATMUL_BASELINE, device="H100 SXM").json()
-            member.finished(run["id"])
-            site.wait_for_rest()
-            crawls.append((checkout, partial(crawl, member, ["/", f"/runs/{run['id']}/"], "/(reports|runs)/.")))
-        loads = [
-            load._replace(language="0.1.0") if checkout else load
-            for checkout, loads_of in crawls * ROUNDS
-            for load in loads_of()
-            if load.group != "download" and (load.language == ENGLISH or not checkout)
-        ]
-    return pd.DataFrame(loads).pivot_table("ms", index="kind", columns="language", aggfunc="min")
+    loads: list[Load] = []
+    with site_with_report(None) as now, site_with_report(Path(released)) if released else nullcontext(list) as old:
+        for _ in range(ROUNDS):
+            loads += now()
+            loads += [load._replace(language="0.1.0") for load in old() if load.language == ENGLISH]
+    shown = pd.DataFrame(loads).query("group != 'download'")
+    return shown.pivot_table("ms", index="kind", columns="language", aggfunc="min")
 
 
 def main() -> None:

@@ -107,7 +107,7 @@ SIMPLIFIED = str.maketrans(
 )
 
 _ENGLISH = {term: word for word, terms in CHINESE.items() for term in terms.split()}
-_TERM = "|".join(sorted(_ENGLISH, key=len, reverse=True))
+_TERM = "|".join(sorted(_ENGLISH, key=len, reverse=True))  # slow to compile, and English names never need it
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _PER_SECOND = re.compile(r"(?<=[a-z])\s*(?:/|[_ ]per[_ ])\s*(?:s|sec|second)(?![a-z])")
 _WORD = re.compile(r"[^\W\d_]+\d*|\d+")

@@ -42,7 +42,7 @@ def journey_of(
     return build_journey(records, options, devices, every_step)
 
 
-def read_each(steps: Sequence[Given], options: ReadOptions, processes: int = 1) -> list[Records]:
+def read_each(steps: Sequence[Given], options: ReadOptions, processes: int) -> list[Records]:
     """What `compare` is given. Where there are two, they may be tuners' logs."""
     processes = min(processes, sum(map(_is_large, steps)))
     return at_once(lambda at: _read_step(steps[at], options, may_be_log=len(steps) == 2), len(steps), processes)
